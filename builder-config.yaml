@@ -2,7 +2,8 @@
 dist:
   name: otelcol-klogtrace
   description: OpenTelemetry Collector with the klogtrace components
-  version: 0.1.0
+  # As in internal/version.
+  version: 0.2.0-dev
   output_path: ./dist
 
 receivers:

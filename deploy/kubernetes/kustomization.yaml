@@ -11,7 +11,7 @@ images:
   - name: otelcol-klogtrace
     # Where you pushed the image of ../Dockerfile.
     newName: registry.example.com/otelcol-klogtrace
-    newTag: 0.1.0
+    newTag: 0.2.0-dev
 
 # The names get a hash of the content, so a change restarts the pods.
 configMapGenerator:
