@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -72,9 +72,28 @@ func convert(ctx context.Context, env *environment, f *convertFlags, args []stri
 		}
 	}
 	j.options.SkipTraces, j.options.SkipLogs = f.signal == "logs", f.signal == "traces"
-	sink, err := f.openSink(ctx, env, otlp)
+	out, err := openOutput(env, f.output)
+	if err != nil {
+		return failure{fmt.Errorf("cannot write the output: %w", err)}
+	}
+	result, err := convertTo(ctx, j, otlp, out)
+	if err == nil && j.hasResult(result) {
+		err = out.commit()
+	} else {
+		out.discard()
+	}
 	if err != nil {
 		return failure{err}
+	}
+	j.summarize(result)
+	return j.conclude(result)
+}
+
+// convertTo runs the job into the endpoint, or into out if there is none.
+func convertTo(ctx context.Context, j *job, otlp export.OTLPOptions, out io.Writer) (*outcome, error) {
+	sink, err := openSink(ctx, otlp, out)
+	if err != nil {
+		return nil, err
 	}
 	result, err := j.run(ctx, func(traces ptrace.Traces, logs plog.Logs) error {
 		if traces.SpanCount() > 0 {
@@ -87,16 +106,12 @@ func convert(ctx context.Context, env *environment, f *convertFlags, args []stri
 		}
 		return nil
 	})
-	if err = cmp.Or(err, sink.Close(ctx)); err != nil {
-		return failure{err}
-	}
-	j.summarize(result)
-	return j.conclude(result)
+	return result, cmp.Or(err, sink.Close(ctx))
 }
 
 // otlpOptions checks the flags about the output. Both targets are nil if JSON is to be written.
 func (f *convertFlags) otlpOptions(env *environment) (options export.OTLPOptions, err error) {
-	options = export.OTLPOptions{RetryFor: f.retryFor, Version: version(), Warn: env.say}
+	options = export.OTLPOptions{RetryFor: f.retryFor, Version: version(), Warn: env.say, Now: env.now, OldDataAdvice: f.oldDataAdvice()}
 	switch {
 	case f.signal != "all" && f.signal != "traces" && f.signal != "logs":
 		return options, fmt.Errorf("--signal must be traces, logs or all, not %q", f.signal)
@@ -128,23 +143,16 @@ func (f *convertFlags) otlpOptions(env *environment) (options export.OTLPOptions
 	return options, nil
 }
 
-func (f *convertFlags) openSink(ctx context.Context, env *environment, otlp export.OTLPOptions) (export.Sink, error) {
-	switch {
-	case otlp.TracesTo != nil || otlp.LogsTo != nil:
+func (f *convertFlags) oldDataAdvice() string {
+	if f.shiftToNow {
+		return "--shift-to-now moves only the log's end to the present, so send a shorter part"
+	}
+	return "--shift-to-now moves the log to the present"
+}
+
+func openSink(ctx context.Context, otlp export.OTLPOptions, out io.Writer) (export.Sink, error) {
+	if otlp.TracesTo != nil || otlp.LogsTo != nil {
 		return export.NewOTLP(ctx, otlp)
-	case f.output == "" || f.output == "-":
-		return export.NewJSONLines(env.stdout), nil
 	}
-	file, err := os.Create(f.output)
-	if err != nil {
-		return nil, fmt.Errorf("cannot write the output: %w", err)
-	}
-	return fileSink{export.NewJSONLines(file), file}, nil
+	return export.NewJSONLines(out), nil
 }
-
-type fileSink struct {
-	export.Sink
-	file *os.File
-}
-
-func (s fileSink) Close(ctx context.Context) error { return cmp.Or(s.Sink.Close(ctx), s.file.Close()) }

@@ -184,3 +184,30 @@ func TestLargeBlocksAreSentInParts(t *testing.T) {
 	assert.Len(t, b.spans()[6].Attributes["klog.field.k"], len(line))
 	assert.Contains(t, r.stderr, "texts were cut")
 }
+
+func TestAWebPageIsNoSuccess(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "<!doctype html><title>Jaeger UI</title>")
+	}))
+	defer server.Close()
+	r := runConvert(t, "--endpoint", server.URL, logtest.Path(t, "shapes/stern.log"))
+	assert.Equal(t, exitFailed, r.code)
+	assert.Contains(t, r.stderr, "200 OK with a web page")
+}
+
+func TestOldDataIsNamedOnce(t *testing.T) {
+	const warning = "Tempo stores it, but no search finds it"
+	for _, protocol := range protocols {
+		send := func(args ...string) string {
+			r := runConvert(t, append(args, "--endpoint", (&backend{}).serve(t, protocol), "--protocol", protocol)...)
+			require.Equal(t, exitOK, r.code, r.stderr)
+			return r.stderr
+		}
+		said := send(logtest.Path(t, "field"))
+		assert.Equal(t, 1, strings.Count(said, warning))
+		assert.Contains(t, said, "--shift-to-now moves the log to the present")
+		assert.NotContains(t, send("--shift-to-now", logtest.Path(t, "field/etcd-stalls.log")), warning)
+		assert.Contains(t, send("--shift-to-now", logtest.Path(t, "field")), "send a shorter part")
+	}
+	assert.NotContains(t, runConvert(t, logtest.Path(t, "field")).stderr, warning, "nothing is sent")
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -64,37 +63,6 @@ func newJob(env *environment, flags *decodingFlags, args []string) (*job, error)
 		return nil, j.conclude(&outcome{})
 	}
 	return j, nil
-}
-
-// protect keeps an output file from being read, and an input from being overwritten.
-func (j *job) protect(flag, output string) error {
-	info, err := os.Stat(output)
-	if err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	isOutput := func(file input.File) bool {
-		if stdin, ok := j.env.stdin.(*os.File); ok && file.Path == input.StdinName {
-			file.Info, _ = stdin.Stat()
-		}
-		return file.Info != nil && os.SameFile(file.Info, info)
-	}
-	if i := slices.IndexFunc(j.files, isOutput); i >= 0 && (!j.files[i].Found || !isOwnOutput(output)) {
-		return fmt.Errorf("%s %s would overwrite an input", flag, output)
-	}
-	j.files = slices.DeleteFunc(j.files, isOutput)
-	return nil
-}
-
-// isOwnOutput reports whether a file in an input folder is from an earlier run.
-func isOwnOutput(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head := make([]byte, len("<!doctype html>"))
-	n, _ := file.Read(head)
-	return n == 0 || strings.HasPrefix(string(head), `{"resource`) || strings.EqualFold(string(head), "<!doctype html>")
 }
 
 // outcome is what a job read.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -49,7 +48,7 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 	if err != nil {
 		return err
 	}
-	if err = cmp.Or(j.protect("--html", f.html), checkPageTarget(f.html)); err != nil {
+	if err = j.protect("--html", f.html); err != nil {
 		return err
 	}
 	builder := report.NewBuilder(report.Options{Zone: j.options.Zone, Timeline: f.html != ""})
@@ -61,22 +60,13 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 		return failure{err}
 	}
 	j.summarize(result)
-	// "Found nothing" must not be said of input that could not be read.
-	if result.Logs > 0 || (result.Empty > 0 && len(j.problems)+len(result.Problems)+len(result.PassedOver) == 0) {
+	if j.hasResult(result) {
 		r := builder.Report(result.Logs, &result.Stats)
 		if err = cmp.Or(f.print(env, r), writePage(env, f.html, r)); err != nil {
 			return failure{err}
 		}
 	}
 	return j.conclude(result)
-}
-
-// checkPageTarget guards the log in "report --html apiserver.log", where the page's name was forgotten.
-func checkPageTarget(path string) error {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !isOwnOutput(path) {
-		return fmt.Errorf("--html %s would overwrite a file that is no page", path)
-	}
-	return nil
 }
 
 func (f *reportFlags) print(env *environment, r *report.Report) error {
@@ -91,9 +81,13 @@ func writePage(env *environment, path string, r *report.Report) error {
 	if path == "" {
 		return nil
 	}
-	file, err := os.Create(path)
+	out, err := openOutput(env, path)
 	if err == nil {
-		err = cmp.Or(page.Write(file, r), file.Close())
+		if err = page.Write(out, r); err == nil {
+			err = out.commit()
+		} else {
+			out.discard()
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the page: %w", err)

@@ -16,7 +16,7 @@ import (
 )
 
 // shiftToNow reads the input once to find its end, and sets the job to move
-// that to the present. cleanUp removes the copy of standard input.
+// that to the present. cleanUp frees the copy of standard input.
 func (j *job) shiftToNow(ctx context.Context) (cleanUp func(), err error) {
 	cleanUp = func() {}
 	if i := slices.IndexFunc(j.files, func(f input.File) bool { return f.Info != nil && !f.Info.Mode().IsRegular() }); i >= 0 {
@@ -24,11 +24,11 @@ func (j *job) shiftToNow(ctx context.Context) (cleanUp func(), err error) {
 	}
 	stdin := io.NewSectionReader(nil, 0, 0)
 	if j.readsStdin() {
-		copied, err := os.CreateTemp("", "klogtrace-")
+		copied, err := createTempFile(os.TempDir())
 		if err != nil {
 			return cleanUp, err
 		}
-		cleanUp = func() { _, _ = copied.Close(), os.Remove(copied.Name()) }
+		cleanUp = func() { _ = copied.Close() }
 		size, err := io.Copy(copied, j.env.stdin)
 		if err != nil {
 			return cleanUp, fmt.Errorf("cannot copy standard input: %w", err)

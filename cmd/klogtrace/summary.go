@@ -40,6 +40,12 @@ func (j *job) conclude(result *outcome) error {
 	return nil
 }
 
+// hasResult is false if nothing could be read. "Found nothing" must not be said
+// of such input, and no earlier output may be replaced.
+func (j *job) hasResult(result *outcome) bool {
+	return result.Logs > 0 || (result.Empty > 0 && len(j.problems)+len(result.Problems)+len(result.PassedOver) == 0)
+}
+
 // summarize says what the input gave, and what was skipped and why.
 func (j *job) summarize(result *outcome) {
 	stats := &result.Stats

@@ -1,28 +1,28 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/confmap"
-	"go.opentelemetry.io/collector/exporter"
-	"go.opentelemetry.io/collector/exporter/otlpexporter"
-	"go.opentelemetry.io/collector/exporter/otlphttpexporter"
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
 	"go.opentelemetry.io/collector/pdata/ptrace"
-	metricnoop "go.opentelemetry.io/otel/metric/noop"
-	tracenoop "go.opentelemetry.io/otel/trace/noop"
-	"go.uber.org/zap"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
+	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
+
+	"github.com/klogtrace/klogtrace/internal/logtext"
 )
 
-// DefaultRetryFor is how long one batch is tried again before the export fails.
-const DefaultRetryFor = 15 * time.Second
+const (
+	// maxEndpointWarnings bounds the warnings of an endpoint that words each one differently.
+	maxEndpointWarnings = 10
+	// maxEndpointText is how much of an endpoint's text is shown.
+	maxEndpointText = 1000
+)
 
 // OTLPOptions configure NewOTLP.
 type OTLPOptions struct {
@@ -32,102 +32,61 @@ type OTLPOptions struct {
 	Version          string
 	// Warn takes what the user should know though the export goes on.
 	Warn func(string)
+	// Now tells which data is old, and OldDataAdvice ends the warning about it.
+	Now           func() time.Time
+	OldDataAdvice string
 }
 
-// otlp sends through the collector's own exporters, one batch at a time.
+// otlp sends one request at a time, so a batch is delivered when its call returns.
 type otlp struct {
 	OTLPOptions
-	traces  exporter.Traces
-	logs    exporter.Logs
-	started []component.Component
-	notices *notices
+	traces, logs client
 	// logsRefused is set once the endpoint has said that it takes no logs.
-	logsRefused bool
+	logsRefused      bool
+	saidCut, saidOld bool
+	endpointWarnings map[string]bool
+	// rejected counts the items that the endpoint left out of requests that it took.
+	rejected        int64
+	rejectionReason string
 }
 
 // NewOTLP returns a Sink that sends to the targets.
 func NewOTLP(ctx context.Context, options OTLPOptions) (Sink, error) {
-	s := &otlp{OTLPOptions: options, notices: &notices{warn: options.Warn}}
+	s := &otlp{OTLPOptions: options, endpointWarnings: map[string]bool{}}
 	var err error
-	if s.TracesTo != nil {
-		s.traces, err = start(ctx, s, s.TracesTo, "traces", exporter.Factory.CreateTraces)
+	if s.traces, err = s.connect(ctx, s.TracesTo); err != nil {
+		return nil, err
 	}
-	if s.LogsTo != nil && err == nil {
-		s.logs, err = start(ctx, s, s.LogsTo, "logs", exporter.Factory.CreateLogs)
-	}
-	if err != nil {
+	if s.logs, err = s.connect(ctx, s.LogsTo); err != nil {
 		return nil, errors.Join(err, s.Close(ctx))
 	}
 	return s, nil
 }
 
-func start[E component.Component](
-	ctx context.Context, s *otlp, target *Target, signal string,
-	create func(exporter.Factory, context.Context, exporter.Settings, component.Config) (E, error),
-) (started E, err error) {
-	factory, config, err := target.exporterConfig(signal, s.RetryFor)
-	if err == nil {
-		started, err = create(factory, ctx, exporter.Settings{
-			ID:        component.NewID(factory.Type()),
-			BuildInfo: component.BuildInfo{Command: "klogtrace", Description: "klogtrace", Version: s.Version},
-			TelemetrySettings: component.TelemetrySettings{
-				Logger: zap.New(s.notices), Resource: pcommon.NewResource(),
-				MeterProvider: metricnoop.NewMeterProvider(), TracerProvider: tracenoop.NewTracerProvider(),
-			},
-		}, config)
+func (s *otlp) connect(ctx context.Context, target *Target) (client, error) {
+	if target == nil {
+		return nil, nil
 	}
-	if err == nil {
-		s.started = append(s.started, started)
-		err = started.Start(ctx, host{})
-	}
+	userAgent := fmt.Sprintf("klogtrace/%s (%s/%s)", s.Version, runtime.GOOS, runtime.GOARCH)
+	c, err := newClient(ctx, target, userAgent, s.warnOfEndpoint)
 	if err != nil {
-		err = fmt.Errorf("cannot send to %s: %w", target, err)
+		return nil, fmt.Errorf("cannot send to %s: %w", target, err)
 	}
-	return started, err
-}
-
-// exporterConfig goes through the exporters' configuration keys, which are
-// stable, and not through their Go types, which are not.
-func (t *Target) exporterConfig(signal string, retryFor time.Duration) (exporter.Factory, component.Config, error) {
-	headers := map[string]any{}
-	for name, value := range t.headers {
-		headers[name] = value
-	}
-	tls := map[string]any{"ca_file": t.caFile, "cert_file": t.certFile, "key_file": t.keyFile}
-	settings := map[string]any{
-		"headers": headers, "tls": tls, "compression": t.compression, "timeout": t.timeout,
-		// Without the queue a send returns when the batch is delivered, and its error is known.
-		"sending_queue": map[string]any{"enabled": false},
-		"retry_on_failure": map[string]any{
-			"enabled": retryFor > 0, "max_elapsed_time": retryFor,
-			"initial_interval": min(retryFor, 250*time.Millisecond), "max_interval": min(retryFor, 4*time.Second),
-		},
-	}
-	factory := otlphttpexporter.NewFactory()
-	if t.protocol != protocolGRPC {
-		settings["middlewares"] = []any{map[string]any{"id": redirectGuardID.String()}}
-	}
-	switch t.protocol {
-	case protocolGRPC:
-		factory = otlpexporter.NewFactory()
-		settings["endpoint"] = t.url.Host
-		if t.url.Scheme == "http" {
-			settings["tls"] = map[string]any{"insecure": true}
-		}
-	case protocolJSON:
-		settings[signal+"_endpoint"], settings["encoding"] = t.url.String(), "json"
-	default:
-		settings[signal+"_endpoint"] = t.url.String()
-	}
-	config := factory.CreateDefaultConfig()
-	return factory, config, confmap.NewFromStringMap(settings).Unmarshal(config)
+	return c, nil
 }
 
 func (s *otlp) Traces(ctx context.Context, traces ptrace.Traces) error {
 	if s.traces == nil {
 		return nil
 	}
-	err := inParts(spanBatch{traces}, s.notices.cut, func(part spanBatch) error { return s.traces.ConsumeTraces(ctx, part.Traces) })
+	err := inParts(spanBatch{traces}, s.warnOfCut, func(part spanBatch) error {
+		response, err := send(ctx, s, s.TracesTo, s.traces.exportTraces, ptraceotlp.NewExportRequestFromTraces(part.Traces))
+		if err == nil {
+			s.notePartialSuccess(response.PartialSuccess().RejectedSpans(), response.PartialSuccess().ErrorMessage())
+			s.warnIfOld(part.hasOlder)
+		}
+		return err
+	})
 	if err != nil {
 		return fmt.Errorf("cannot send traces to %s: %w", s.TracesTo, err)
 	}
@@ -138,9 +97,15 @@ func (s *otlp) Logs(ctx context.Context, logs plog.Logs) error {
 	if s.logs == nil || s.logsRefused {
 		return nil
 	}
-	err := inParts(recordBatch{logs}, s.notices.cut, func(part recordBatch) error { return s.logs.ConsumeLogs(ctx, part.Logs) })
-	// The HTTP exporter reports a 404 under the same code.
-	if status.Code(err) == codes.Unimplemented && s.traces != nil {
+	err := inParts(recordBatch{logs}, s.warnOfCut, func(part recordBatch) error {
+		response, err := send(ctx, s, s.LogsTo, s.logs.exportLogs, plogotlp.NewExportRequestFromLogs(part.Logs))
+		if err == nil {
+			s.notePartialSuccess(response.PartialSuccess().RejectedLogRecords(), response.PartialSuccess().ErrorMessage())
+			s.warnIfOld(part.hasOlder)
+		}
+		return err
+	})
+	if isUnsupported(err) && s.traces != nil {
 		s.logsRefused = true
 		s.Warn(fmt.Sprintf("%s takes no logs (Jaeger, for one, does not), so only traces are sent", s.LogsTo))
 		return nil
@@ -151,10 +116,63 @@ func (s *otlp) Logs(ctx context.Context, logs plog.Logs) error {
 	return nil
 }
 
-func (s *otlp) Close(ctx context.Context) error {
-	errs := []error{s.notices.rejection()}
-	for _, started := range s.started {
-		errs = append(errs, started.Shutdown(ctx))
+// send delivers one request, with retries and the target's time limit on each attempt.
+func send[Request, Response any](
+	ctx context.Context, s *otlp, target *Target, export func(context.Context, Request) (Response, error), request Request,
+) (Response, error) {
+	return retry(ctx, s.RetryFor, s.Warn, func() (Response, error) {
+		if target.timeout == 0 {
+			return export(ctx, request)
+		}
+		limited, cancel := context.WithTimeout(ctx, target.timeout)
+		defer cancel()
+		return export(limited, request)
+	})
+}
+
+// notePartialSuccess takes a message without a rejected item as a warning, as OTLP defines it.
+func (s *otlp) notePartialSuccess(rejected int64, message string) {
+	message = endpointText(message)
+	if rejected > 0 {
+		s.rejected += rejected
+		s.rejectionReason = cmp.Or(message, s.rejectionReason)
+	} else if message != "" {
+		s.warnOfEndpoint("the endpoint warns: " + message)
+	}
+}
+
+func (s *otlp) warnOfEndpoint(warning string) {
+	if s.endpointWarnings[warning] || len(s.endpointWarnings) > maxEndpointWarnings {
+		return
+	}
+	s.endpointWarnings[warning] = true
+	if len(s.endpointWarnings) > maxEndpointWarnings {
+		warning = "the endpoint has more warnings, which are not shown"
+	}
+	s.Warn(warning)
+}
+
+func (s *otlp) warnOfCut() {
+	if !s.saidCut {
+		s.saidCut = true
+		s.Warn("a span or record was too large for one request of 3 MiB; its longest texts were cut")
+	}
+}
+
+func (s *otlp) Close(context.Context) error {
+	var errs []error
+	if s.rejected > 0 {
+		errs = append(errs, fmt.Errorf("the endpoint rejected %d span(s) or record(s): %s", s.rejected, cmp.Or(s.rejectionReason, "it gave no reason")))
+	}
+	for _, c := range []client{s.traces, s.logs} {
+		if c != nil {
+			errs = append(errs, c.close())
+		}
 	}
 	return errors.Join(errs...)
+}
+
+// endpointText makes what an endpoint said fit for a message.
+func endpointText(text string) string {
+	return logtext.Printable(logtext.Shorten(strings.TrimSpace(text), maxEndpointText))
 }

@@ -34,7 +34,8 @@ type Target struct {
 	headers                   map[string]string
 	caFile, certFile, keyFile string
 	compression               string
-	timeout                   time.Duration
+	// timeout limits one request. 0 means no limit.
+	timeout time.Duration
 }
 
 // String returns the address, without any password in it.
@@ -46,11 +47,11 @@ func NewTarget(signal string, flags *Flags, getenv func(string) string) (*Target
 	own := func(name string) string { return getenv("OTEL_EXPORTER_OTLP_" + strings.ToUpper(signal) + "_" + name) }
 	setting := func(name string) string { return cmp.Or(own(name), getenv("OTEL_EXPORTER_OTLP_"+name)) }
 	t := &Target{
-		protocol:    cmp.Or(flags.Protocol, setting("PROTOCOL"), protocolHTTP),
+		protocol:    strings.ToLower(cmp.Or(flags.Protocol, setting("PROTOCOL"), protocolHTTP)),
 		caFile:      cmp.Or(flags.CAFile, setting("CERTIFICATE")),
 		certFile:    cmp.Or(flags.CertFile, setting("CLIENT_CERTIFICATE")),
 		keyFile:     cmp.Or(flags.KeyFile, setting("CLIENT_KEY")),
-		compression: cmp.Or(setting("COMPRESSION"), "gzip"),
+		compression: strings.ToLower(cmp.Or(setting("COMPRESSION"), "gzip")),
 		timeout:     defaultTimeout,
 	}
 	endpoint := cmp.Or(flags.Endpoint, setting("ENDPOINT"))
@@ -73,8 +74,8 @@ func NewTarget(signal string, flags *Flags, getenv func(string) string) (*Target
 	}
 	if text := setting("TIMEOUT"); text != "" {
 		milliseconds, err := strconv.Atoi(text)
-		if err != nil || milliseconds <= 0 {
-			return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_TIMEOUT must be a positive number of milliseconds, not %q", text)
+		if err != nil || milliseconds < 0 {
+			return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_TIMEOUT must be a number of milliseconds, or 0 for no limit, not %q", text)
 		}
 		t.timeout = time.Duration(milliseconds) * time.Millisecond
 	}

@@ -1,0 +1,194 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/klogtrace/klogtrace/internal/input"
+)
+
+// headSize is how much of a file is read to tell what it is.
+const headSize = 1 << 20
+
+var (
+	// ownOutput matches the start of a page, of spans, and of log records that
+	// klogtrace wrote. Other programs' OTLP records may be the only copy of a log.
+	ownOutput = regexp.MustCompile(`^(?i:<!doctype html>)|^\{"resourceSpans"|^\{"resourceLogs".*"scope":\{"name":"[^"]*klogtrace`)
+	logName   = regexp.MustCompile(`(?i)\.log([.-][\d._-]+)?(\.gz)?$`)
+	// logText matches what logs of any format have: a time of day, or a Unix
+	// time. A piece of a Trace block may have neither.
+	logText = regexp.MustCompile(`\d:\d\d:\d\d|\d{10}|Trace\[`)
+)
+
+// protect keeps an output file from being read, and a log from being
+// overwritten. In "-o *.log" the shell makes the first log the output.
+func (j *job) protect(flag, path string) error {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || path == "-" {
+		return nil
+	}
+	isStream := j.env.streamTo(info) != nil
+	head, err := readHead(path)
+	if err != nil && !isStream {
+		return failure{fmt.Errorf("cannot tell whether %s %s is a log: %w", flag, path, err)}
+	}
+	isOwn := ownOutput.Match(head) || (len(head) == 0 && !logName.MatchString(path))
+	isOutput := func(file input.File) bool {
+		if file.Path == input.StdinName {
+			return isOpenAs(j.env.stdin, info)
+		}
+		return os.SameFile(file.Info, info)
+	}
+	i := slices.IndexFunc(j.files, isOutput)
+	switch {
+	case i >= 0 && (!j.files[i].Found || !isOwn):
+		return fmt.Errorf("%s %s would overwrite an input", flag, path)
+	case isOwn || isStream:
+	case mayBeLog(path, head):
+		return fmt.Errorf("%s %s would overwrite what may be a log; name another file, or remove this one first", flag, path)
+	case flag == "--html":
+		return fmt.Errorf("%s %s would overwrite a file that is no page", flag, path)
+	}
+	j.files = slices.DeleteFunc(j.files, isOutput)
+	return nil
+}
+
+func readHead(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, headSize))
+}
+
+// mayBeLog is true when in doubt: a log is worth keeping also if it is
+// compressed, or in a format that klogtrace does not read.
+func mayBeLog(path string, head []byte) bool {
+	isShortText := len(head) < headSize && utf8.Valid(head) && !bytes.Contains(head, []byte{0})
+	return !isShortText || logName.MatchString(path) || logText.Match(head)
+}
+
+func isOpenAs(stream any, info fs.FileInfo) bool {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return false
+	}
+	opened, err := file.Stat()
+	return err == nil && os.SameFile(opened, info)
+}
+
+// streamTo returns the standard stream that writes to a file, or nil. To open
+// /dev/stdout anew would lose the shell's ">>", and fails for a socket.
+func (env *environment) streamTo(info fs.FileInfo) io.Writer {
+	for _, stream := range []io.Writer{env.stdout, env.stderr} {
+		if isOpenAs(stream, info) {
+			return stream
+		}
+	}
+	return nil
+}
+
+// output is where a result is written. It ends with either commit or discard.
+type output interface {
+	io.Writer
+	// commit says that the result is complete.
+	commit() error
+	// discard says that there is no result, and leaves a file as it was before the run.
+	discard()
+}
+
+// openOutput takes "" and "-" for standard output.
+func openOutput(env *environment, path string) (output, error) {
+	if path == "" || path == "-" {
+		return standardStream{env.stdout}, nil
+	}
+	info, err := os.Stat(path)
+	isNew := errors.Is(err, fs.ErrNotExist)
+	if err == nil && env.streamTo(info) != nil {
+		return standardStream{env.streamTo(info)}, nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	switch {
+	case err != nil:
+		return nil, err
+	case info == nil || !info.Mode().IsRegular():
+		return directOutput{file, isNew}, nil
+	}
+	draft, err := createTempFile(filepath.Dir(path))
+	if err != nil {
+		// A file can be writable in a folder that is not.
+		draft, err = createTempFile(os.TempDir())
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return replacement{draft, file}, nil
+}
+
+type standardStream struct{ io.Writer }
+
+func (standardStream) commit() error { return nil }
+func (standardStream) discard()      {}
+
+// directOutput has nothing to lose: it is a new file, a device or a pipe.
+type directOutput struct {
+	*os.File
+	isNew bool
+}
+
+func (o directOutput) commit() error { return o.Close() }
+
+func (o directOutput) discard() {
+	_ = o.Close()
+	// If the name is a link, the link was there before the run.
+	if created, err := filepath.EvalSymlinks(o.Name()); err == nil && o.isNew {
+		_ = os.Remove(created)
+	}
+}
+
+// replacement collects the result in a draft, and then copies it into the
+// earlier file. A rename would need a named draft, which a killed process leaves
+// behind. It would also lose the file's owner and links, and fail on a mounted file.
+type replacement struct{ draft, target *os.File }
+
+func (r replacement) Write(p []byte) (int, error) { return r.draft.Write(p) }
+
+func (r replacement) commit() error {
+	defer r.draft.Close()
+	return cmp.Or(r.overwrite(), r.target.Close())
+}
+
+func (r replacement) discard() { _, _ = r.draft.Close(), r.target.Close() }
+
+func (r replacement) overwrite() error {
+	newSize, draftErr := r.draft.Seek(0, io.SeekEnd)
+	oldSize, targetErr := r.target.Seek(0, io.SeekEnd)
+	if err := cmp.Or(draftErr, targetErr); err != nil {
+		return err
+	}
+	// The file grows first, so that a full disk shows while the earlier content is whole.
+	common := min(oldSize, newSize)
+	if err := r.copyRange(common, newSize); err != nil {
+		return errors.Join(err, r.target.Truncate(oldSize))
+	}
+	if err := r.copyRange(0, common); err != nil {
+		return err
+	}
+	return r.target.Truncate(newSize)
+}
+
+func (r replacement) copyRange(from, to int64) error {
+	_, err := io.Copy(io.NewOffsetWriter(r.target, from), io.NewSectionReader(r.draft, from, to-from))
+	return err
+}
