@@ -113,3 +113,20 @@ func TestAKillLeavesNoCopyAndTheEarlierOutput(t *testing.T) {
 		assert.Equal(t, "earlier\n", contentOf(t, output))
 	}
 }
+
+// A limit on the size of files stands in for a disk that fills up during the copy.
+func TestAFullDiskLeavesTheEarlierOutput(t *testing.T) {
+	path := logtest.Write(t, t.TempDir(), "out.jsonl", []byte("earlier\n"))
+	out, err := openOutput(&environment{}, path)
+	require.NoError(t, err)
+	_, err = out.Write(make([]byte, 2<<20))
+	require.NoError(t, err)
+
+	var usual syscall.Rlimit
+	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: usual.Max}))
+	err = out.commit()
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual))
+	require.ErrorIs(t, err, syscall.EFBIG)
+	assert.Equal(t, "earlier\n", contentOf(t, path))
+}

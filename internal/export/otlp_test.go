@@ -173,7 +173,7 @@ func TestRequestsFollowTheVariables(t *testing.T) {
 	request := ptraceotlp.NewExportRequest()
 	require.NoError(t, request.UnmarshalJSON(got.body))
 	assert.Equal(t, 1, request.Traces().SpanCount())
-	assert.Equal(t, typeJSON, got.Header.Get("Content-Type"))
+	assert.Equal(t, "application/json", got.Header.Get("Content-Type"))
 	assert.Equal(t, "tenant.test", got.Host)
 	assert.Contains(t, got.UserAgent(), "klogtrace/v1 (")
 	for value, want := range map[string]string{"": "gzip", "GZIP": "gzip", "zstd": "zstd"} {
