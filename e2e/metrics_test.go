@@ -1,10 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,18 +26,86 @@ func TestAlertRules(t *testing.T) {
 	harness.Cmd(promtool, "test", "rules", harness.Path(t, "examples/prometheus/alerts_test.yaml")).Run(t)
 }
 
-// alertMetrics returns the names that the alert rules use and that match a pattern.
-func alertMetrics(t *testing.T, pattern string) []string {
-	t.Helper()
+const (
+	metricsExample  = "examples/span-metrics.yaml"
+	slowRequests    = "klogtrace_slow_request_calls_total"
+	latencyCauses   = "klogtrace_latency_cause_calls_total"
+	webhookFailures = "klogtrace_webhook_failures_total"
+)
+
+// counterOfEvent lists the counters of log records.
+var counterOfEvent = map[string]string{
+	"apiserver.webhook.failure":        webhookFailures,
+	"apiserver.lease.failure":          "klogtrace_lease_failures_total",
+	"apiserver.etcd.failure":           "klogtrace_etcd_failures_total",
+	"apiserver.request.failure":        "klogtrace_request_failures_total",
+	"apiserver.request.timeout":        "klogtrace_request_timeouts_total",
+	"apiserver.aggregated_api.failure": "klogtrace_aggregated_api_failures_total",
+	"apiserver.authentication.failure": "klogtrace_authentication_failures_total",
+	"apiserver.encryption.failure":     "klogtrace_encryption_failures_total",
+	"apiserver.watch_cache.failure":    "klogtrace_watch_cache_failures_total",
+	"apiserver.leader_election.lost":   "klogtrace_leader_elections_lost_total",
+	"apiserver.process.start":          "klogtrace_restarts_total",
+}
+
+func TestAlertsReadKnownMetrics(t *testing.T) {
 	rules, err := os.ReadFile(harness.Path(t, alertRules))
 	require.NoError(t, err)
-	names := regexp.MustCompile(pattern).FindAllString(string(rules), -1)
+	names := regexp.MustCompile(`klogtrace_\w+`).FindAllString(string(rules), -1)
 	require.NotEmpty(t, names)
-	return names
+	// slowRequests is not among them: a client can make it overflow.
+	assert.Subset(t, append(slices.Collect(maps.Values(counterOfEvent)), latencyCauses, "klogtrace_stalls_total"), names)
+}
+
+// metricsCollector runs the metrics example.
+type metricsCollector struct {
+	*harness.Collector
+	url string
+}
+
+// startMetrics reads the logs that match a pattern from their beginning.
+func startMetrics(t *testing.T, pattern string, flags ...string) metricsCollector {
+	t.Helper()
+	config, address := harness.LoadConfig(t, metricsExample), harness.FreeAddress(t)
+	config.Section("receivers::apiserver_log")["start_at"] = "beginning"
+	config.Section("connectors::span_metrics")["metrics_flush_interval"] = "200ms"
+	config.Section("connectors::span_metrics/alerts")["metrics_flush_interval"] = "200ms"
+	none := filepath.Join(t.TempDir(), "none.log")
+	env := harness.Env{
+		"APISERVER_LOG": pattern, "ETCD_LOG": none, "CONTROLLER_MANAGER_LOG": none, "SCHEDULER_LOG": none, "AUDIT_LOG": none,
+		"STATE_DIR": t.TempDir(), "METRICS_ENDPOINT": address, "OTLP_ENDPOINT": harness.FreeAddress(t),
+	}
+	return metricsCollector{harness.StartCollector(t, config, env, flags...), "http://" + address + "/metrics"}
+}
+
+// waitFor returns the first page on which each counter has reached its sum.
+func (c metricsCollector) waitFor(sums map[string]int) (page harness.Metrics) {
+	c.WaitUntil(fmt.Sprint(sums), func() bool {
+		page = harness.Scrape(c.url)
+		for name, sum := range sums {
+			if page.Sum(name) < sum {
+				return false
+			}
+		}
+		return true
+	})
+	return page
+}
+
+// sumBy adds up samples by the values of some labels, joined with spaces.
+func sumBy(samples []harness.Sample, labels ...string) map[string]int {
+	sums := map[string]int{}
+	for _, sample := range samples {
+		var values []string
+		for _, label := range labels {
+			values = append(values, sample.Labels[label])
+		}
+		sums[strings.Join(values, " ")] += int(sample.Value)
+	}
+	return sums
 }
 
 func TestSpanMetrics(t *testing.T) {
-	const calls = "klogtrace_slow_request_calls_total"
 	type series struct{ cause, verb, resource, webhook, leaseKind string }
 	// Up to 1.25 a request prints several blocks, and must still count once.
 	for _, run := range []string{"v1.25", "v1.34-v2"} {
@@ -54,18 +125,10 @@ func TestSpanMetrics(t *testing.T) {
 				requests++
 			}
 
-			config, address := harness.LoadConfig(t, "examples/span-metrics.yaml"), harness.FreeAddress(t)
-			config.Section("receivers::apiserver_log")["start_at"] = "beginning"
-			config.Section("connectors::span_metrics")["metrics_flush_interval"] = "200ms"
-			collector := harness.StartCollector(t, config, harness.Env{"APISERVER_LOG": log, "STATE_DIR": t.TempDir(), "METRICS_ENDPOINT": address})
-			var metrics harness.Metrics
-			collector.WaitUntil("all requests to be counted", func() bool {
-				metrics = harness.Scrape("http://" + address + "/metrics")
-				return metrics.Sum(calls) >= requests
-			})
+			metrics := startMetrics(t, log).waitFor(map[string]int{slowRequests: requests, latencyCauses: requests})
 
 			got, labels := map[series]int{}, map[string]bool{}
-			for _, sample := range metrics[calls] {
+			for _, sample := range metrics[slowRequests] {
 				l := sample.Labels
 				got[series{l["cause"], l["verb"], l["resource"], l["webhook"], l["lease_kind"]}] += int(sample.Value)
 				for name := range l {
@@ -73,10 +136,10 @@ func TestSpanMetrics(t *testing.T) {
 				}
 			}
 			assert.Equal(t, want, got)
-			assert.True(t, slices.ContainsFunc(metrics[calls], func(s harness.Sample) bool { return s.Labels["webhook"] == "m-hang.lab.example.com" }))
+			assert.True(t, slices.ContainsFunc(metrics[slowRequests], func(s harness.Sample) bool { return s.Labels["webhook"] == "m-hang.lab.example.com" }))
 			assert.Equal(t, []string{"cause", "instance", "job", "lease_kind", "resource", "service_name", "verb", "webhook"}, slices.Sorted(maps.Keys(labels)))
 			assert.Equal(t, requests, metrics.Sum("klogtrace_slow_request_duration_seconds_count"))
-			assert.Subset(t, slices.Collect(maps.Keys(metrics)), alertMetrics(t, `klogtrace_\w+`))
+			assert.Equal(t, sumBy(metrics[slowRequests], "cause", "webhook", "lease_kind"), sumBy(metrics[latencyCauses], "cause", "webhook", "lease_kind"))
 		})
 	}
 }

@@ -5,7 +5,7 @@ groups:
   - name: apiserver-slow-requests
     rules:
       - alert: APIServerWaitsOnStorage
-        expr: sum by (instance) (increase(klogtrace_slow_request_calls_total{cause="storage"}[5m])) > 20
+        expr: sum by (instance) (increase(klogtrace_latency_cause_calls_total{cause="storage"}[5m])) > 20
         for: 2m
         labels:
           severity: warning
@@ -14,7 +14,7 @@ groups:
           description: Search the traces for spans named "storage stall", then look at etcd's disk and leader.
 
       - alert: APIServerWaitsOnWebhook
-        expr: sum by (webhook) (increase(klogtrace_slow_request_calls_total{cause="webhook"}[5m])) > 5
+        expr: sum by (webhook) (increase(klogtrace_latency_cause_calls_total{cause="webhook"}[5m])) > 5
         for: 2m
         labels:
           severity: warning
@@ -22,14 +22,160 @@ groups:
           summary: The webhook {{ $labels.webhook }} is holding up requests.
           description: Search the traces for apiserver.latency.detail={{ $labels.webhook }}.
 
+      - alert: APIServerQueuesRequests
+        expr: sum by (instance) (increase(klogtrace_latency_cause_calls_total{cause="queue"}[5m])) > 20
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: Requests to {{ $labels.instance }} are waiting in its queues.
+          description: Search the traces for apiserver.latency.cause=queue. If storage is not stalling, look for one busy client.
+
       # A controller that cannot renew its lease, by default within 10 seconds, gives up leading.
       - alert: LeaderElectionAtRisk
-        expr: sum by (instance) (increase(klogtrace_slow_request_calls_total{lease_kind="leader_election"}[5m])) > 10
+        expr: sum by (instance) (increase(klogtrace_latency_cause_calls_total{lease_kind="leader_election"}[5m])) > 10
         labels:
           severity: warning
         annotations:
           summary: Leader elections are being held up on {{ $labels.instance }}.
           description: Search the traces for apiserver.lease.kind=leader_election.
+
+  - name: control-plane-failures
+    rules:
+      # These counters appear with their first events, above zero, which increase()
+      # would miss. So all of a new series counts as its increase.
+      - record: klogtrace:webhook_failures:increase5m
+        expr: |
+          (klogtrace_webhook_failures_total unless last_over_time(klogtrace_webhook_failures_total[5m] offset 5m))
+          or increase(klogtrace_webhook_failures_total[5m])
+      - record: klogtrace:lease_failures:increase5m
+        expr: |
+          (klogtrace_lease_failures_total unless last_over_time(klogtrace_lease_failures_total[5m] offset 5m))
+          or increase(klogtrace_lease_failures_total[5m])
+      - record: klogtrace:etcd_failures:increase5m
+        expr: |
+          (klogtrace_etcd_failures_total unless last_over_time(klogtrace_etcd_failures_total[5m] offset 5m))
+          or increase(klogtrace_etcd_failures_total[5m])
+      - record: klogtrace:request_failures:increase5m
+        expr: |
+          (klogtrace_request_failures_total unless last_over_time(klogtrace_request_failures_total[5m] offset 5m))
+          or increase(klogtrace_request_failures_total[5m])
+      - record: klogtrace:aggregated_api_failures:increase5m
+        expr: |
+          (klogtrace_aggregated_api_failures_total unless last_over_time(klogtrace_aggregated_api_failures_total[5m] offset 5m))
+          or increase(klogtrace_aggregated_api_failures_total[5m])
+      - record: klogtrace:encryption_failures:increase5m
+        expr: |
+          (klogtrace_encryption_failures_total unless last_over_time(klogtrace_encryption_failures_total[5m] offset 5m))
+          or increase(klogtrace_encryption_failures_total[5m])
+      - record: klogtrace:leader_elections_lost:increase5m
+        expr: |
+          (klogtrace_leader_elections_lost_total unless last_over_time(klogtrace_leader_elections_lost_total[5m] offset 5m))
+          or increase(klogtrace_leader_elections_lost_total[5m])
+      - record: klogtrace:stalls:increase5m
+        expr: |
+          (klogtrace_stalls_total unless last_over_time(klogtrace_stalls_total[5m] offset 5m))
+          or increase(klogtrace_stalls_total[5m])
+      - record: klogtrace:restarts:increase30m
+        expr: |
+          (klogtrace_restarts_total unless last_over_time(klogtrace_restarts_total[30m] offset 30m))
+          or increase(klogtrace_restarts_total[30m])
+
+      - alert: WebhookBlocksRequests
+        expr: sum by (webhook) (klogtrace:webhook_failures:increase5m{outcome=~"failed_closed|conversion_failed"}) > 5
+        labels:
+          severity: critical
+        annotations:
+          summary: The webhook {{ $labels.webhook }} fails, and requests fail with it.
+          description: Check that its pods are ready. The label error_type of klogtrace_webhook_failures_total says how it fails.
+
+      - alert: WebhookIsSkipped
+        expr: sum by (webhook) (klogtrace:webhook_failures:increase5m{outcome="failed_open"}) > 5
+        labels:
+          severity: warning
+        annotations:
+          summary: The webhook {{ $labels.webhook }} fails, and requests go on without it.
+          description: What it should check or change is not being checked or changed.
+
+      - alert: APIServerCannotUseEtcd
+        expr: sum by (instance) (klogtrace:etcd_failures:increase5m{error_type!~"canceled|too_large|no_space"}) > 10
+        labels:
+          severity: critical
+        annotations:
+          summary: Calls to etcd fail on {{ $labels.instance }}.
+          description: The label error_type of klogtrace_etcd_failures_total says how.
+
+      - alert: EtcdIsFull
+        expr: sum by (instance) (klogtrace:etcd_failures:increase5m{error_type="no_space"}) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: etcd is out of quota, and refuses the writes of {{ $labels.instance }}.
+          description: Compact and defragment etcd, or raise its quota. Then disarm its alarm.
+
+      - alert: StorageStalls
+        expr: sum by (instance, reason) (klogtrace:stalls:increase5m) > 2
+        labels:
+          severity: warning
+        annotations:
+          summary: Storage keeps stalling for {{ $labels.instance }}, with the reason {{ $labels.reason }}.
+          description: Search the traces for spans named "storage stall".
+
+      - alert: LeaseOperationsFail
+        expr: sum by (job, instance) (klogtrace:lease_failures:increase5m) > 10
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.job }} cannot read or renew its lease."
+          description: A component that cannot renew its lease stops leading. Look at etcd and at webhooks on leases.
+
+      - alert: LeaderElectionLost
+        expr: sum by (job, instance) (klogtrace:leader_elections_lost:increase5m) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.job }} lost its leader election and ended."
+          description: Search the traces for apiserver.lease.kind=leader_election.
+
+      - alert: ControlPlaneKeepsRestarting
+        expr: sum by (job, instance) (klogtrace:restarts:increase30m) > 2
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.job }} keeps restarting."
+          description: Read the end of the log of its previous container.
+
+      - alert: APIServerThrottlesRequests
+        expr: sum by (instance) (klogtrace:request_failures:increase5m{code="429"}) > 100
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} answers requests with 429."
+          description: The records named apiserver.request.failure name the clients.
+
+      - alert: APIServerFailsRequests
+        expr: sum by (instance) (klogtrace:request_failures:increase5m{code=~"5.."}) > 20
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} answers requests with 5xx."
+          description: The records named apiserver.request.failure name the requests.
+
+      - alert: AggregatedAPIFails
+        expr: sum by (api) (klogtrace:aggregated_api_failures:increase5m) > 10
+        labels:
+          severity: warning
+        annotations:
+          summary: The aggregated API {{ $labels.api }} is unavailable.
+          description: Check the pods behind its APIService.
+
+      - alert: EncryptionFails
+        expr: sum by (instance) (klogtrace:encryption_failures:increase5m) > 5
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} cannot encrypt or decrypt objects."
+          description: Check the KMS plugin and the encryption configuration.
 
   - name: klogtrace
     rules:
