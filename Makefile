@@ -2,16 +2,44 @@ TOOLS := $(CURDIR)/bin/tools
 # The flags that ocb builds with, so that all programs share one build cache.
 BUILD := CGO_ENABLED=0 go build -trimpath
 
-.PHONY: all klogtrace collector generate test e2e bench jaeger
+# The version of a plain clone. Name another for a release: make release VERSION=1.2.3
+VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
+LDFLAGS := -X github.com/klogtrace/klogtrace/internal/version.version=$(VERSION)
+# ocb takes any key of its manifest from the environment.
+OCB := env dist.version=$(VERSION) $(TOOLS)/builder --config builder-config.yaml
+
+IMAGE := otelcol-klogtrace:$(VERSION)
+IMAGE_FILES := bin/image
+CA_CERTIFICATES := /etc/ssl/certs/ca-certificates.crt
+
+.PHONY: all klogtrace collector collector-source image image-files release generate test e2e bench jaeger
 
 all: klogtrace collector
 
 klogtrace:
-	$(BUILD) -o bin/klogtrace ./cmd/klogtrace
+	$(BUILD) -ldflags '$(LDFLAGS)' -o bin/klogtrace ./cmd/klogtrace
 
 collector: $(TOOLS)/builder
-	$(TOOLS)/builder --config builder-config.yaml
+	$(OCB) --ldflags '-s -w $(LDFLAGS)'
 	mv dist/otelcol-klogtrace bin/otelcol-klogtrace
+
+collector-source: $(TOOLS)/builder
+	$(OCB) --skip-compilation
+
+# The files in bin/ take the place of the Dockerfile's first stage, so nothing is pulled.
+image: image-files
+	buildah build --file deploy/Dockerfile --build-context build=bin --pull-never --tag $(IMAGE) deploy
+
+image-files: klogtrace collector
+	rm -rf $(IMAGE_FILES)
+	install -d -m 1777 $(IMAGE_FILES)/tmp
+	install -m 755 bin/klogtrace bin/otelcol-klogtrace $(IMAGE_FILES)
+	install -D -m 644 $(CA_CERTIFICATES) $(IMAGE_FILES)/etc/ssl/certs/ca-certificates.crt
+	install -D -m 644 examples/span-metrics.yaml $(IMAGE_FILES)/examples/span-metrics.yaml
+
+# Writes archives and checksums to bin/release. It needs no tag, and publishes nothing.
+release:
+	PATH="$(TOOLS):$$PATH" VERSION=$(VERSION) goreleaser release --snapshot --clean
 
 generate: $(TOOLS)/mdatagen
 	PATH="$(TOOLS):$$PATH" go generate ./...
