@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -58,47 +56,27 @@ func flagsFromKubeadmPatch(t *testing.T) []string {
 	return patched[len(plain):]
 }
 
-type podSpec struct {
-	Containers []struct {
-		EnvFrom []struct{ ConfigMapRef struct{ Name string } }
-		Env     []struct{ Name, Value string }
-	}
-	Volumes []struct{ ConfigMap struct{ Name string } }
-}
-
 // applyManifests applies the kustomization, and validates the collector's
 // configuration as the pod would get it. It returns that configuration.
 func applyManifests(t *testing.T, c *cluster) harness.Config {
 	t.Helper()
 	_, warnings := c.kubectl(t, "apply", "--validate=strict", "-k", harness.Path(t, "deploy/kubernetes"))
 	assert.Empty(t, warnings)
-	get := func(kind, name, path string, into any) {
-		text, _ := c.kubectl(t, "-n", "klogtrace", "get", kind, name, "-o", "jsonpath={"+path+"}")
-		require.NoError(t, json.Unmarshal([]byte(text), into))
-	}
-	var raw json.RawMessage
-	var pod podSpec
-	get("daemonset", "klogtrace", ".spec.template.spec", &raw)
-	require.NoError(t, json.Unmarshal(raw, &pod))
 
 	// No controller runs, so do what two of them would. Admission judges pods, not DaemonSets.
+	spec, _ := c.kubectl(t, "-n", "klogtrace", "get", "daemonset", "klogtrace", "-o", "jsonpath={.spec.template.spec}")
 	c.kubectl(t, "-n", "klogtrace", "create", "serviceaccount", "default")
 	c.kubectl(t, "-n", "klogtrace", "create", "-f", logtest.Write(t, t.TempDir(), "pod.json",
-		fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"klogtrace"},"spec":%s}`, raw)))
+		fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"klogtrace"},"spec":%s}`, spec)))
 
-	var env harness.Env
-	var files map[string]string
-	get("configmap", pod.Containers[0].EnvFrom[0].ConfigMapRef.Name, ".data", &env)
-	get("configmap", pod.Volumes[0].ConfigMap.Name, ".data", &files)
-	fromKubelet := map[string]string{"NODE_NAME": "cp1", "POD_IP": "127.0.0.1"}
-	for _, variable := range pod.Containers[0].Env {
-		env[variable.Name] = cmp.Or(variable.Value, fromKubelet[variable.Name])
-	}
-	config := harness.ParseConfig(t, []byte(files["collector.yaml"]))
+	built := buildManifests(t)
+	env, text := built.env(built.pod.Containers[0], "127.0.0.1"), built.configMap(t, "klogtrace-config")["collector.yaml"]
+	config := harness.ParseConfig(t, []byte(text))
 	config.Section("extensions::file_storage")["directory"] = t.TempDir()
 	_, warnings = harness.Cmd(harness.Program(t, "otelcol-klogtrace"), "validate", "--config", config.Write(t)).With(env).Run(t)
 	assert.Empty(t, warnings)
-	for _, name := range regexp.MustCompile(`\$\{env:(\w+)`).FindAllStringSubmatch(files["collector.yaml"], -1) {
+	withoutDefault := regexp.MustCompile(`\$\{env:(\w+)}`)
+	for _, name := range withoutDefault.FindAllStringSubmatch(text, -1) {
 		assert.NotEmpty(t, env[name[1]], "the pod does not set %s", name[1])
 	}
 	return config

@@ -7,7 +7,15 @@ extensions:
     endpoint: "[${env:POD_IP}]:13133"
 
 receivers:
+  # Checkpoints are stored under this name. With another, every log is read again.
   apiserver_log:
+    # A pattern that matches nothing does no harm.
+    include:
+      - ${env:APISERVER_LOG:-/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*}
+      - ${env:ETCD_LOG:-/var/log/pods/kube-system_etcd-*/etcd/*.log*}
+      - ${env:CONTROLLER_MANAGER_LOG:-/var/log/pods/kube-system_kube-controller-manager-*/kube-controller-manager/*.log*}
+      - ${env:SCHEDULER_LOG:-/var/log/pods/kube-system_kube-scheduler-*/kube-scheduler/*.log*}
+      - ${env:AUDIT_LOG:-/var/log/kubernetes/**/*audit*.log*}
     # If the checkpoint is ever lost, this repeats data instead of skipping it.
     start_at: beginning
     storage: file_storage
@@ -24,6 +32,13 @@ processors:
     limit_mib: 400
     spike_limit_mib: 100
   apiserver_diagnosis:
+  # A plain file, such as the audit log, is named by its path, which is the same on every node.
+  transform/instance:
+    error_mode: ignore
+    trace_statements: &name-the-node
+      - set(resource.attributes["service.instance.id"], resource.attributes["host.name"])
+        where HasPrefix(resource.attributes["service.instance.id"], "/")
+    log_statements: *name-the-node
 
 exporters:
   otlp_grpc:
@@ -43,12 +58,12 @@ service:
   pipelines:
     traces:
       receivers: [apiserver_log]
-      processors: [memory_limiter, apiserver_diagnosis]
+      processors: [memory_limiter, apiserver_diagnosis, transform/instance]
       exporters: [otlp_grpc]
     # Remove this pipeline for a backend that takes no logs, such as Jaeger or Tempo.
     logs:
       receivers: [apiserver_log]
-      processors: [memory_limiter]
+      processors: [memory_limiter, transform/instance]
       exporters: [otlp_grpc]
   telemetry:
     metrics:

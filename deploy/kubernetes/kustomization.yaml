@@ -21,6 +21,8 @@ configMapGenerator:
       # The backend's OTLP gRPC port, and whether it is without TLS.
       - OTLP_ENDPOINT=otel-gateway.observability.svc:4317
       - OTLP_INSECURE=false
+      # For a log in another place, add APISERVER_LOG, ETCD_LOG, CONTROLLER_MANAGER_LOG,
+      # SCHEDULER_LOG or AUDIT_LOG, with a pattern as the pod sees it.
   - name: klogtrace-config
     files:
       - collector.yaml

@@ -1,0 +1,63 @@
+# The DaemonSet's collector. The variables come from kustomization.yaml and daemonset.yaml.
+
+extensions:
+  file_storage:
+    directory: /var/lib/klogtrace
+  health_check:
+    endpoint: "[${env:POD_IP}]:13133"
+
+receivers:
+  apiserver_log:
+    # If the checkpoint is ever lost, this repeats data instead of skipping it.
+    start_at: beginning
+    storage: file_storage
+    resource:
+      k8s.cluster.name: ${env:CLUSTER_NAME}
+      host.name: ${env:NODE_NAME}
+
+# There is no batch processor on purpose. It accepts data that it holds only in
+# memory, so the checkpoint would pass what a crash can still lose.
+processors:
+  # It refuses data above 300 MiB, and the receiver then waits.
+  memory_limiter:
+    check_interval: 1s
+    limit_mib: 400
+    spike_limit_mib: 100
+  apiserver_diagnosis:
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_ENDPOINT}
+    tls:
+      insecure: ${env:OTLP_INSECURE}
+    # Data waits on disk, and is tried again for as long as the backend is away.
+    sending_queue:
+      storage: file_storage
+      sizer: bytes
+      queue_size: 268435456
+    retry_on_failure:
+      max_elapsed_time: 0s
+
+service:
+  extensions: [file_storage, health_check]
+  pipelines:
+    traces:
+      receivers: [apiserver_log]
+      processors: [memory_limiter, apiserver_diagnosis]
+      exporters: [otlp_grpc]
+    # Remove this pipeline for a backend that takes no logs, such as Jaeger or Tempo.
+    logs:
+      receivers: [apiserver_log]
+      processors: [memory_limiter]
+      exporters: [otlp_grpc]
+  telemetry:
+    metrics:
+      readers:
+        - pull:
+            exporter:
+              prometheus:
+                host: ${env:POD_IP}
+                port: 8888
+                without_scope_info: true
+                without_type_suffix: true
+                without_units: true
