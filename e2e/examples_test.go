@@ -52,7 +52,7 @@ func TestFileExample(t *testing.T) {
 		return strings.Count(text, `"klog.trace.part"`) >= 48 && strings.Count(text, `"log.record.uid"`) >= 2
 	})
 	collector.Stop()
-	logtest.RequireSame(t, convert(t, log), logtest.ParseJSONLines(t, output()))
+	logtest.RequireSameContent(t, convert(t, log), logtest.ParseJSONLines(t, output()))
 }
 
 func TestGatewayExample(t *testing.T) {
@@ -62,7 +62,7 @@ func TestGatewayExample(t *testing.T) {
 	collector := harness.StartCollector(t, harness.LoadConfig(t, "examples/gateway.yaml"), env)
 	waitForAsMuchAs(t, sink, want)
 	collector.Stop()
-	logtest.RequireSame(t, withoutStalls(want), withoutStalls(sink.Result().From("k8s.cluster.name", "test")))
+	logtest.RequireSameContent(t, withoutStalls(want), withoutStalls(sink.Result().From("k8s.cluster.name", "test")))
 }
 
 func TestRedactExample(t *testing.T) {

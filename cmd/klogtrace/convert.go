@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogtrace/klogtrace/internal/export"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp"
+	"github.com/klogtrace/klogtrace/internal/version"
 )
 
 type convertFlags struct {
@@ -53,7 +54,7 @@ The standard OTEL_EXPORTER_OTLP_* variables apply; flags win over them.`,
 }
 
 func convert(ctx context.Context, env *environment, f *convertFlags, args []string) error {
-	otlp, err := f.otlpOptions(env)
+	endpoint, err := f.otlpOptions(env)
 	if err != nil {
 		return err
 	}
@@ -71,12 +72,11 @@ func convert(ctx context.Context, env *environment, f *convertFlags, args []stri
 			return failure{err}
 		}
 	}
-	j.options.SkipTraces, j.options.SkipLogs = f.signal == "logs", f.signal == "traces"
 	out, err := openOutput(env, f.output)
 	if err != nil {
 		return failure{fmt.Errorf("cannot write the output: %w", err)}
 	}
-	result, err := convertTo(ctx, j, otlp, out)
+	result, err := f.convertTo(ctx, j, endpoint, out)
 	if err == nil && j.hasResult(result) {
 		err = out.commit()
 	} else {
@@ -90,28 +90,29 @@ func convert(ctx context.Context, env *environment, f *convertFlags, args []stri
 }
 
 // convertTo runs the job into the endpoint, or into out if there is none.
-func convertTo(ctx context.Context, j *job, otlp export.OTLPOptions, out io.Writer) (*outcome, error) {
-	sink, err := openSink(ctx, otlp, out)
+func (f *convertFlags) convertTo(ctx context.Context, j *job, endpoint export.OTLPOptions, out io.Writer) (*outcome, error) {
+	sink, err := openSink(ctx, endpoint, out)
 	if err != nil {
 		return nil, err
 	}
-	result, err := j.run(ctx, func(traces ptrace.Traces, logs plog.Logs) error {
-		if traces.SpanCount() > 0 {
-			if err := sink.Traces(ctx, traces); err != nil {
-				return err
-			}
+	result, err := j.run(ctx, func(batch *model.Batch) (err error) {
+		if f.signal != "logs" && len(batch.Traces) > 0 {
+			err = sink.Traces(ctx, otlp.Write(batch.Traces))
 		}
-		if logs.LogRecordCount() > 0 {
-			return sink.Logs(ctx, logs)
+		if f.signal != "traces" && len(batch.Events) > 0 && err == nil {
+			err = sink.Logs(ctx, otlp.WriteEvents(batch.Events, time.Time{}))
 		}
-		return nil
+		if f.signal != "logs" && len(batch.Stalls) > 0 && err == nil {
+			err = sink.Traces(ctx, otlp.WriteStalls(batch.Stalls))
+		}
+		return err
 	})
 	return result, cmp.Or(err, sink.Close(ctx))
 }
 
 // otlpOptions checks the flags about the output. Both targets are nil if JSON is to be written.
 func (f *convertFlags) otlpOptions(env *environment) (options export.OTLPOptions, err error) {
-	options = export.OTLPOptions{RetryFor: f.retryFor, Version: version(), Warn: env.say, Now: env.now, OldDataAdvice: f.oldDataAdvice()}
+	options = export.OTLPOptions{RetryFor: f.retryFor, Version: version.String(), Warn: env.say, Now: env.now, OldDataAdvice: f.oldDataAdvice()}
 	switch {
 	case f.signal != "all" && f.signal != "traces" && f.signal != "logs":
 		return options, fmt.Errorf("--signal must be traces, logs or all, not %q", f.signal)
@@ -150,9 +151,9 @@ func (f *convertFlags) oldDataAdvice() string {
 	return "--shift-to-now moves the log to the present"
 }
 
-func openSink(ctx context.Context, otlp export.OTLPOptions, out io.Writer) (export.Sink, error) {
-	if otlp.TracesTo != nil || otlp.LogsTo != nil {
-		return export.NewOTLP(ctx, otlp)
+func openSink(ctx context.Context, endpoint export.OTLPOptions, out io.Writer) (export.Sink, error) {
+	if endpoint.TracesTo != nil || endpoint.LogsTo != nil {
+		return export.NewOTLP(ctx, endpoint)
 	}
 	return export.NewJSONLines(out), nil
 }

@@ -43,7 +43,7 @@ func (r ran) result(t *testing.T) logtest.Result {
 	return logtest.ParseJSONLines(t, []byte(r.stdout))
 }
 
-func ids(spans []logtest.Span) (ids []string) {
+func spanIDs(spans []logtest.Span) (ids []string) {
 	for _, span := range spans {
 		if span.Name != "storage stall" {
 			ids = append(ids, span.TraceID+span.ID)
@@ -55,7 +55,7 @@ func ids(spans []logtest.Span) (ids []string) {
 func TestConvertFieldLogs(t *testing.T) {
 	for _, name := range logtest.Names(t, "field/*.log") {
 		want, got := logtest.Decode(t, logtest.Read(t, name)), runConvert(t, logtest.Path(t, name)).result(t)
-		assert.Equal(t, ids(want.Spans), ids(got.Spans), name)
+		assert.Equal(t, spanIDs(want.Spans), spanIDs(got.Spans), name)
 		assert.Equal(t, want.Content().Records, got.Content().Records, name)
 	}
 	path := logtest.Path(t, "field/etcd-stalls.log")

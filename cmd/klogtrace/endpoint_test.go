@@ -108,7 +108,7 @@ func TestSendToABackendWithoutLogs(t *testing.T) {
 		b := &backend{busy: 1}
 		r := runConvert(t, "--endpoint", b.serve(t, protocol), "--protocol", protocol, "--header", "Token=a=b", logtest.Path(t, "field"))
 		require.Equal(t, exitOK, r.code, r.stderr)
-		assert.Len(t, ids(b.spans()), 172+48+77+11+85)
+		assert.Len(t, spanIDs(b.spans()), 172+48+77+11+85)
 		assert.Equal(t, "a=b", b.tokens[0])
 		assert.Equal(t, 1, strings.Count(r.stderr, "takes no logs"))
 		assert.Empty(t, r.stdout)

@@ -9,11 +9,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/input"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -39,7 +38,7 @@ type job struct {
 	// problems holds what could not be found or opened.
 	problems []error
 	// adjust, if set, changes each batch before it is diagnosed.
-	adjust func(*stream.Output)
+	adjust func(*model.Batch)
 }
 
 // newJob checks the flags and finds the files.
@@ -71,31 +70,28 @@ type outcome struct {
 	stalls int
 }
 
-// run gives each batch to use, which may keep it. Either part may be empty. The
-// spans of stalls come in batches of their own, after the requests that they held up.
-func (j *job) run(ctx context.Context, use func(ptrace.Traces, plog.Logs) error) (*outcome, error) {
+// run gives each diagnosed batch to use, which may keep it. Any part of it may
+// be empty. A stall comes after the requests that it held up.
+func (j *job) run(ctx context.Context, use func(*model.Batch) error) (*outcome, error) {
 	result, engine := &outcome{}, diagnosis.New()
-	useStalls := func() error {
-		stalls := engine.TakeStalls()
-		result.stalls += stalls.SpanCount()
-		return use(stalls, plog.NewLogs())
+	useWithStalls := func(batch *model.Batch) error {
+		batch.Stalls = engine.TakeStalls()
+		result.stalls += len(batch.Stalls)
+		return use(batch)
 	}
-	reader := &input.Reader{Options: j.options, Stdin: j.env.stdin, Warn: j.env.say, Emit: func(out *stream.Output) error {
+	reader := &input.Reader{Options: j.options, Stdin: j.env.stdin, Warn: j.env.say, Emit: func(batch *model.Batch) error {
 		if j.adjust != nil {
-			j.adjust(out)
+			j.adjust(batch)
 		}
-		engine.Diagnose(out.Traces, time.Time{})
-		if err := use(out.Traces, out.Logs); err != nil {
-			return err
-		}
-		return useStalls()
+		engine.Diagnose(batch.Traces, time.Time{})
+		return useWithStalls(batch)
 	}}
 	var err error
 	if result.Result, err = j.read(ctx, reader); err != nil {
 		return nil, err
 	}
 	engine.Flush()
-	return result, useStalls()
+	return result, useWithStalls(&model.Batch{})
 }
 
 func (j *job) read(ctx context.Context, reader *input.Reader) (input.Result, error) {

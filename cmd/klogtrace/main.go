@@ -9,11 +9,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/klogtrace/klogtrace/internal/version"
 )
 
 // The exit codes are part of the public contract.
@@ -50,7 +51,7 @@ func run(ctx context.Context, args []string, env *environment) int {
 	root := &cobra.Command{
 		Use:           "klogtrace",
 		Short:         "Turn kube-apiserver's Trace blocks and errors into traces, log records and findings",
-		Version:       version(),
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE:          func(*cobra.Command, []string) error { return errors.New("name a command: convert or report") },
@@ -74,11 +75,4 @@ func run(ctx context.Context, args []string, env *environment) int {
 		env.say(err.Error())
 	}
 	return exitFailed
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

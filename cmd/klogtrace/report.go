@@ -7,9 +7,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/report"
 	"github.com/klogtrace/klogtrace/internal/report/page"
 	"github.com/klogtrace/klogtrace/internal/report/terminal"
@@ -52,8 +51,8 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 		return err
 	}
 	builder := report.NewBuilder(report.Options{Zone: j.options.Zone, Timeline: f.html != ""})
-	result, err := j.run(ctx, func(traces ptrace.Traces, logs plog.Logs) error {
-		builder.Add(traces, logs)
+	result, err := j.run(ctx, func(batch *model.Batch) error {
+		builder.Add(batch)
 		return nil
 	})
 	if err != nil {

@@ -2,17 +2,16 @@ package main
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
 	"github.com/klogtrace/klogtrace/internal/input"
-	"github.com/klogtrace/klogtrace/internal/stream"
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp/ids"
 )
 
 // shiftToNow reads the input once to find its end, and sets the job to move
@@ -35,9 +34,7 @@ func (j *job) shiftToNow(ctx context.Context) (cleanUp func(), err error) {
 		}
 		stdin, j.env.stdin = io.NewSectionReader(copied, 0, size), io.NewSectionReader(copied, 0, size)
 	}
-	options := j.options
-	options.SkipTraces, options.SkipLogs = true, true
-	result, err := j.read(ctx, &input.Reader{Options: options, Stdin: stdin, Emit: func(*stream.Output) error { return nil }})
+	result, err := j.read(ctx, &input.Reader{Options: j.options, Stdin: stdin, Emit: func(*model.Batch) error { return nil }})
 	if last := result.Stats.Last; err == nil && !last.IsZero() {
 		by := shift(j.env.now().Sub(last))
 		j.adjust = by.apply
@@ -50,51 +47,30 @@ func (j *job) shiftToNow(ctx context.Context) (cleanUp func(), err error) {
 // the original or with a copy that was moved by another amount.
 type shift time.Duration
 
-func (s shift) apply(out *stream.Output) {
-	for _, group := range out.Traces.ResourceSpans().All() {
-		for _, scope := range group.ScopeSpans().All() {
-			for _, span := range scope.Spans().All() {
-				span.SetTraceID(s.traceID(span.TraceID()))
-				span.SetSpanID(s.spanID(span.SpanID()))
-				span.SetParentSpanID(s.spanID(span.ParentSpanID()))
-				span.SetStartTimestamp(s.time(span.StartTimestamp()))
-				span.SetEndTimestamp(s.time(span.EndTimestamp()))
-			}
+func (s shift) apply(batch *model.Batch) {
+	for _, t := range batch.Traces {
+		t.ID = s.traceID(t.ID)
+		for i := range t.Items {
+			item := &t.Items[i]
+			sum := s.hash(string(item.ID[:]))
+			item.ID = model.SpanID(sum[:8])
+			item.Start += time.Duration(s)
+			item.End += time.Duration(s)
 		}
 	}
-	for _, group := range out.Logs.ResourceLogs().All() {
-		for _, scope := range group.ScopeLogs().All() {
-			for _, record := range scope.LogRecords().All() {
-				record.SetTraceID(s.traceID(record.TraceID()))
-				record.SetTimestamp(s.time(record.Timestamp()))
-				if uid, ok := record.Attributes().Get(translate.AttrRecordUID); ok {
-					uid.SetStr(translate.RecordUID(s.salted(uid.Str())))
-				}
-			}
+	for _, e := range batch.Events {
+		e.TraceID, e.UID = s.traceID(e.TraceID), s.hash(hex.EncodeToString(e.UID[:]))
+		if !e.Time.IsZero() {
+			e.Time = e.Time.Add(time.Duration(s))
 		}
 	}
 }
 
-func (s shift) salted(id string) string { return time.Duration(s).String() + id }
+func (s shift) hash(id string) [16]byte { return ids.Hash(time.Duration(s).String() + id) }
 
-func (s shift) time(t pcommon.Timestamp) pcommon.Timestamp {
-	if t == 0 {
-		return t
-	}
-	return pcommon.NewTimestampFromTime(t.AsTime().Add(time.Duration(s)))
-}
-
-func (s shift) traceID(id pcommon.TraceID) pcommon.TraceID {
-	if id.IsEmpty() {
+func (s shift) traceID(id model.TraceID) model.TraceID {
+	if id == (model.TraceID{}) {
 		return id
 	}
-	return translate.Hash128(s.salted(string(id[:])))
-}
-
-func (s shift) spanID(id pcommon.SpanID) pcommon.SpanID {
-	if id.IsEmpty() {
-		return id
-	}
-	sum := translate.Hash128(s.salted(string(id[:])))
-	return pcommon.SpanID(sum[:8])
+	return s.hash(string(id[:]))
 }

@@ -5,7 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/stream"
+	"github.com/klogtrace/klogtrace/internal/kube"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // conclude says what could not be read, and returns the error that the run ends with.
@@ -68,7 +69,7 @@ func (j *job) summarize(result *outcome) {
 		j.env.say(fmt.Sprintf("from %s to %s UTC", stats.First.UTC().Format(time.DateTime), stats.Last.UTC().Format(time.DateTime)))
 	}
 	var skipped []string
-	for reason := range stream.SkipReasons {
+	for reason := range model.SkipReasons {
 		if lines := stats.Skipped[reason]; lines > 0 {
 			skipped = append(skipped, count(lines, "line")+" "+reason.Describe())
 		}
@@ -83,7 +84,7 @@ func (j *job) summarize(result *outcome) {
 		j.env.say(count(damaged, "fragment") + " kept as log records, not spans: the lines are damaged")
 	}
 	if stats.Blocks+stats.Fragments == 0 {
-		j.env.say("no Trace block found: " + stream.SilentHint)
+		j.env.say("no Trace block found: " + kube.NoBlocksHint)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -71,9 +72,10 @@ func newFixture(t *testing.T) *fixture {
 		}
 		return f.logs.ConsumeLogs(ctx, logs)
 	})
-	toTraces, err := factory.CreateLogsToTraces(t.Context(), settings, factory.CreateDefaultConfig(), nextTraces)
+	config := factory.CreateDefaultConfig()
+	toTraces, err := factory.CreateLogsToTraces(t.Context(), settings, config, nextTraces)
 	require.NoError(t, err)
-	toLogs, err := factory.CreateLogsToLogs(t.Context(), settings, factory.CreateDefaultConfig(), nextLogs)
+	toLogs, err := factory.CreateLogsToLogs(t.Context(), settings, config, nextLogs)
 	require.NoError(t, err)
 	f.instances = []connector.Logs{toTraces, toLogs}
 	for _, instance := range f.instances {
@@ -153,7 +155,7 @@ func TestLinesInBatchesOfAnySize(t *testing.T) {
 				for records := range slices.Chunk(lines(string(log)), size) {
 					require.NoError(t, f.send(batch(t, records...)))
 				}
-				logtest.RequireSame(t, logtest.Decode(t, log), f.stop())
+				logtest.RequireSameContent(t, logtest.Decode(t, log), f.stop())
 			})
 		}
 	}
@@ -210,11 +212,8 @@ func TestARepeatedBatchDoesNotCorruptABlock(t *testing.T) {
 				require.NoError(t, f.send(batch(t, last...)))
 
 				got, want := f.stop(), logtest.Decode(t, log)
-				if delay == 0 {
-					logtest.RequireSame(t, want, got)
-				}
-				if !refuseLogs && delay < repeatWithin {
-					assert.Equal(t, want.Content().Spans, got.Content().Spans, "the refused side waits for the repeat")
+				if delay < retryWithin {
+					logtest.RequireSameContent(t, want, got)
 				}
 				// After a long delay a block has also come out once as incomplete.
 				assert.Subset(t, got.Content().Spans, want.Content().Spans)
@@ -222,6 +221,63 @@ func TestARepeatedBatchDoesNotCorruptABlock(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestEqualLinesInARowAreNoRetry(t *testing.T) {
+	step := logtest.Step("a", 0, 0)
+	log := errorLine + errorLine + logtest.Block(1, 0, 900, `"R"`, step, step)
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		for _, line := range lines(log) {
+			logs := batch(t, line)
+			if strings.HasPrefix(line.body.(string), "E") {
+				// A receiver may give all that it has fetched at once the same observed time.
+				logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(0).SetObservedTimestamp(1)
+			}
+			require.NoError(t, f.send(logs))
+		}
+		logtest.RequireSameContent(t, logtest.Decode(t, log), f.stop())
+	})
+}
+
+func TestARetryKeepsTheVersionAndRepeatsNothing(t *testing.T) {
+	log := "I0310 10:00:00.000000 1 server.go:1] Version: v1.29.4\n" + errorLine + logtest.SlowGet(1, 0, 600)
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		for _, line := range lines(log) {
+			f.logsErr.Store(&errRefused)
+			if f.send(batch(t, line)) != nil {
+				f.logsErr.Store(nil)
+				require.NoError(t, f.send(batch(t, line)))
+			}
+		}
+		got := f.stop()
+		logtest.RequireSameContent(t, logtest.Decode(t, log), got)
+		assert.Equal(t, "v1.29.4", got.Records[0].Resource["service.version"])
+	})
+}
+
+func TestBatchesOfTwoSourcesAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, names := newFixture(t), []string{"field/etcd-stalls.log", "field/slow-lists.log"}
+		var senders sync.WaitGroup
+		for _, name := range names {
+			all := lines(string(logtest.Read(t, name)))
+			for i := range all {
+				all[i].resource = map[string]any{"host.name": name}
+			}
+			senders.Go(func() {
+				for records := range slices.Chunk(all, 3) {
+					assert.NoError(t, f.send(batch(t, records...)))
+				}
+			})
+		}
+		senders.Wait()
+		got := f.stop()
+		for _, name := range names {
+			logtest.RequireSameContent(t, logtest.Decode(t, logtest.Read(t, name)), got.From("host.name", name))
+		}
+	})
 }
 
 func TestAPermanentRefusalDoesNotBlockTheSource(t *testing.T) {
@@ -233,7 +289,7 @@ func TestAPermanentRefusalDoesNotBlockTheSource(t *testing.T) {
 		require.True(t, consumererror.IsPermanent(f.send(batch(t, all[:4]...))))
 		f.tracesErr.Store(nil)
 		require.NoError(t, f.send(batch(t, all[4:]...)))
-		logtest.RequireSame(t, logtest.Decode(t, logtest.SlowGet(2, 0, 700)), f.stop())
+		logtest.RequireSameContent(t, logtest.Decode(t, logtest.SlowGet(2, 0, 700)), f.stop())
 	})
 }
 
@@ -261,20 +317,18 @@ func TestLimitOnSources(t *testing.T) {
 		}
 		var records []record
 		for i := range envelope.MaxSources + 3 {
-			records = append(records, from(-1-i, `{"kind":"Event","apiVersion":"audit.k8s.io/v1"}`))
+			records = append(records, from(-1-i, "GET /index.html 200"))
 		}
 		for i := range envelope.MaxSources + 3 {
 			records = append(records, from(i, errorLine))
 		}
 		require.NoError(t, f.send(batch(t, records...)))
-		assert.Equal(t, envelope.MaxSources, f.logs.LogRecordCount(), "audit streams take no place")
+		assert.Equal(t, envelope.MaxSources, f.logs.LogRecordCount(), "other programs take no place")
 		assert.Equal(t, int64(envelope.MaxSources+3), f.skipped("not_klog"))
 		assert.Equal(t, int64(3), f.skipped("too_many_sources"))
 		assert.Positive(t, f.logged.FilterMessageSnippet("10,000 sources").Len())
 
-		for _, instance := range f.instances {
-			require.NoError(t, instance.(*logsConnector).flush(t.Context(), time.Now().Add(2*forgetAfter), 0))
-		}
+		require.NoError(t, f.instances[0].(instance).Inner.releaseSilent(t.Context(), time.Now().Add(2*forgetAfter)))
 		require.NoError(t, f.send(batch(t, records[len(records)-1])))
 		assert.Equal(t, envelope.MaxSources+1, f.logs.LogRecordCount(), "silent sources make room")
 	})

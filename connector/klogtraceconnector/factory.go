@@ -7,9 +7,11 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/connector"
 	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/klogtrace/klogtrace/connector/klogtraceconnector/internal/metadata"
+	"github.com/klogtrace/klogtrace/internal/shared"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -25,19 +27,39 @@ func createDefaultConfig() component.Config {
 }
 
 func createLogsToTraces(_ context.Context, settings connector.Settings, config component.Config, next consumer.Traces) (connector.Logs, error) {
-	return newConnector(settings, config.(*Config), pipeline.SignalTraces, func(ctx context.Context, out *stream.Output) error {
-		if out.Stats.Spans == 0 {
-			return nil
-		}
-		return next.ConsumeTraces(ctx, out.Traces)
-	})
+	return newInstance(settings, config, pipeline.SignalTraces, func(o *outbox) { o.nextTraces = next })
 }
 
 func createLogsToLogs(_ context.Context, settings connector.Settings, config component.Config, next consumer.Logs) (connector.Logs, error) {
-	return newConnector(settings, config.(*Config), pipeline.SignalLogs, func(ctx context.Context, out *stream.Output) error {
-		if out.Stats.Records == 0 {
-			return nil
-		}
-		return next.ConsumeLogs(ctx, out.Logs)
-	})
+	return newInstance(settings, config, pipeline.SignalLogs, func(o *outbox) { o.nextLogs = next })
+}
+
+var converters shared.Registry[*converter]
+
+// instance is the connector for one signal. The collector gives every batch to
+// both instances, so the first converts it for both, and the second does nothing.
+type instance struct {
+	*shared.Component[*converter]
+	isFirst bool
+}
+
+func newInstance(settings connector.Settings, config component.Config, signal pipeline.Signal, connect func(*outbox)) (connector.Logs, error) {
+	c, err := converters.Get(config, func() (*converter, error) { return newConverter(settings.TelemetrySettings, config.(*Config)) })
+	if err != nil {
+		return nil, err
+	}
+	connect(&c.Inner.outbox)
+	c.Inner.signals = append(c.Inner.signals, signal)
+	return instance{c, len(c.Inner.signals) == 1}, nil
+}
+
+// Capabilities says that incoming batches are only read.
+func (instance) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
+
+// ConsumeLogs converts a batch, and returns the pipelines' error.
+func (i instance) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
+	if !i.isFirst {
+		return nil
+	}
+	return i.Inner.consume(ctx, logs)
 }

@@ -116,10 +116,10 @@ func severityName(record plog.LogRecord) string {
 }
 
 // fingerprint folds a record into the hash by which a repeated batch is known.
-func fingerprint(hash uint64, record *envelope.Record, from plog.LogRecord) uint64 {
+func fingerprint(hash, text uint64, from plog.LogRecord) uint64 {
 	var parts [32]byte
 	binary.LittleEndian.PutUint64(parts[0:], hash)
-	binary.LittleEndian.PutUint64(parts[8:], xxhash.Sum64(record.Text()))
+	binary.LittleEndian.PutUint64(parts[8:], text)
 	binary.LittleEndian.PutUint64(parts[16:], uint64(from.Timestamp()))
 	binary.LittleEndian.PutUint64(parts[24:], uint64(from.ObservedTimestamp()))
 	return xxhash.Sum64(parts[:])

@@ -35,7 +35,7 @@ func requireShapes(t *testing.T, want logtest.Result, resource object, shapes ma
 					require.NoError(t, f.send(batch(t, r)))
 				}
 				got := f.result()
-				logtest.RequireSame(t, want, got)
+				logtest.RequireSameContent(t, want, got)
 				assert.Subset(t, got.Spans[0].Resource, resource)
 			})
 		})

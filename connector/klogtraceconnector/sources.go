@@ -2,42 +2,85 @@ package klogtraceconnector
 
 import (
 	"encoding/hex"
+	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/xpdata/xhash"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/format"
+	"github.com/klogtrace/klogtrace/internal/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp/ids"
 	"github.com/klogtrace/klogtrace/internal/stream"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
-	"github.com/klogtrace/klogtrace/internal/translate"
 )
 
 // source is the state of the records with one resource and one set of stream attributes.
 type source struct {
 	decoder *stream.Decoder
-	// seen is when its latest batch came.
-	seen time.Time
-	// batch is the fingerprint of its part of that batch, and refused says that
-	// decoder has not taken it in.
-	batch   uint64
-	refused bool
-	// unflushed is the decoder from before a timeout. If the latest batch comes
-	// again, the sender was only held up, and the block goes on.
-	unflushed *stream.Decoder
+	// silentFrom is when it began to be silent. After a refusal that lies ahead, since the sender waits to retry.
+	silentFrom time.Time
+	// latest is the fingerprint of the part that was decoded last.
+	latest uint64
+	// awaited holds those of the parts that were decoded and then refused, and so will come again.
+	awaited []uint64
+}
+
+// maxAwaited is how many refused parts of one source are known when they come again.
+const maxAwaited = 16
+
+// hasDecoded reports whether a part is a retry. One that we refused is sure to
+// come again. Any other may have been refused by another pipeline of its sender.
+func (s *source) hasDecoded(p *part) bool {
+	return slices.Contains(s.awaited, p.fingerprint) || (p.isDistinctive && p.fingerprint == s.latest)
+}
+
+// noteAnswer takes what the sender of a part was told.
+func (s *source) noteAnswer(p *part, isRefused bool) {
+	s.silentFrom = time.Now()
+	if !isRefused {
+		s.awaited = slices.DeleteFunc(s.awaited, func(fingerprint uint64) bool { return fingerprint == p.fingerprint })
+		return
+	}
+	s.silentFrom = s.silentFrom.Add(retryWithin)
+	if p.isDecoded {
+		s.awaited = append(s.awaited[max(0, len(s.awaited)+1-maxAwaited):], p.fingerprint)
+	}
 }
 
 // part is one source's records in one batch.
 type part struct {
-	key         string
-	resource    pcommon.Resource
-	shared      *envelope.Record
-	records     []plog.LogRecord
-	fingerprint uint64
-	// isDistinctive is false for a lone entry with no observed time. A server can
-	// log one line twice in a microsecond, so an equal part need not be a repeat.
+	key      string
+	resource pcommon.Resource
+	shared   *envelope.Record
+	records  []plog.LogRecord
+	// fingerprint is a hash of all the records, and firstText one of the first record's text.
+	fingerprint, firstText uint64
+	// isDistinctive is set if a log cannot hold these records twice in a row. It
+	// can hold one line twice: a server may log it twice in a microsecond.
 	isDistinctive bool
+	isDecoded     bool
+}
+
+func (p *part) add(record *envelope.Record, from plog.LogRecord) {
+	text := xxhash.Sum64(record.Text())
+	if len(p.records) == 0 {
+		p.firstText, p.isDistinctive = text, isUniqueLine(record.Text(), from)
+	}
+	p.isDistinctive = p.isDistinctive || text != p.firstText
+	p.records, p.fingerprint = append(p.records, from), fingerprint(p.fingerprint, text, from)
+}
+
+// isUniqueLine reports whether a text is a line that its block has only once.
+// Two steps can be printed alike, but were then observed at different times.
+func isUniqueLine(text []byte, from plog.LogRecord) bool {
+	var line format.Line
+	format.Classify(text[max(0, format.Syntax{}.Index(text, len(text))):], &line)
+	role := line.Block.Role
+	return role != traceblock.NotInBlock && (role != traceblock.ItemLine || from.ObservedTimestamp() != 0)
 }
 
 // splitter sorts a batch's records by source.
@@ -64,8 +107,7 @@ func (s *splitter) split(logs plog.Logs) (parts []*part, textless int64) {
 					p = &part{key: string(s.key), resource: group.Resource(), shared: shared}
 					byKey[p.key], parts = p, append(parts, p)
 				}
-				p.records, p.fingerprint = append(p.records, record), fingerprint(p.fingerprint, &s.record, record)
-				p.isDistinctive = known || record.ObservedTimestamp() != 0 || traceblock.Index(s.record.Text()) >= 0
+				p.add(&s.record, record)
 			}
 		}
 	}
@@ -74,16 +116,14 @@ func (s *splitter) split(logs plog.Logs) (parts []*part, textless int64) {
 
 // newDecoder returns the decoder for a source that p is the first part of.
 func (s *splitter) newDecoder(p *part, options stream.Options) *stream.Decoder {
-	incoming := pcommon.NewMap()
-	p.resource.Attributes().CopyTo(incoming)
-	options.Incoming = &incoming
+	options.Incoming = p.resource.Attributes().AsRaw()
 
 	readRecord(&s.record, p.shared, p.records[0])
 	origin := s.record.Origin()
 	path := origin.Path
 	if origin.Instance() == "" {
 		// Nothing names the server, but its attributes still tell it from others.
-		sum := translate.Hash128(p.key)
+		sum := ids.Hash(p.key)
 		origin.Path = "source-" + hex.EncodeToString(sum[:6])
 	}
 	decoder := stream.NewDecoder(options, origin)
@@ -91,11 +131,11 @@ func (s *splitter) newDecoder(p *part, options stream.Options) *stream.Decoder {
 	return decoder
 }
 
-func (s *splitter) decode(p *part, decoder *stream.Decoder, out *stream.Output) {
+func (s *splitter) decode(p *part, decoder *stream.Decoder, out *model.Batch) {
 	for _, record := range p.records {
 		readRecord(&s.record, p.shared, record)
 		s.record.ForgetIdentity() // It is the decoder's own.
 		decoder.DecodeRecord(&s.record, out)
 	}
-	decoder.Settle(out)
+	decoder.EmitWhole(out)
 }

@@ -151,7 +151,7 @@ func TestFileLogIntoTheConnectorEqualsTheReceiver(t *testing.T) {
 		for _, batchSize := range []int{1, 7, 1000} {
 			got := withoutIndents(connect(t, records, batchSize))
 			for _, path := range paths {
-				logtest.RequireSame(t, want.From("service.instance.id", path), got.From("service.instance.id", path))
+				logtest.RequireSameContent(t, want.From("service.instance.id", path), got.From("service.instance.id", path))
 			}
 		}
 	})

@@ -6,61 +6,62 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
-	"github.com/klogtrace/klogtrace/internal/event"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // The details of verdicts that rest on no step.
 const (
-	detailNeighbours = "other requests waited on storage at the same time"
+	detailStream     = "long-running stream"
+	detailOtherWaits = "other requests waited on storage at the same time"
 	detailUnprinted  = "no slow read from storage was printed"
 )
 
-// diagnose finds the cause of one block, and tells the server what it waited for.
-func (e *Engine) diagnose(s *server, b *block, index int) {
-	t, run := &e.timeline, s.trackOf(b.end)
-	s.closed = run.stalls.see(b.end, s.closed)
-	t.claims = t.claims[:0]
-	matched, sawWebhook := run.neighbours.match(b, t)
-	if cause := translate.TracePhase(b.printedName); cause != "" && (!b.incomplete || b.webhook != "") {
-		t.add(claim{interval: b.interval, rank: rankRoot, cause: cause, detail: cmp.Or(b.webhook, b.root.Name())})
+// judge finds the cause of one trace, and tells the server what it waited for.
+func (e *Engine) judge(s *server, t *model.Trace) model.Verdict {
+	a, root := &e.attribution, t.Root()
+	run := s.runOf(root.End)
+	s.closed = run.stalls.see(root.End, s.closed)
+	a.claims = a.claims[:0]
+	calls, sawWebhook := run.calls.match(t, a)
+	if webhook := webhookName(root); root.Cause != "" && (!t.Incomplete || webhook != "") {
+		a.add(claim{Interval: root.Interval, rank: rankRoot, cause: root.Cause, detail: cmp.Or(webhook, root.Name)})
 	}
-	// A batch that is sent again may have its links already.
-	if b.root.Links().Len() == 0 {
-		for _, ref := range matched {
-			ref.linkFrom(b.root)
-		}
-	}
-	e.claimChildren(b, index, 1, b.webhook, !sawWebhook)
-	t.resolve(b.interval)
+	a.addItems(t, !sawWebhook)
+	a.resolve(root.Interval)
 
-	v, unexplained := t.verdict(b.length())
+	found, unexplained := a.mainCause(root.Length())
 	switch {
-	case b.isStream():
-		v = verdict{cause: translate.CauseUnknown, detail: translate.DetailStream}
-	case v.cause == translate.CauseUnknown && unexplained >= b.length()*4/5 && !sawWebhook && b.mayHaveWaited():
-		if v = run.judgeByNeighbours(b); v.cause == translate.CauseUnknown {
-			v = s.judgeSilentList(b, unexplained)
+	case t.Request != nil && t.Request.IsStream:
+		found = explanation{cause: model.CauseUnknown, detail: detailStream}
+	case found.cause == model.CauseUnknown && unexplained >= root.Length()*4/5 && !sawWebhook && mayHaveWaited(t):
+		found = run.explainByOtherWaits(t)
+		if found.cause == model.CauseUnknown {
+			found = s.explainSilentList(t, unexplained)
 		}
 	default:
-		run.noteWaits(b, t.stretches, matched)
-		s.printsLists = s.printsLists || (b.verb == "list" && e.listsFromEtcd(b, index))
+		run.addWaits(t, a.stretches, calls)
+		s.printsLists = s.printsLists || listsFromEtcd(t)
 	}
-	run.neighbours.add(b, t.stretches)
-	b.annotate(v)
+	run.calls.add(t, a.stretches)
+	return model.Verdict{Cause: found.cause, Share: share(found.length, root.Length()), Detail: found.detail, Calls: calls}
 }
 
-// listsFromEtcd reports whether a request for the latest state went straight to
+func webhookName(item *model.Item) string {
+	if item.Webhook == nil {
+		return ""
+	}
+	return item.Webhook.Name
+}
+
+// listsFromEtcd reports whether a list of the latest state went straight to
 // etcd, though the watch cache could have served it.
-func (e *Engine) listsFromEtcd(b *block, index int) bool {
-	for i := e.forest.nodes[index].firstChild; i != none && b.resource != "events"; i = e.forest.nodes[i].nextSibling {
-		span := e.forest.spans.At(i)
-		attributes := span.Attributes()
-		if text(attributes, translate.AttrDBSystem) != "" && intervalOf(span).start-b.start <= handover {
-			return text(attributes, translate.AttrFieldPrefix+"continue")+text(attributes, translate.AttrFieldPrefix+"resourceVersion") == ""
+func listsFromEtcd(t *model.Trace) bool {
+	if t.Request == nil || t.Request.Verb != "list" || t.Request.Resource == "events" {
+		return false
+	}
+	for i := len(t.Items) - 1; i > 0; i-- {
+		if item := &t.Items[i]; item.Parent == 0 && item.IsEtcdCall && item.Start-t.Root().Start <= handover {
+			return item.ReadsLatest
 		}
 	}
 	return false
@@ -72,93 +73,89 @@ const (
 	writeThreshold = 5 * time.Second
 )
 
-// judgeSilentList explains a list that shows nothing. Recent servers trace the
+// explainSilentList explains a list that shows nothing. Recent servers trace the
 // writing of a response by itself and leave it out if it is under writeThreshold,
 // so that is where the time went, if a slow read would have shown. It would not
 // on a server whose lists wait, untraced, for etcd's revision and then read the cache.
-func (s *server) judgeSilentList(b *block, unexplained time.Duration) verdict {
+func (s *server) explainSilentList(t *model.Trace, unexplained time.Duration) explanation {
 	written := unexplained - readThreshold
-	if b.verb != "list" || b.isFlat() || !s.printsLists || written <= b.length()/2 || written > writeThreshold {
-		return verdict{cause: translate.CauseUnknown}
+	if t.Request.Verb != "list" || t.IsFlat || !s.printsLists || written <= t.Root().Length()/2 || written > writeThreshold {
+		return explanation{cause: model.CauseUnknown}
 	}
-	return verdict{cause: translate.CauseResponseWrite, detail: detailUnprinted, explained: written}
+	return explanation{cause: model.CauseResponseWrite, detail: detailUnprinted, length: written}
 }
 
-// mayHaveWaited reports whether nothing speaks against a wait on storage.
-func (b *block) mayHaveWaited() bool {
-	failedAtWebhook := b.errorType != "" && event.ReadWebhookError(b.root.Status().Message()).Kind != 0
-	return b.isRequest && !b.incomplete && !failedAtWebhook && translate.HasStorage(b.group, b.resource)
+// mayHaveWaited reports whether nothing speaks against a request's wait on storage.
+func mayHaveWaited(t *model.Trace) bool {
+	failure := t.Root().Failure
+	return t.Request != nil && t.Request.IsStored && !t.Incomplete && (failure == nil || failure.Webhook == "")
 }
 
-// claimChildren adds the claims of the spans below parent. webhook is the name
-// of the webhook that parent calls, if it calls one.
-func (e *Engine) claimChildren(b *block, parent, depth int, webhook string, mayGuess bool) {
-	if depth > traceblock.MaxDepth+1 {
-		return
+// addItems adds the claims of all items below the root. It goes backwards, so
+// that of two claims that are alike in all else, the later one counts.
+func (a *attribution) addItems(t *model.Trace, mayGuess bool) {
+	a.depths = append(a.depths[:0], 0)
+	for i := 1; i < len(t.Items); i++ {
+		a.depths = append(a.depths, a.depths[t.Items[i].Parent]+1)
 	}
-	for i := e.forest.nodes[parent].firstChild; i != none; i = e.forest.nodes[i].nextSibling {
-		span := e.forest.spans.At(i)
-		c := claim{interval: intervalOf(span), rank: 2 * depth, detail: span.Name()}
-		if text(span.Attributes(), translate.AttrPart) != translate.PartStep {
-			name := text(span.Attributes(), translate.AttrWebhookName)
-			if c.cause, c.rank = translate.TracePhase(span.Name()), c.rank+1; name != "" {
-				c.rank, c.detail = rankWebhook, name
-			}
-			// The lines that are missing from a block may be a webhook's, inside this trace.
-			if c.cause != "" && (!b.incomplete || name != "") {
-				e.timeline.add(c)
-			}
-			e.claimChildren(b, i, depth+1, name, mayGuess)
+	for i := len(t.Items) - 1; i > 0; i-- {
+		item := &t.Items[i]
+		c := claim{Interval: item.Interval, rank: 2 * a.depths[i], cause: item.Cause, detail: item.Name}
+		if item.Part == model.Step {
+			a.addStep(t, item, c, mayGuess)
 			continue
 		}
-		c.cause = text(span.Attributes(), translate.AttrPhase)
-		if depth == 1 && !b.incomplete && translate.PrecedesResponse(span.Name()) && b.end-c.end >= minWait {
-			e.timeline.add(claim{interval: interval{c.end, b.end}, rank: rankGuess, cause: translate.CauseResponseWrite, detail: "after " + span.Name()})
+		c.rank++
+		webhook := webhookName(item)
+		if webhook != "" {
+			c.rank, c.detail = rankWebhook, webhook
 		}
-		c.answered = span.Status().Code() != ptrace.StatusCodeError
-		switch {
-		case webhook != "":
-			// The answer marks the call's true end, which tells calls side by side apart.
-			c.rank, c.detail = rankWebhook+1, webhook
-		case c.cause == "" && depth == 1 && b.isRequest:
-			if !b.guess(&c, span, mayGuess) {
-				continue
-			}
+		// The lines that are missing from a block may be a webhook's, inside this trace.
+		if c.cause != "" && (!t.Incomplete || webhook != "") {
+			a.add(c)
 		}
-		e.timeline.add(c)
 	}
 }
 
-// guess finds a cause for a step that covers storage and admission together.
-func (b *block) guess(c *claim, step ptrace.Span, mayGuess bool) bool {
-	if !translate.IsStorageOrAdmission(step.Name()) {
-		return false
+func (a *attribution) addStep(t *model.Trace, step *model.Item, c claim, mayGuess bool) {
+	isTopLevel := step.Parent == 0
+	if rest := (model.Interval{Start: step.End, End: t.Root().End}); isTopLevel && step.PrecedesResponse && !t.Incomplete && rest.Length() >= minWait {
+		a.add(claim{Interval: rest, rank: rankGuess, cause: model.CauseResponseWrite, detail: "after " + step.Name})
 	}
-	c.rank = rankGuess
-	errorType := event.ErrorType(text(step.Attributes(), translate.AttrErrorType))
-	if failure := event.ReadWebhookError(step.Status().Message()); failure.Kind != 0 {
-		// Other failures are quick, and say nothing about the time before them.
-		c.cause, c.detail = translate.CauseWebhook, failure.Webhook
-		return failure.ErrorType == event.ErrTimeout
+	c.answered = step.Failure == nil
+	switch webhook := webhookName(&t.Items[step.Parent]); {
+	case webhook != "":
+		// The answer marks the call's true end, which tells calls side by side apart.
+		c.rank, c.detail = rankWebhook+1, webhook
+	case c.cause == "" && isTopLevel && t.Request != nil:
+		c.rank = rankGuess
+		c.cause, c.detail = guessCause(t, step, mayGuess)
+		if c.cause == "" {
+			return
+		}
+	}
+	a.add(c)
+}
+
+// guessCause finds a cause for a step that covers storage and admission together, or returns "".
+func guessCause(t *model.Trace, step *model.Item, mayGuess bool) (cause model.Cause, detail string) {
+	failure := step.Failure
+	switch {
+	case !step.CoversAdmission:
+		return "", ""
+	case failure != nil && failure.WebhookError == model.ErrTimeout:
+		return model.CauseWebhook, failure.Webhook
+	case failure != nil && failure.Webhook != "":
+		return "", "" // Other failures are quick, and say nothing about the time before them.
 	}
 	// A slow webhook would have printed a block. From 1.26 on so would a slow
 	// write, which leaves deletes: storage does not trace them. A request that
 	// gave up did so before either could print.
-	c.cause = translate.CauseStorage
-	finished := errorType == "" || errorType.IsClients() || strings.Contains(step.Status().Message(), "etcdserver: ")
-	return mayGuess && finished && translate.HasStorage(b.group, b.resource) && (b.isFlat() || strings.HasPrefix(b.verb, "delete"))
-}
-
-func (b *block) annotate(v verdict) {
-	attributes := b.root.Attributes()
-	attributes.PutStr(translate.AttrCause, v.cause)
-	attributes.PutDouble(translate.AttrShare, share(v.explained, b.length()))
-	if v.detail != "" {
-		attributes.PutStr(translate.AttrDetail, v.detail)
+	finished := failure == nil || failure.Type.IsClientError() || failure.IsFromEtcd
+	if mayGuess && finished && t.Request.IsStored && (t.IsFlat || strings.HasPrefix(t.Request.Verb, "delete")) {
+		return model.CauseStorage, step.Name
 	}
-	if b.leaseKind != "" {
-		attributes.PutStr(translate.AttrLeaseKind, b.leaseKind)
-	}
+	return "", ""
 }
 
 // share rounds to thousandths, which is all that clocks in milliseconds support.

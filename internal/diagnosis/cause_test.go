@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
@@ -153,23 +152,12 @@ func TestLeaseKinds(t *testing.T) {
 	}
 }
 
-func TestSpansInAnyOrderAndOtherSpans(t *testing.T) {
-	traces := logtest.Output(t, stream.Settings{}, logtest.Read(t, "shapes/inflated-nested.log")).Traces
-	spans := traces.ResourceSpans().At(0).ScopeSpans().At(0).Spans()
-	spans.AppendEmpty().SetName("someone else's")
-	spans.Sort(func(a, b ptrace.Span) bool { return a.StartTimestamp() > b.StartTimestamp() })
-	diagnosis.New().Diagnose(traces, logtest.Now())
-	r := logtest.Flatten([]ptrace.Traces{traces}, nil)
-	assert.Equal(t, "response_write", r.Roots()[0].Attributes[cause])
-	assert.Empty(t, r.Named("someone else's")[0].Attributes)
-}
-
 func BenchmarkDiagnose(b *testing.B) {
-	traces, engine := logtest.Output(b, stream.Settings{}, logtest.Read(b, "field/etcd-stalls.log")).Traces, diagnosis.New()
+	traces := logtest.Output(b, stream.Settings{}, logtest.Read(b, "field/etcd-stalls.log")).Traces
 	b.ReportAllocs()
 	for b.Loop() {
+		engine := diagnosis.New()
 		engine.Diagnose(traces, logtest.Now())
 		engine.Flush()
-		engine.TakeStalls()
 	}
 }

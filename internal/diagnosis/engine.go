@@ -1,175 +1,145 @@
-// Package diagnosis says where the time of each block went, and finds the
-// stretches in which storage held up several requests. It reads spans alone, so
-// it can run anywhere downstream of the decoder. docs/diagnosis.md has the rules.
+// Package diagnosis says where the time of each trace went, and finds the
+// stretches in which storage held up several requests. It works on the model
+// alone, so it can run anywhere after the decoder. docs/diagnosis.md has the rules.
 package diagnosis
 
 import (
-	"maps"
-	"slices"
+	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp/ids"
 )
 
 const (
+	// maxServers is how many servers are remembered. The one that has been silent longest makes room.
+	maxServers = 10_000
 	// forgetAfter is how long a silent server is remembered.
 	forgetAfter = 10 * time.Minute
-	// repeatWithin is the longest delay of the collector's usual retries.
-	repeatWithin = time.Minute
+	// maxVerdicts is how many of the latest traces are known if they come again.
+	maxVerdicts = 20_000
 )
 
-// Engine diagnoses the blocks of many servers. It is not safe for concurrent use.
+// Engine diagnoses the traces of many servers. It is not safe for concurrent use.
 type Engine struct {
-	servers map[string]*server
-	// found holds the servers that may have stalls to hand over, in a stable order.
-	found []string
-	// evicted holds the stalls of servers that had to make room.
-	evicted ptrace.Traces
+	servers *simplelru.LRU[model.ServerKey, *server]
+	// verdicts makes a repeat harmless: it gets the same answer, and changes nothing.
+	verdicts *simplelru.LRU[traceKey, model.Verdict]
+	stalls   []*model.Stall
 
-	forest   forest
-	timeline timeline
+	attribution attribution
+}
+
+// traceKey is equal for a trace and its repeat. A block that came out
+// unfinished may come again with more items, and is then judged anew.
+type traceKey struct {
+	span       model.SpanID
+	server     *server
+	items      int32
+	incomplete bool
 }
 
 // New returns an Engine that knows no server.
-func New() *Engine { return &Engine{servers: map[string]*server{}, evicted: ptrace.NewTraces()} }
-
-// Change is what one call of Diagnose did to the Engine.
-type Change map[string]serverChange
-
-type serverChange struct{ before, after *server }
-
-// Diagnose adds the cause to each root span. now is the wall clock, by which
-// Tick later tells how long a server has been silent.
-func (e *Engine) Diagnose(traces ptrace.Traces, now time.Time) Change {
-	change := Change{}
-	var b block
-	for _, group := range traces.ResourceSpans().All() {
-		var s *server
-		for _, scope := range group.ScopeSpans().All() {
-			e.forest.build(scope.Spans())
-			for _, index := range e.forest.roots {
-				if !readBlock(scope.Spans().At(index), &b) {
-					continue
-				}
-				if s == nil {
-					s = e.serverOf(group.Resource(), change)
-					s.seen = now
-				}
-				e.diagnose(s, &b, index)
-			}
-		}
-		if s != nil && len(s.closed) > 0 {
-			e.found = append(e.found, s.id)
-		}
-	}
-	e.forest.spans = ptrace.SpanSlice{}
-	return change
+func New() *Engine {
+	e := &Engine{}
+	// Only a size below 1 fails.
+	e.servers, _ = simplelru.NewLRU(maxServers, func(_ model.ServerKey, s *server) {
+		s.flush()
+		e.collectStalls(s)
+	})
+	e.verdicts, _ = simplelru.NewLRU[traceKey, model.Verdict](maxVerdicts, nil)
+	return e
 }
 
-// serverOf returns the state to work on. That is a copy, so that Settle can go back.
-func (e *Engine) serverOf(resource pcommon.Resource, change Change) *server {
-	attributes := resource.Attributes()
-	id := text(attributes, translate.AttrServiceInstance) + "\x00" + text(attributes, translate.AttrServiceName) +
-		"\x00" + text(attributes, translate.AttrCluster)
-	before := e.servers[id]
-	s := before
-	switch {
-	case before == nil:
-		e.makeRoom()
-		s = &server{id: id, resource: pcommon.NewResource()}
-	case change[id].after != before:
-		s = before.clone()
+// Diagnose gives each trace its verdict, and keeps none of them. now is the wall
+// clock, by which Tick later tells how long a server has been silent.
+func (e *Engine) Diagnose(traces []*model.Trace, now time.Time) {
+	var s *server
+	for _, t := range traces {
+		if s == nil || s.latest != t.Server {
+			s = e.serverOf(t.Server)
+			s.latest, s.seen = t.Server, now
+		}
+		key := traceKey{t.Root().ID, s, int32(len(t.Items)), t.Incomplete}
+		if earlier, isRepeat := e.verdicts.Peek(key); isRepeat {
+			t.Verdict = earlier
+			continue
+		}
+		t.Verdict = e.judge(s, t)
+		t.Verdict.Detail = strings.Clone(t.Verdict.Detail)
+		e.verdicts.Add(key, t.Verdict)
+		e.collectStalls(s)
 	}
-	if s != before {
-		e.servers[id], change[id] = s, serverChange{before, s}
-	}
-	if !s.resource.Attributes().Equal(attributes) {
-		s.resource = pcommon.NewResource()
-		resource.CopyTo(s.resource)
+}
+
+func (e *Engine) serverOf(described *model.Server) *server {
+	s, known := e.servers.Get(described.Key())
+	if !known {
+		s = &server{latest: described}
+		e.servers.Add(described.Key(), s)
 	}
 	return s
 }
 
-// makeRoom forgets the tenth of the servers that have been silent longest, if the limit is reached.
-func (e *Engine) makeRoom() {
-	if len(e.servers) < envelope.MaxSources {
-		return
+// Hold stands for a batch on its way to a backend.
+type Hold []*server
+
+// Hold stops the clock of the traces' servers. Their next traces may be waiting
+// behind this batch, so their silence does not show that a stall is over.
+func (e *Engine) Hold(traces []*model.Trace) (hold Hold) {
+	for i, t := range traces {
+		if i == 0 || t.Server != traces[i-1].Server {
+			s := e.serverOf(t.Server)
+			s.holds++
+			hold = append(hold, s)
+		}
 	}
-	ids := slices.Sorted(maps.Keys(e.servers))
-	slices.SortStableFunc(ids, func(a, b string) int { return e.servers[a].seen.Compare(e.servers[b].seen) })
-	for _, id := range ids[:len(ids)/10] {
-		e.servers[id].flush()
-		e.servers[id].moveStalls(e.evicted)
-		delete(e.servers, id)
-	}
+	return hold
 }
 
-// Settle tells the Engine what became of a batch downstream. One that will be
-// sent again is forgotten, so that it then gets the same answers, unless its
-// server has had another batch since. Either way the server was not silent.
-func (e *Engine) Settle(change Change, willRepeat bool, now time.Time) {
-	for id, s := range change {
-		switch {
-		case e.servers[id] != s.after:
-		case !willRepeat:
-			s.after.seen = now
-		case s.before == nil:
-			delete(e.servers, id)
-		default:
-			// The repeat may be some time coming, and stalls must stay open for it.
-			e.servers[id], s.before.seen = s.before, now.Add(repeatWithin)
-		}
+// End lets the servers' clocks run again from that time on.
+func (h Hold) End(from time.Time) {
+	for _, s := range h {
+		s.holds--
+		s.seen = from
 	}
 }
 
 // Tick lets the time of silent servers pass with the wall clock. Without it a
 // stall would wait for the next slow request, which may be days away.
 func (e *Engine) Tick(now time.Time) {
-	for id, s := range e.servers {
+	for _, s := range e.servers.Values() {
+		if s.holds > 0 {
+			continue
+		}
 		silence := now.Sub(s.seen)
-		if s.pass(silence); len(s.closed) > 0 {
-			e.found = append(e.found, id)
-		} else if silence > forgetAfter {
-			delete(e.servers, id)
+		s.pass(silence)
+		e.collectStalls(s)
+		if silence > forgetAfter {
+			e.servers.Remove(s.latest.Key())
 		}
 	}
 }
 
 // Flush closes all open stalls.
 func (e *Engine) Flush() {
-	for _, id := range slices.Sorted(maps.Keys(e.servers)) {
-		e.servers[id].flush()
-		e.found = append(e.found, id)
+	for _, s := range e.servers.Values() {
+		s.flush()
+		e.collectStalls(s)
 	}
 }
 
-// TakeStalls returns the spans of the stalls that have closed since the last call.
-func (e *Engine) TakeStalls() ptrace.Traces {
-	traces := ptrace.NewTraces()
-	e.evicted.ResourceSpans().MoveAndAppendTo(traces.ResourceSpans())
-	for _, id := range e.found {
-		if s := e.servers[id]; s != nil {
-			s.moveStalls(traces)
-		}
-	}
-	e.found = e.found[:0]
-	return traces
+// TakeStalls returns the stalls that have closed since the last call.
+func (e *Engine) TakeStalls() (stalls []*model.Stall) {
+	stalls, e.stalls = e.stalls, nil
+	return stalls
 }
 
-func (s *server) moveStalls(traces ptrace.Traces) {
-	if len(s.closed) == 0 {
-		return
+func (e *Engine) collectStalls(s *server) {
+	for _, stall := range s.closed {
+		stall.Server, stall.Ref = s.latest, ids.OfStall(s.latest, stall.Links[0].Span, stall.Start)
 	}
-	group := traces.ResourceSpans().AppendEmpty()
-	s.resource.CopyTo(group.Resource())
-	scope := group.ScopeSpans().AppendEmpty()
-	scope.Scope().SetName(translate.ScopeName)
-	for i := range s.closed {
-		s.closed[i].appendTo(scope.Spans(), s.id)
-	}
-	s.closed = nil
+	e.stalls, s.closed = append(e.stalls, s.closed...), nil
 }

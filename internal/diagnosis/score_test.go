@@ -15,6 +15,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -26,10 +27,10 @@ const (
 
 func diagnoseWith(t *testing.T, settings stream.Settings, log []byte) logtest.Result {
 	t.Helper()
-	traces, engine := logtest.Output(t, settings, log).Traces, diagnosis.New()
-	engine.Diagnose(traces, logtest.Now())
+	batch, engine := logtest.Output(t, settings, log), diagnosis.New()
+	engine.Diagnose(batch.Traces, logtest.Now())
 	engine.Flush()
-	return logtest.Flatten([]ptrace.Traces{traces, engine.TakeStalls()}, nil)
+	return logtest.Of(&model.Batch{Traces: batch.Traces, Stalls: engine.TakeStalls()})
 }
 
 func diagnoseFile(t *testing.T, name string) logtest.Result {

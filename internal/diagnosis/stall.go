@@ -5,98 +5,88 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const (
 	// A stall needs this many blocks waiting at once, or two for a longWait.
-	crowd = 3
+	minWaitsAtOnce = 3
 	// MaxStallLinks bounds a stall's links and lease names. It is the default
 	// limit on links of the OpenTelemetry SDKs, which backends expect.
 	MaxStallLinks = 128
 )
 
-// stall is a group that proved to be one.
-type stall struct {
-	interval
-	requests int
-	// links and leases hold the first ones, by the start of their wait.
-	links  []spanRef
-	leases []string
-}
-
-// stall decides whether the group is a stall. Of the bystanders, those that
-// lie within it were held up by it too.
-func (g *group) stall(bystanders []wait) (stall, bool) {
-	if len(g.waits) == 1 && len(bystanders) == 0 {
-		return stall{}, false
+// stall returns the stall that the group is, or nil. The unsure waits that lie
+// within it were held up by it too.
+func (g *group) stall(unsureWaits []wait) *model.Stall {
+	if len(g.waits) == 1 && len(unsureWaits) == 0 {
+		return nil
 	}
 	waits := distinct(g.waits)
 	// With no step to show it, only long reads side by side are proof enough.
-	if !slices.ContainsFunc(waits, func(w wait) bool { return w.evidence == shown }) && !overlap(waits, len(waits)+1) {
-		return stall{}, false
+	if !slices.ContainsFunc(waits, func(w wait) bool { return w.evidence == shown }) && !ranAtOnce(waits, len(waits)+1) {
+		return nil
 	}
-	found := stall{interval: extent(waits)}
+	found := &model.Stall{Interval: extent(waits)}
 	own := len(waits)
-	for i := range bystanders {
-		if w := &bystanders[i]; w.overlap(found.interval) >= w.length()*4/5 {
+	for i := range unsureWaits {
+		if w := &unsureWaits[i]; w.Overlap(found.Interval) >= w.Length()*4/5 {
 			waits = append(waits, *w)
 		}
 	}
 	if len(waits) > own {
 		sortByStart(waits)
 	}
-	if !overlap(waits, crowd) {
-		return stall{}, false
+	if !ranAtOnce(waits, minWaitsAtOnce) {
+		return nil
 	}
-	found.count(waits)
-	return found, found.requests > 1
+	countRequests(found, waits)
+	if found.Requests < 2 {
+		return nil
+	}
+	return found
 }
 
-// count finds the requests and leases among the waits. A request can have several.
-func (s *stall) count(waits []wait) {
-	s.links = make([]spanRef, 0, min(len(waits), MaxStallLinks))
-	s.leases = make([]string, 0, cap(s.links))
-	unlinked := map[spanRef]bool{}
+// countRequests finds the requests and leases among the waits. A request can have several.
+func countRequests(s *model.Stall, waits []wait) {
+	s.Links = make([]model.Ref, 0, min(len(waits), MaxStallLinks))
+	s.Leases = make([]string, 0, cap(s.Links))
+	unlinked := map[model.Ref]bool{}
 	for i := range waits {
 		w := &waits[i]
-		if !w.isRequest || slices.Contains(s.links, w.ref) {
+		if !w.isRequest || slices.Contains(s.Links, w.ref) {
 			continue
 		}
-		if len(s.links) < MaxStallLinks {
-			s.links = append(s.links, w.ref)
+		if len(s.Links) < MaxStallLinks {
+			s.Links = append(s.Links, w.ref)
 		} else {
 			unlinked[w.ref] = true
 		}
-		if w.lease != "" && len(s.leases) < MaxStallLinks && !slices.Contains(s.leases, w.lease) {
-			s.leases = append(s.leases, w.lease)
+		if w.lease != "" && len(s.Leases) < MaxStallLinks && !slices.Contains(s.Leases, w.lease) {
+			s.Leases = append(s.Leases, w.lease)
 		}
 	}
-	s.requests = len(s.links) + len(unlinked)
+	s.Requests = len(s.Links) + len(unlinked)
 }
 
 func sortByStart(waits []wait) {
 	slices.SortFunc(waits, func(a, b wait) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
+		if a.Start != b.Start {
+			return cmp.Compare(a.Start, b.Start)
 		}
-		return bytes.Compare(a.ref.span[:], b.ref.span[:])
+		return bytes.Compare(a.ref.Span[:], b.ref.Span[:])
 	})
 }
 
 // distinct drops the waits that are there twice: delivered again, or seen in
 // both a request and its own etcd call.
 func distinct(waits []wait) []wait {
-	var calls map[spanRef]bool
+	var calls map[model.Ref]bool
 	for i := range waits {
 		for _, ref := range waits[i].calls {
 			if calls == nil {
-				calls = map[spanRef]bool{}
+				calls = map[model.Ref]bool{}
 			}
 			calls[ref] = true
 		}
@@ -105,68 +95,41 @@ func distinct(waits []wait) []wait {
 		waits = slices.DeleteFunc(waits, func(w wait) bool { return calls[w.ref] })
 	}
 	sortByStart(waits)
-	return slices.CompactFunc(waits, func(a, b wait) bool { return a.ref == b.ref && a.start == b.start })
+	return slices.CompactFunc(waits, func(a, b wait) bool { return a.ref == b.ref && a.Start == b.Start })
 }
 
 // extent returns the time that the waits, sorted by start, cover. A list may be slow for its size
-// alone, so lists count only as far as a second wait bears them out.
-func extent(waits []wait) interval {
-	// outer is the time of any wait, and borne that of two or of one that is no list.
-	outer, borne := waits[0].interval, interval{math.MaxInt64, 0}
+// alone, so lists count only as far as a second wait confirms them.
+func extent(waits []wait) model.Interval {
+	// outer is the time of any wait, and confirmed that of two or of one that is no list.
+	outer, confirmed := waits[0].Interval, model.Interval{Start: math.MaxInt64, End: 0}
 	for i := range waits {
 		w := &waits[i]
 		if !w.isList {
-			borne = borne.union(w.interval)
+			confirmed = confirmed.Union(w.Interval)
 		}
 		if i > 0 {
-			borne = borne.union(interval{w.start, min(w.end, outer.end)})
+			confirmed = confirmed.Union(model.Interval{Start: w.Start, End: min(w.End, outer.End)})
 		}
-		outer = outer.union(w.interval)
+		outer = outer.Union(w.Interval)
 	}
-	if borne.length() <= 0 {
+	if confirmed.Length() <= 0 {
 		return outer
 	}
-	return borne
+	return confirmed
 }
 
-// overlap reports whether that many of the waits, which are sorted by start, ran
+// ranAtOnce reports whether that many of the waits, which are sorted by start, ran
 // at the same time, or two did for a longWait.
-func overlap(waits []wait, many int) bool {
-	running := make([]*wait, 0, crowd)
+func ranAtOnce(waits []wait, many int) bool {
+	running := make([]*wait, 0, minWaitsAtOnce)
 	for i := range waits {
 		w := &waits[i]
-		running = slices.DeleteFunc(running, func(r *wait) bool { return r.end-w.start < together })
-		if len(running) >= many-1 || slices.ContainsFunc(running, func(r *wait) bool { return r.overlap(w.interval) >= longWait }) {
+		running = slices.DeleteFunc(running, func(r *wait) bool { return r.End-w.Start < minOverlap })
+		if len(running) >= many-1 || slices.ContainsFunc(running, func(r *wait) bool { return r.Overlap(w.Interval) >= longWait }) {
 			return true
 		}
 		running = append(running, w)
 	}
 	return false
-}
-
-// appendTo makes the stall's span. Its IDs depend on the server and on the first request.
-func (s *stall) appendTo(spans ptrace.SpanSlice, serverID string) {
-	// One request that waits several times can be the first of several stalls.
-	identity := serverID + "\x00" + s.links[0].span.String() + "\x00" + s.start.String()
-	spanID := translate.Hash128("span\x00" + identity)
-	span := spans.AppendEmpty()
-	span.SetTraceID(translate.Hash128("trace\x00" + identity))
-	span.SetSpanID(pcommon.SpanID(spanID[:8]))
-	span.SetName(translate.StallSpanName)
-	span.SetKind(ptrace.SpanKindInternal)
-	span.SetStartTimestamp(pcommon.NewTimestampFromTime(time.Unix(0, int64(s.start))))
-	span.SetEndTimestamp(pcommon.NewTimestampFromTime(time.Unix(0, int64(s.end))))
-	span.Attributes().PutInt(translate.AttrStallRequests, int64(s.requests))
-	if len(s.leases) > 0 {
-		names := span.Attributes().PutEmptySlice(translate.AttrStallLeases)
-		names.EnsureCapacity(len(s.leases))
-		for _, lease := range s.leases {
-			names.AppendEmpty().SetStr(lease)
-		}
-	}
-	span.Links().EnsureCapacity(len(s.links))
-	for _, ref := range s.links {
-		ref.linkFrom(span)
-	}
-	span.SetDroppedLinksCount(uint32(min(max(0, s.requests-len(s.links)), 2*maxWaits)))
 }

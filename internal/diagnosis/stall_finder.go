@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const (
@@ -12,22 +14,22 @@ const (
 	// still give the stalls that it would have given in order.
 	MaxLateness = 5 * time.Second
 	// holdAnswered is how long a group stays open once storage has answered.
-	// Whoever else was waiting is let go at about the same time.
+	// The other waiting requests get their answers at about the same time.
 	holdAnswered = 2 * time.Second
 	// holdUnanswered is how long it stays open when its last waits gave up.
 	// Storage may still be stalled, with others waiting unseen until the
 	// server's own timeout of a minute ends them.
 	holdUnanswered = 65 * time.Second
-	// together is how long two waits must overlap to belong to one stall. Clients
-	// that are let go come straight back, and may meet the next.
-	together = 100 * time.Millisecond
+	// minOverlap is how long two waits must overlap to belong to one stall. A client
+	// that gets its answer asks again at once, and may meet the next stall.
+	minOverlap = 100 * time.Millisecond
 	// A group that reaches either limit is closed, so that a server that is
 	// slow all day still reports stalls.
 	maxStallLength = 5 * time.Minute
 	maxWaits       = 10_000
 )
 
-// stallFinder groups one track's waits. Waits are first put in the order of
+// stallFinder groups one run's waits. Waits are first put in the order of
 // their blocks' ends, and groups close by the log's time alone, so the result
 // does not depend on when or in what batches the blocks arrive.
 type stallFinder struct {
@@ -36,8 +38,8 @@ type stallFinder struct {
 	// queue holds the waits that a late block could still precede, in order.
 	queue  []wait
 	groups []group
-	// bystanders holds the silentOther waits, which join a stall but do not shape it.
-	bystanders []wait
+	// unsureWaits holds the silentOther waits, which join a stall but do not shape it.
+	unsureWaits []wait
 	// reported is the end of the latest stall.
 	reported time.Duration
 	// spare is the memory of a closed group, for the next.
@@ -46,32 +48,22 @@ type stallFinder struct {
 
 // group is a set of waits that overlap, directly or through others.
 type group struct {
-	interval
+	model.Interval
 	// answered is the latest moment at which storage replied to one of them.
 	answered time.Duration
 	waits    []wait
 }
 
-func (f *stallFinder) clone() stallFinder {
-	clone := *f
-	clone.queue, clone.bystanders = slices.Clone(f.queue), slices.Clone(f.bystanders)
-	clone.groups = slices.Clone(f.groups)
-	for i := range clone.groups {
-		clone.groups[i].waits = slices.Clone(clone.groups[i].waits)
-	}
-	return clone
-}
-
 func compareWaits(a, b wait) int {
-	if order := cmp.Or(cmp.Compare(a.printed, b.printed), cmp.Compare(a.start, b.start)); order != 0 {
+	if order := cmp.Or(cmp.Compare(a.printed, b.printed), cmp.Compare(a.Start, b.Start)); order != 0 {
 		return order
 	}
-	return bytes.Compare(a.ref.span[:], b.ref.span[:])
+	return bytes.Compare(a.ref.Span[:], b.ref.Span[:])
 }
 
 // see notes the end of a block, before its waits are added. Like advance and
 // flush, it appends the stalls that close to those given.
-func (f *stallFinder) see(end time.Duration, closed []stall) []stall {
+func (f *stallFinder) see(end time.Duration, closed []*model.Stall) []*model.Stall {
 	f.latest = max(f.latest, end)
 	if len(f.queue) >= maxWaits {
 		closed = f.advance(f.queue[0].printed+1, closed)
@@ -88,7 +80,7 @@ func (f *stallFinder) add(w wait) {
 }
 
 // advance takes it that every block that ended before now has come.
-func (f *stallFinder) advance(now time.Duration, closed []stall) []stall {
+func (f *stallFinder) advance(now time.Duration, closed []*model.Stall) []*model.Stall {
 	due := 0
 	for ; due < len(f.queue) && f.queue[due].printed < now; due++ {
 		closed = f.closeBefore(f.queue[due].printed, closed)
@@ -98,31 +90,32 @@ func (f *stallFinder) advance(now time.Duration, closed []stall) []stall {
 	return f.closeBefore(now, closed)
 }
 
-func (f *stallFinder) flush(closed []stall) []stall {
+func (f *stallFinder) flush(closed []*model.Stall) []*model.Stall {
 	return f.advance(f.latest+2*holdUnanswered, closed)
 }
 
 func (f *stallFinder) join(w wait) {
-	for len(f.bystanders) >= maxWaits || (len(f.bystanders) > 0 && f.bystanders[0].end < w.end-maxStallLength-holdUnanswered) {
-		f.bystanders = f.bystanders[1:]
+	for len(f.unsureWaits) >= maxWaits || (len(f.unsureWaits) > 0 && f.unsureWaits[0].End < w.End-maxStallLength-holdUnanswered) {
+		f.unsureWaits = f.unsureWaits[1:]
 	}
 	if w.evidence == silentOther {
-		f.bystanders = append(f.bystanders, w)
+		f.unsureWaits = append(f.unsureWaits, w)
 		return
 	}
 	// What was reported stands; a wait that began within it counts from its end.
-	if w.start = max(w.start, f.reported); w.length() < minWait {
+	w.Start = max(w.Start, f.reported)
+	if w.Length() < minWait {
 		return
 	}
-	joined := group{interval: w.interval}
+	joined := group{Interval: w.Interval}
 	if w.answered {
-		joined.answered = w.end
+		joined.answered = w.End
 	}
 	f.groups = slices.DeleteFunc(f.groups, func(g group) bool {
 		if !g.takes(&w) {
 			return false
 		}
-		joined.interval, joined.answered = joined.union(g.interval), max(joined.answered, g.answered)
+		joined.Interval, joined.answered = joined.Union(g.Interval), max(joined.answered, g.answered)
 		if len(g.waits) > len(joined.waits) {
 			g.waits, joined.waits = joined.waits, g.waits
 		}
@@ -137,7 +130,7 @@ func (f *stallFinder) join(w wait) {
 }
 
 // closeBefore closes the groups that no block from now on can join, earliest first.
-func (f *stallFinder) closeBefore(now time.Duration, closed []stall) []stall {
+func (f *stallFinder) closeBefore(now time.Duration, closed []*model.Stall) []*model.Stall {
 	for {
 		first := none
 		for i := range f.groups {
@@ -148,29 +141,29 @@ func (f *stallFinder) closeBefore(now time.Duration, closed []stall) []stall {
 		if first == none {
 			return closed
 		}
-		if found, ok := f.groups[first].stall(f.bystanders); ok {
-			closed, f.reported = append(closed, found), max(f.reported, found.end)
+		if found := f.groups[first].stall(f.unsureWaits); found != nil {
+			closed, f.reported = append(closed, found), max(f.reported, found.End)
 		}
 		f.spare = f.groups[first].waits
 		f.groups = slices.Delete(f.groups, first, first+1)
 	}
 }
 
-// takes reports whether a wait belongs to the group. Those that gave up after a
-// long time come straight back too, and find storage as they left it.
+// takes reports whether a wait belongs to the group. A client that timed out
+// retries at once. Storage has not answered, so the stall goes on.
 func (g *group) takes(w *wait) bool {
-	overlap := g.overlap(w.interval)
-	return overlap >= together || (!g.endsAnswered() && g.length() >= longWait && w.end > g.end && overlap >= -handover)
+	overlap := g.Overlap(w.Interval)
+	return overlap >= minOverlap || (!g.endsAnswered() && g.Length() >= longWait && w.End > g.End && overlap >= -handover)
 }
 
-func (g *group) endsAnswered() bool { return g.answered >= g.end-holdAnswered/2 }
+func (g *group) endsAnswered() bool { return g.answered >= g.End-holdAnswered/2 }
 
 func (g *group) deadline() time.Duration {
 	switch {
-	case g.length() >= maxStallLength || len(g.waits) >= maxWaits:
-		return g.end - 1
+	case g.Length() >= maxStallLength || len(g.waits) >= maxWaits:
+		return g.End - 1
 	case g.endsAnswered():
-		return g.end + holdAnswered
+		return g.End + holdAnswered
 	}
-	return g.end + holdUnanswered
+	return g.End + holdUnanswered
 }

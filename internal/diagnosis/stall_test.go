@@ -3,16 +3,17 @@ package diagnosis_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -102,26 +103,13 @@ func TestLinksAndStateAreBounded(t *testing.T) {
 	assert.Len(t, diagnose(t, blocks...).Named(stallName), 13)
 }
 
-// oneByOne returns each block of a log as a batch of its own.
-func oneByOne(t *testing.T, name string) (batches []ptrace.Traces) {
+func tracesOf(t *testing.T, name string) []*model.Trace {
 	t.Helper()
-	for _, group := range logtest.Output(t, logtest.SettingsFor(name), logtest.Read(t, name)).Traces.ResourceSpans().All() {
-		var spans ptrace.SpanSlice
-		for _, span := range group.ScopeSpans().At(0).Spans().All() {
-			if span.ParentSpanID().IsEmpty() {
-				batches = append(batches, ptrace.NewTraces())
-				own := batches[len(batches)-1].ResourceSpans().AppendEmpty()
-				group.Resource().CopyTo(own.Resource())
-				spans = own.ScopeSpans().AppendEmpty().Spans()
-			}
-			span.CopyTo(spans.AppendEmpty())
-		}
-	}
-	return batches
+	return logtest.Output(t, logtest.SettingsFor(name), logtest.Read(t, name)).Traces
 }
 
-func endOf(batch ptrace.Traces) time.Time {
-	return batch.ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0).EndTimestamp().AsTime()
+func takeStalls(engine *diagnosis.Engine) logtest.Result {
+	return logtest.Of(&model.Batch{Stalls: engine.TakeStalls()})
 }
 
 func TestLiveAgreesWithReplay(t *testing.T) {
@@ -132,33 +120,31 @@ func TestLiveAgreesWithReplay(t *testing.T) {
 			lateness = 0
 		}
 		type arrival struct {
-			batch ptrace.Traces
+			trace *model.Trace
 			at    time.Time
 		}
 		var arrivals []arrival
 		var latest time.Time
 		random := rand.New(rand.NewPCG(1, 2))
-		for _, batch := range oneByOne(t, name) {
-			if endOf(batch).After(latest) {
-				latest = endOf(batch)
+		for _, trace := range tracesOf(t, name) {
+			if end := model.TimeOf(trace.Root().End); end.After(latest) {
+				latest = end
 			}
 			delay := time.Duration(random.Int64N(int64(lateness) + 1))
-			if r := logtest.Flatten([]ptrace.Traces{batch}, nil); len(r.Where("apiserver.webhook.type", "conversion")) > 0 {
+			if webhook := trace.Root().Webhook; webhook != nil && webhook.Type == model.Conversion {
 				delay = 0
 			}
-			arrivals = append(arrivals, arrival{batch, latest.Add(delay)})
+			arrivals = append(arrivals, arrival{trace, latest.Add(delay)})
 		}
 		slices.SortStableFunc(arrivals, func(a, b arrival) int { return a.at.Compare(b.at) })
 
 		engine := diagnosis.New()
-		var stalls []ptrace.Traces
 		for _, a := range arrivals {
 			engine.Tick(a.at)
-			stalls = append(stalls, engine.TakeStalls())
-			engine.Diagnose(a.batch, a.at)
+			engine.Diagnose([]*model.Trace{a.trace}, a.at)
 		}
 		engine.Tick(latest.Add(2 * time.Minute))
-		live := logtest.Flatten(append(stalls, engine.TakeStalls()), nil)
+		live := takeStalls(engine)
 		t.Run(name, func(t *testing.T) {
 			logtest.RequireSame(t, logtest.Result{Spans: diagnoseFile(t, name).Named(stallName)}, live)
 		})
@@ -168,17 +154,17 @@ func TestLiveAgreesWithReplay(t *testing.T) {
 func TestRotatedPartsReadSideBySide(t *testing.T) {
 	const name = "captured/v1.22/apiserver.log.gz"
 	// The cut lies among the webhook faults, where there is no stall.
-	batches := oneByOne(t, name)
-	older, newer := batches[:len(batches)/2], batches[len(batches)/2:]
+	traces := tracesOf(t, name)
+	older, newer := traces[:len(traces)/2], traces[len(traces)/2:]
 	engine := diagnosis.New()
 	for i := range newer {
-		engine.Diagnose(newer[i], logtest.Now())
+		engine.Diagnose(newer[i:i+1], logtest.Now())
 		if i < len(older) {
-			engine.Diagnose(older[i], logtest.Now())
+			engine.Diagnose(older[i:i+1], logtest.Now())
 		}
 	}
 	engine.Flush()
-	logtest.RequireSame(t, logtest.Result{Spans: diagnoseFile(t, name).Named(stallName)}, logtest.Flatten([]ptrace.Traces{engine.TakeStalls()}, nil))
+	logtest.RequireSame(t, logtest.Result{Spans: diagnoseFile(t, name).Named(stallName)}, takeStalls(engine))
 }
 
 func TestServersDoNotShareStalls(t *testing.T) {
@@ -188,5 +174,39 @@ func TestServersDoNotShareStalls(t *testing.T) {
 		engine.Diagnose(logtest.Output(t, settings, []byte(logtest.SlowGet(i, 0, 3000))).Traces, logtest.Now())
 	}
 	engine.Flush()
-	assert.Zero(t, engine.TakeStalls().SpanCount())
+	assert.Empty(t, engine.TakeStalls())
+}
+
+// overlappingWaits returns that many requests which all wait at once.
+func overlappingWaits(tb testing.TB, count int) []*model.Trace {
+	tb.Helper()
+	var log []byte
+	for i := range count {
+		log = append(log, logtest.SlowGet(i, 0, 20_000+i)...)
+	}
+	return logtest.Output(tb, stream.Settings{}, log).Traces
+}
+
+func diagnoseOneByOne(traces []*model.Trace) {
+	engine := diagnosis.New()
+	for i := range traces {
+		engine.Diagnose(traces[i:i+1], logtest.Now())
+	}
+}
+
+func TestABatchDoesNotCopyTheOpenWaits(t *testing.T) {
+	traces := overlappingWaits(t, 9000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	diagnoseOneByOne(traces)
+	runtime.ReadMemStats(&after)
+	assert.Less(t, int(after.TotalAlloc-before.TotalAlloc)/len(traces), 4096, "bytes for each block; a copy takes 500,000")
+}
+
+func BenchmarkOverlappingWaitsInBatchesOfOne(b *testing.B) {
+	traces := overlappingWaits(b, 9000)
+	for b.Loop() {
+		diagnoseOneByOne(traces)
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(traces)), "ns/block")
 }

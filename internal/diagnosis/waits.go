@@ -6,9 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const (
@@ -16,7 +14,7 @@ const (
 	minWait = 200 * time.Millisecond
 	// longWait is a wait that is hard to explain by a busy server alone.
 	longWait = 1500 * time.Millisecond
-	// maxRecent is how many waits are kept as witnesses for blocks that show nothing.
+	// maxRecent is how many waits are kept to explain blocks that show nothing.
 	maxRecent = 32
 )
 
@@ -36,8 +34,8 @@ const (
 
 // wait is a stretch that one block spent on storage.
 type wait struct {
-	interval
-	ref spanRef
+	model.Interval
+	ref model.Ref
 	// printed is the end of the wait's block.
 	printed   time.Duration
 	evidence  evidence
@@ -46,78 +44,83 @@ type wait struct {
 	isList    bool
 	lease     string
 	// calls are the blocks of the request's own calls, whose waits are the same as this one.
-	calls []spanRef
+	calls []model.Ref
 }
 
-func (b *block) wait(during interval, how evidence) wait {
-	w := wait{interval: during, ref: b.ref, printed: b.end, evidence: how, isRequest: b.isRequest}
-	w.isList = b.verb == "list" || b.verb == "deletecollection" || strings.HasPrefix(b.printedName, "List")
-	if b.leaseKind != "" {
-		w.lease = strings.Clone(b.name)
+func newWait(t *model.Trace, during model.Interval, how evidence) wait {
+	w := wait{Interval: during, ref: t.Ref(), printed: t.Root().End, evidence: how, isRequest: t.Request != nil, isList: t.IsList}
+	if t.Request != nil && t.Request.Lease != "" {
+		w.lease = strings.Clone(t.Request.Name)
 	}
 	return w
 }
 
-// noteWaits records the stretches that b spent on storage.
-func (t *track) noteWaits(b *block, stretches []claim, calls []spanRef) {
+// addWaits records the stretches that t spent on storage.
+func (r *run) addWaits(t *model.Trace, stretches []claim, calls []model.Ref) {
 	for i := range stretches {
-		if stretch := &stretches[i]; stretch.cause == translate.CauseStorage && stretch.length() >= minWait {
-			w := b.wait(stretch.interval, shown)
+		if stretch := &stretches[i]; stretch.cause == model.CauseStorage && stretch.Length() >= minWait {
+			w := newWait(t, stretch.Interval, shown)
 			w.answered, w.calls = stretch.answered, calls
-			t.witness(&w)
-			t.stalls.add(w)
+			r.waits.add(&w)
+			r.stalls.add(w)
 		}
 	}
 }
 
-// witness is what judgeByNeighbours needs of a wait.
-type witness struct {
-	interval
-	span   pcommon.SpanID
+// explainByOtherWaits decides about a request whose block shows nothing, by the
+// waits on storage that were printed before it.
+func (r *run) explainByOtherWaits(t *model.Trace) explanation {
+	root, request := t.Root(), t.Request
+	covered, others := r.waits.coverage(root)
+	w := newWait(t, root.Interval, silentOther)
+	isExplained := others >= 2 && covered >= root.Length()*4/5
+	if request.IsBuiltIn && (request.Verb == "get" || (request.Verb == "list" && t.IsFlat)) {
+		w.evidence, isExplained = silentRead, covered > root.Length()/2
+		// A short one may just have been starved of CPU.
+		if isExplained || root.Length() >= longWait {
+			r.waits.add(&w)
+		}
+	}
+	r.stalls.add(w)
+	if !isExplained || root.Length() < minWait {
+		return explanation{cause: model.CauseUnknown}
+	}
+	return explanation{cause: model.CauseStorage, detail: detailOtherWaits, length: covered}
+}
+
+// recentWaits is a ring of the latest waits.
+type recentWaits struct {
+	ring  [maxRecent]recentWait
+	added int
+}
+
+type recentWait struct {
+	model.Interval
+	span   model.SpanID
 	isList bool
 }
 
-func (t *track) witness(w *wait) {
-	t.recent[t.witnessed%maxRecent] = witness{w.interval, w.ref.span, w.isList}
-	t.witnessed++
+func (r *recentWaits) add(w *wait) {
+	r.ring[r.added%maxRecent] = recentWait{w.Interval, w.ref.Span, w.isList}
+	r.added++
 }
 
-// judgeByNeighbours decides about a request whose block shows nothing, by the
-// waits on storage that were printed before it.
-func (t *track) judgeByNeighbours(b *block) verdict {
-	covered, witnesses := t.coverage(b)
-	w := b.wait(b.interval, silentOther)
-	convinced := witnesses >= 2 && covered >= b.length()*4/5
-	if b.isBuiltIn() && (b.verb == "get" || (b.verb == "list" && b.isFlat())) {
-		w.evidence, convinced = silentRead, covered > b.length()/2
-		// A short one may just have been starved of CPU.
-		if convinced || b.length() >= longWait {
-			t.witness(&w)
-		}
-	}
-	t.stalls.add(w)
-	if !convinced || b.length() < minWait {
-		return verdict{cause: translate.CauseUnknown}
-	}
-	return verdict{cause: translate.CauseStorage, detail: detailNeighbours, explained: covered}
-}
-
-// coverage returns for how much of b others were waiting on storage, and how
-// many waits say so. A list may be slow for its size alone, so it is a witness
+// coverage returns for how much of a root's time others were waiting on storage,
+// and how many waits say so. A list may be slow for its size alone, so it counts
 // only for a request that lasted about as long.
-func (t *track) coverage(b *block) (covered time.Duration, witnesses int) {
-	overlaps := make([]interval, 0, maxRecent)
-	for i := range t.recent {
-		w := &t.recent[i]
-		if w.span != b.ref.span && w.overlap(b.interval) >= minWait && (!w.isList || w.length() <= 2*b.length()) {
-			overlaps = append(overlaps, interval{max(w.start, b.start), min(w.end, b.end)})
+func (r *recentWaits) coverage(root *model.Item) (covered time.Duration, waits int) {
+	overlaps := make([]model.Interval, 0, maxRecent)
+	for i := range r.ring {
+		w := &r.ring[i]
+		if w.span != root.ID && w.Overlap(root.Interval) >= minWait && (!w.isList || w.Length() <= 2*root.Length()) {
+			overlaps = append(overlaps, model.Interval{Start: max(w.Start, root.Start), End: min(w.End, root.End)})
 		}
 	}
-	slices.SortFunc(overlaps, func(x, y interval) int { return cmp.Compare(x.start, y.start) })
-	reached := b.start
+	slices.SortFunc(overlaps, func(x, y model.Interval) int { return cmp.Compare(x.Start, y.Start) })
+	reached := root.Start
 	for _, o := range overlaps {
-		covered += max(0, o.end-max(o.start, reached))
-		reached = max(reached, o.end)
+		covered += max(0, o.End-max(o.Start, reached))
+		reached = max(reached, o.End)
 	}
 	return covered, len(overlaps)
 }

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/klogtrace/klogtrace/internal/klog"
 	"github.com/klogtrace/klogtrace/internal/scan"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
 )
 
 // criPrefix is "TIME stdout|stderr F|P ".
@@ -76,7 +74,7 @@ func (r *Reader) emitPiece(text []byte, isPartial bool, h Handler) {
 		i, r.partials = len(r.partials), append(r.partials, partial{source: r.line.Source})
 	}
 	held := &r.partials[i]
-	if len(held.text) > 0 && beginsLine(text, held.text) {
+	if len(held.text) > 0 && r.syntax.Interrupts(held.text, text) {
 		// The end of the held line was lost, or a shipper dropped the new lines
 		// by which Docker marks whole ones.
 		r.emit(held.text, h)
@@ -88,13 +86,4 @@ func (r *Reader) emitPiece(text []byte, isPartial bool, h Handler) {
 		r.partials = slices.Delete(r.partials, i, i+1)
 		r.emit(text, h)
 	}
-}
-
-// beginsLine reports whether a piece is clearly no sequel to the held text.
-func beginsLine(piece, held []byte) bool {
-	var header klog.Header
-	if klog.ParseHeader(piece, &header) {
-		return true
-	}
-	return traceblock.Classify(piece).Role != traceblock.NotInBlock && traceblock.Finished(held)
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/scan"
 )
 
@@ -21,12 +22,7 @@ type Origin struct {
 	Stream string
 	// Path is a file named inside the input, as by grep, or else the input itself.
 	Path  string
-	Cloud Cloud
-}
-
-// Cloud describes a managed cluster, in the words of the semantic conventions.
-type Cloud struct {
-	Provider, Platform, Region, Zone, Account, ResourceID string
+	Cloud model.Cloud
 }
 
 // Instance returns the name that tells this server from others.
@@ -34,6 +30,9 @@ func (o *Origin) Instance() string {
 	base, _ := SplitRotation(o.Path)
 	return cmp.Or(o.PodUID, o.Pod, o.Stream, o.Host, base)
 }
+
+// IsNamedByPath reports whether nothing but its path tells this server from others.
+func (o *Origin) IsNamedByPath() bool { return cmp.Or(o.PodUID, o.Pod, o.Stream, o.Host) == "" }
 
 // within completes an origin that was found inside another.
 func (o Origin) within(outer *Origin) Origin {
@@ -113,25 +112,4 @@ func componentOfFile(stem string) string {
 		}
 	}
 	return ""
-}
-
-// SplitRotation parts a path from what rotation added to it: a number or a
-// time, as in 0.log.20250310-111215 or syslog.2, and then ".gz". The suffix is
-// returned without its separator and the ".gz".
-func SplitRotation(name string) (base, suffix string) {
-	name = strings.TrimSuffix(name, ".gz")
-	i := len(name)
-	for i > 0 && (scan.IsDigit(name[i-1]) || name[i-1] == '-' || name[i-1] == '.') {
-		i--
-	}
-	base, suffix = name[:i], name[i:]
-	if len(suffix) < 2 || !scan.IsDigit(suffix[1]) {
-		return name, ""
-	}
-	// Without an extension before it, a number may as well be a node's: node-1, node-2.
-	switch file := path.Base(base); {
-	case strings.HasSuffix(file, ".log"), strings.HasSuffix(file, ".txt"), file == "syslog", file == "messages":
-		return base, suffix[1:]
-	}
-	return name, ""
 }

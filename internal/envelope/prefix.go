@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/jsonscan"
-	"github.com/klogtrace/klogtrace/internal/klog"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/scan"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
 )
 
 const (
@@ -36,8 +35,8 @@ type prefix struct {
 func (r *Reader) readPrefixed(raw []byte, h Handler) bool {
 	var p prefix
 	length := r.shapes.match(raw)
-	if length == 0 || !startsOwnText(raw[length:]) {
-		if found := indexOwnText(raw); found > 0 && r.accepts(raw[:found], length > 0, h) {
+	if length == 0 || !r.beginsText(raw[length:]) {
+		if found := r.indexText(raw); found > 0 && r.accepts(raw[:found], length > 0, h) {
 			length = found
 			r.shapes.add(raw[:length])
 		}
@@ -58,7 +57,7 @@ func (r *Reader) readPrefixed(raw []byte, h Handler) bool {
 
 	switch {
 	case scan.HasPrefix(text, dockerStart) && r.readJSON(text, h):
-	case bytes.Contains(text, []byte("#012")) && (p.program != nil || bytes.Contains(text, []byte("#012"+traceblock.Marker))):
+	case r.hasEscapedLines(text, &p):
 		r.text = appendWithoutSyslogEscapes(r.text[:0], text)
 		r.emitLines(r.text, h)
 	default:
@@ -103,29 +102,39 @@ func (r *Reader) unquoteLogfmt(quoted []byte, p *prefix) []byte {
 	return r.unquoted
 }
 
-func startsOwnText(text []byte) bool {
-	var header klog.Header
-	return klog.ParseHeader(text, &header) || scan.HasPrefix(text, traceblock.Marker) ||
-		klog.IsJSON(text) || scan.HasPrefix(text, dockerStart)
+// beginsText reports whether the log's own text begins here, bare or in Docker's record.
+func (r *Reader) beginsText(text []byte) bool {
+	return scan.HasPrefix(text, dockerStart) || r.syntax.Begins(text)
 }
 
-// indexOwnText finds where the log's own text begins, or returns -1.
-func indexOwnText(raw []byte) int {
-	found := klog.IndexHeader(raw, maxPrefixLen)
-	head := raw[:min(len(raw), maxPrefixLen)]
+// indexText finds where that text begins, or returns -1.
+func (r *Reader) indexText(raw []byte) int {
+	found, head := r.syntax.Index(raw, maxPrefixLen), raw[:min(len(raw), maxPrefixLen)]
 	if found >= 0 {
 		head = raw[:found]
 	}
-	if i := traceblock.Index(head); i >= 0 {
-		found, head = i, raw[:i]
-	}
-	if i := bytes.Index(head, []byte(`{"`)); i >= 0 && startsOwnText(raw[i:]) {
+	if i := bytes.Index(head, []byte(dockerStart)); i >= 0 {
 		found = i
 	}
-	if i := bytes.Index(head, []byte(logfmtMessage+`{\"ts\":`)); i >= 0 {
-		found = i + len(logfmtMessage)
+	// JSON inside a quoted message has its own quotes escaped.
+	if i := bytes.Index(head, []byte(logfmtMessage+`{\"`)); i >= 0 {
+		at := i + len(logfmtMessage)
+		if r.syntax.Begins(r.unquoteLogfmt(raw[at-1:], &prefix{})) {
+			found = at
+		}
 	}
 	return found
+}
+
+// hasEscapedLines reports whether a text holds new lines as rsyslog writes them.
+func (r *Reader) hasEscapedLines(text []byte, p *prefix) bool {
+	for rest := text; ; {
+		_, after, found := bytes.Cut(rest, []byte("#012"))
+		if !found || p.program != nil || r.syntax.Begins(after) {
+			return found
+		}
+		rest = after
+	}
 }
 
 func (p *prefix) read(text []byte) {
@@ -199,7 +208,7 @@ func isNoise(word []byte) bool {
 	if key, _, isPair := bytes.Cut(word, []byte("=")); isPair {
 		return string(key) == "time" || string(key) == "level" || string(key) == "msg" || string(key) == "MESSAGE"
 	}
-	if klog.ParseSeverity(word) != 0 {
+	if model.ParseSeverity(word) != 0 {
 		return true
 	}
 	// A time in some other notation, such as 11:12:15Z or 10/Mar/2025:11:12:15.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/klogtrace/klogtrace/internal/jsonscan"
-	"github.com/klogtrace/klogtrace/internal/klog"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/scan"
 )
 
@@ -68,11 +68,11 @@ func (r *Reader) describe(rec *Record) {
 	r.line.Source.Stdout = string(rec.get(slotIOStream)) == "stdout"
 
 	// A severity alone does not make a klog entry: any program's record has one.
-	severity, file := klog.ParseSeverity(rec.get(slotSeverity)), rec.get(slotFile)
+	severity, file := model.ParseSeverity(rec.get(slotSeverity)), rec.get(slotFile)
 	isKlog := scan.HasSuffix(file, ".go") || (severity != 0 && componentIn(r.line.Source.Origin.Component) != "")
-	if isKlog && !scan.HasPrefix(rec.Text(), "{") && indexOwnText(rec.Text()) <= 0 {
+	if isKlog && !scan.HasPrefix(rec.Text(), "{") && r.indexText(rec.Text()) <= 0 {
 		line, _ := scan.Number(rec.get(slotLine))
-		r.caller = Caller{Severity: max(severity, klog.Info), File: file, Line: int(line)}
+		r.caller = Caller{Severity: max(severity, model.Info), File: file, Line: int(line)}
 		r.line.Caller = &r.caller
 	}
 }

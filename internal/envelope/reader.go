@@ -6,19 +6,16 @@
 //   - the container runtime's CRI format, whose partial lines are joined;
 //   - records: JSON from Docker, the journal and the clouds, or named values
 //     from a CSV file or a collector pipeline (see Record);
-//   - any text before a klog header or a "Trace[N]:", read for what it names;
+//   - any text before a log's own, read for what it names;
 //   - the section titles of minikube, kubectl cluster-info dump and tail.
 package envelope
 
 import (
 	"bytes"
-	"maps"
-	"slices"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/klog"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/scan"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
 )
 
 const (
@@ -60,7 +57,7 @@ type Line struct {
 
 // Caller stands in for the header of an entry.
 type Caller struct {
-	Severity klog.Severity
+	Severity model.Severity
 	File     []byte
 	Line     int
 }
@@ -93,21 +90,29 @@ type Handler interface {
 	InValue() bool
 }
 
+// Syntax is all that a Reader knows of the formats inside its wrappers.
+type Syntax interface {
+	// Begins is a quick test of whether a log's own text begins here.
+	Begins(text []byte) bool
+	// Index returns where such a text begins within the first limit bytes of a line, or -1.
+	Index(line []byte, limit int) int
+	// Interrupts reports whether a piece of a line clearly does not go on with the text before it.
+	Interrupts(before, piece []byte) bool
+}
+
 // Reader unwraps the lines of one input.
 type Reader struct {
+	syntax Syntax
 	// section is the origin of lines that name none.
 	section *Origin
 	input   *Origin
+	origins map[string]*Origin
 	// latest is the source of the previous line.
 	latest   Source
 	partials []partial
 	shapes   shapes
-	*scratch
-}
 
-// scratch is memory that holds no state from one line to the next, so clones share it.
-type scratch struct {
-	origins  map[string]*Origin
+	// The rest holds nothing from one line to the next.
 	line     Line
 	caller   Caller
 	key      []byte
@@ -122,28 +127,8 @@ type scratch struct {
 }
 
 // NewReader returns a Reader for an input of that origin.
-func NewReader(origin Origin) *Reader {
-	return &Reader{
-		section: &origin, input: &origin, latest: Source{Origin: &origin},
-		scratch: &scratch{origins: map[string]*Origin{}},
-	}
-}
-
-// Clone returns a Reader in the same state. The two must not be used at the same time.
-func (r *Reader) Clone() *Reader {
-	clone := *r
-	clone.partials = slices.Clone(r.partials)
-	for i := range clone.partials {
-		clone.partials[i].text = slices.Clip(clone.partials[i].text)
-	}
-	return &clone
-}
-
-// Fork is Clone for a Reader that is used at the same time as this one.
-func (r *Reader) Fork() *Reader {
-	fork := r.Clone()
-	fork.scratch = &scratch{origins: maps.Clone(r.origins)}
-	return fork
+func NewReader(origin Origin, syntax Syntax) *Reader {
+	return &Reader{syntax: syntax, section: &origin, input: &origin, latest: Source{Origin: &origin}, origins: map[string]*Origin{}}
 }
 
 // Holding reports whether the Reader waits for the rest of a line.
@@ -167,7 +152,7 @@ func (r *Reader) ReadLine(raw []byte, h Handler) {
 func (r *Reader) unwrap(raw []byte, h Handler) {
 	raw = r.clean(raw)
 	switch {
-	case klog.LooksLikeHeader(raw), scan.HasPrefix(raw, traceblock.Marker), klog.IsJSON(raw):
+	case r.syntax.Begins(raw):
 		r.emit(raw, h)
 	case r.readCRI(raw, h):
 	case scan.HasPrefix(raw, `{"`), scan.HasPrefix(raw, `{ "`):

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path"
 	"strings"
+
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // Origin returns what the record says about its source.
@@ -39,7 +41,7 @@ func (o *Origin) setEKS(group, stream, account, region string) {
 		account, group = owner, name
 	}
 	o.Stream, o.Component = stream, cmp.Or(o.Component, componentIn(stream))
-	o.Cloud = Cloud{Provider: "aws", Account: account, Region: region}
+	o.Cloud = model.Cloud{Provider: "aws", Account: account, Region: region}
 	if cluster, ok := strings.CutPrefix(group, "/aws/eks/"); ok {
 		o.Cluster, o.Cloud.Platform = cmp.Or(o.Cluster, strings.TrimSuffix(cluster, "/cluster")), "aws_eks"
 		o.Stream = cmp.Or(stream, group)
@@ -59,7 +61,7 @@ func (o *Origin) setAKS(resourceID, category string) {
 	}
 	o.Component = cmp.Or(category, o.Component)
 	o.Cluster, o.Stream = cmp.Or(o.Cluster, parts[len(parts)-1]), resourceID
-	o.Cloud = Cloud{Provider: "azure", Platform: "azure.aks", Account: parts[2], ResourceID: resourceID}
+	o.Cloud = model.Cloud{Provider: "azure", Platform: "azure.aks", Account: parts[2], ResourceID: resourceID}
 }
 
 // setGKE reads the labels of a k8s_control_plane_component. They name no
@@ -67,7 +69,7 @@ func (o *Origin) setAKS(resourceID, category string) {
 func (o *Origin) setGKE(project, location, zone, component string) {
 	o.Component = cmp.Or(componentIn(component), component)
 	o.Stream = path.Join(project, cmp.Or(zone, location), o.Cluster, o.Host)
-	o.Cloud = Cloud{Provider: "gcp", Platform: "gcp_kubernetes_engine", Account: project, Region: location, Zone: zone}
+	o.Cloud = model.Cloud{Provider: "gcp", Platform: "gcp_kubernetes_engine", Account: project, Region: location, Zone: zone}
 	// A zonal cluster's location is a zone: europe-west3-a.
 	if strings.Count(location, "-") == 2 {
 		o.Cloud.Region, o.Cloud.Zone = location[:strings.LastIndexByte(location, '-')], cmp.Or(zone, location)

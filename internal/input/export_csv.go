@@ -10,9 +10,8 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/klog"
+	"github.com/klogtrace/klogtrace/internal/format"
 	"github.com/klogtrace/klogtrace/internal/scan"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
 )
 
 // csvLayout says how to read a CSV export.
@@ -49,13 +48,8 @@ func sniffCSV(head []byte) (layout csvLayout, isCSV bool) {
 	return layout, isCSV
 }
 
-// indexLogText returns where a klog header or a block's line begins, or -1.
-func indexLogText(line []byte) int {
-	if at := klog.IndexHeader(line, len(line)); at >= 0 {
-		return at
-	}
-	return traceblock.Index(line)
-}
+// indexLogText returns where the text of a log begins in a line, or -1.
+func indexLogText(line []byte) int { return format.IndexText(line, len(line)) }
 
 const delimiters = ",;\t"
 
@@ -114,7 +108,7 @@ func guessColumns(cells []string) []string {
 		_, isEpoch := scan.Epoch(cell)
 		_, dateLen := scan.ReadDateTime(cell)
 		switch {
-		case klog.LooksLikeHeader([]byte(cell)) || strings.HasPrefix(cell, traceblock.Marker):
+		case indexLogText([]byte(cell)) == 0:
 			columns[i] = "message"
 		case (isEpoch || dateLen > 0) && !slices.Contains(columns, "timestamp"):
 			columns[i] = "timestamp"

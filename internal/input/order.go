@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
+	"github.com/klogtrace/klogtrace/internal/format"
+	"github.com/klogtrace/klogtrace/internal/format/traceblock"
 )
 
 // The order of an export is judged by its first records.
@@ -58,7 +59,9 @@ func (o *oldestFirst) add(record *envelope.Record) error {
 // equal, in the lines of a block.
 func (o *oldestFirst) observe(record *envelope.Record) {
 	text := record.Text()
-	line := traceblock.Classify(text[max(0, traceblock.Index(text)):])
+	var class format.Line
+	format.Classify(text[max(0, indexLogText(text)):], &class)
+	line := class.Block
 	if change := o.advance(record); change != 0 {
 		o.rises += change
 	} else if line.Number == o.previousLine.Number {

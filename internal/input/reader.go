@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -24,7 +25,7 @@ type Reader struct {
 	Options stream.Options
 	Stdin   io.Reader
 	// Emit takes each batch, and may keep it. An error ends the reading.
-	Emit func(*stream.Output) error
+	Emit func(*model.Batch) error
 	// Warn takes what the user should know though the reading goes on. It may be nil.
 	Warn func(string)
 	// BytesRead counts the bytes of the files as stored, for a progress display.
@@ -34,15 +35,15 @@ type Reader struct {
 	// base is the path, less its rotation suffix, of the log that decoder reads.
 	base        string
 	lookedAhead bool
-	out         *stream.Output
+	out         *model.Batch
 	pending     int
 	// file counts what the current file gave.
-	file stream.Stats
+	file model.Stats
 }
 
 // Result says what became of the files.
 type Result struct {
-	Stats stream.Stats
+	Stats model.Stats
 	// Logs counts the files that held a known line, and Empty those that held no line.
 	Logs, Empty int
 	// PassedOver says, for each file that is no log, why not.
@@ -65,9 +66,9 @@ type stopError struct{ error }
 // of the context.
 func (r *Reader) Read(ctx context.Context, files []File) (Result, error) {
 	var result Result
-	r.out = stream.NewOutput()
+	r.out = &model.Batch{}
 	for i, file := range files {
-		r.file = stream.Stats{}
+		r.file = model.Stats{}
 		err := r.readFile(ctx, file, files[i+1:])
 		if stop, isStop := errors.AsType[stopError](err); isStop {
 			return result, stop.error
@@ -109,8 +110,8 @@ func (r *Reader) judge(file File, err error, result *Result) {
 		result.Empty++
 	case r.file.Known == 0:
 		reason := "it holds no klog line"
-		if r.file.Skipped[stream.LineTooLong] > 0 {
-			reason += ", other than perhaps one " + stream.LineTooLong.Describe()
+		if r.file.Skipped[model.LineTooLong] > 0 {
+			reason += ", other than perhaps one " + model.LineTooLong.Describe()
 		}
 		result.PassedOver = append(result.PassedOver, PassedOver{file, reason})
 	}
@@ -119,7 +120,7 @@ func (r *Reader) judge(file File, err error, result *Result) {
 	}
 	result.Logs++
 	result.Stats.Add(&r.file)
-	for reason := range stream.SkipReasons {
+	for reason := range model.SkipReasons {
 		if count := r.file.Skipped[reason]; count > 0 && reason.IsLimit() && r.Warn != nil {
 			r.Warn(fmt.Sprintf("%s: skipped %d line(s) %s", file.Name(), count, reason.Describe()))
 		}
@@ -175,10 +176,10 @@ func (r *Reader) readExport(ctx context.Context, text io.Reader, read func(io.Re
 		switch size := len(record.Text()); {
 		case size > envelope.MaxLineSize:
 			r.out.Stats.Lines++
-			r.out.Stats.Skipped[stream.LineTooLong]++
+			r.out.Stats.Skipped[model.LineTooLong]++
 		case size == 0 && !record.HasText():
 			r.out.Stats.Lines++
-			r.out.Stats.Skipped[stream.NotKlog]++
+			r.out.Stats.Skipped[model.NotKlog]++
 		default:
 			r.decoder.DecodeRecord(record, r.out)
 		}
@@ -204,7 +205,7 @@ func (r *Reader) emit(ctx context.Context) error {
 		return err
 	}
 	out := r.out
-	r.out, r.pending = stream.NewOutput(), 0
+	r.out, r.pending = &model.Batch{}, 0
 	r.file.Add(&out.Stats)
 	if out.Stats.Spans+out.Stats.Records == 0 {
 		return nil

@@ -17,11 +17,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -29,15 +28,14 @@ func read(t *testing.T, stdin io.Reader, args ...string) (logtest.Result, Result
 	t.Helper()
 	files, problems := Find(args)
 	require.Empty(t, problems)
-	var traces []ptrace.Traces
-	var logs []plog.Logs
-	reader := Reader{Options: logtest.Options(t, stream.Settings{}), Stdin: stdin, Emit: func(out *stream.Output) error {
-		traces, logs = append(traces, out.Traces), append(logs, out.Logs)
+	var batches []*model.Batch
+	reader := Reader{Options: logtest.Options(t, stream.Settings{}), Stdin: stdin, Emit: func(out *model.Batch) error {
+		batches = append(batches, out)
 		return nil
 	}}
 	result, err := reader.Read(t.Context(), files)
 	require.NoError(t, err)
-	return logtest.Flatten(traces, logs), result
+	return logtest.Of(batches...), result
 }
 
 func readSaved(t *testing.T, data []byte) logtest.Result {
@@ -66,9 +64,9 @@ func TestFilesAsSaved(t *testing.T) {
 		"zeros after a truncation": append(make([]byte, 10_000), log...),
 	} {
 		t.Run(name, func(t *testing.T) {
-			logtest.RequireSame(t, want, readSaved(t, data))
+			logtest.RequireSameContent(t, want, readSaved(t, data))
 			piped, _ := read(t, bytes.NewReader(data))
-			logtest.RequireSame(t, want, piped)
+			logtest.RequireSameContent(t, want, piped)
 		})
 	}
 }
@@ -105,7 +103,7 @@ func TestFolderOfANode(t *testing.T) {
 	logtest.Write(t, dir, "node/empty.log", nil)
 
 	got, result := read(t, nil, dir)
-	logtest.RequireSame(t, logtest.Decode(t, logtest.SlowGet(1, 0, 600)+cut+logtest.SlowGet(3, 0, 800)), got.From("service.instance.id", "0a1b"))
+	logtest.RequireSameContent(t, logtest.Decode(t, logtest.SlowGet(1, 0, 600)+cut+logtest.SlowGet(3, 0, 800)), got.From("service.instance.id", "0a1b"))
 	assert.Len(t, got.From("service.name", "kubelet").Spans, 2)
 	assert.Len(t, got.Spans, 8)
 	assert.Empty(t, got.Records)
@@ -137,6 +135,15 @@ func TestRotationOrder(t *testing.T) {
 		got = append(got, filepath.Base(file.Path))
 	}
 	assert.Equal(t, []string{"a.log.10.gz", "a.log.2.gz", "a.log.1", "a.log", "b.log-20260101.gz", "b.log-20260102", "b.log"}, got)
+}
+
+func TestPartsWithATimeInTheirNameAreOneServer(t *testing.T) {
+	dir := t.TempDir()
+	head, rest, _ := strings.Cut(logtest.SlowGet(2, 0, 700), "\n")
+	logtest.Write(t, dir, "apiserver-2026-03-10T11-00-00.700.log.gz", logtest.Gzip(t, []byte(logtest.SlowGet(1, 0, 600)+head+"\n")))
+	logtest.Write(t, dir, "apiserver.log", []byte(rest))
+	got, _ := read(t, nil, dir)
+	logtest.RequireSameContent(t, logtest.Decode(t, logtest.SlowGet(1, 0, 600)+logtest.SlowGet(2, 0, 700)), got.From("service.instance.id", filepath.Join(dir, "apiserver.log")))
 }
 
 func TestCloudSamples(t *testing.T) {
@@ -241,7 +248,7 @@ func TestCloudExports(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			got := readSaved(t, c.data)
-			logtest.RequireSame(t, want, got)
+			logtest.RequireSameContent(t, want, got)
 			assert.Subset(t, got.Spans[0].Resource, c.resource)
 			assert.Equal(t, want.Spans[0].ID, got.Spans[0].ID, "the oldest comes first")
 		})
@@ -251,7 +258,7 @@ func TestCloudExports(t *testing.T) {
 func TestTextAboveALogDoesNotMakeItAnExport(t *testing.T) {
 	log := logtest.SlowGet(1, 0, 600)
 	for _, above := range []string{"fields @timestamp, @message", "log, as promised", "TYPE\tREASON\tMESSAGE", `[{"op":"replace"}]`, "{\n  \"message\": \"x\"\n}"} {
-		logtest.RequireSame(t, logtest.Decode(t, log), readSaved(t, []byte(above+"\n"+log)))
+		logtest.RequireSameContent(t, logtest.Decode(t, log), readSaved(t, []byte(above+"\n"+log)))
 	}
 }
 
@@ -281,7 +288,7 @@ func TestDamagedExport(t *testing.T) {
 	require.NoError(t, err)
 	got, result := read(t, strings.NewReader(`{"events": [{"message": "`+strings.Repeat("x", 2<<20)+`"}, {"message": `+string(quoted)+`}, {"mess`))
 	assert.Len(t, got.Spans, 2)
-	assert.Equal(t, int64(1), result.Stats.Skipped[stream.LineTooLong])
+	assert.Equal(t, int64(1), result.Stats.Skipped[model.LineTooLong])
 	require.Len(t, result.Problems, 1)
 	assert.ErrorContains(t, result.Problems[0], "the JSON is damaged after byte")
 }

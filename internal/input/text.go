@@ -10,9 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/klogtrace/klogtrace/internal/klog"
 	"github.com/klogtrace/klogtrace/internal/scan"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
 )
 
 // sniffSize is how much of a file decides what it is.
@@ -73,7 +71,7 @@ func decodeText(r io.Reader, head []byte) (io.Reader, error) {
 		return transform.NewReader(r, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), nil
 	}
 	// A log can hold zeros too: after a crash, or from a client.
-	if bytes.IndexByte(bytes.TrimLeft(head, "\x00"), 0) >= 0 && klog.IndexHeader(head, len(head)) < 0 && traceblock.Index(head) < 0 {
+	if bytes.IndexByte(bytes.TrimLeft(head, "\x00"), 0) >= 0 && indexLogText(head) < 0 {
 		return nil, errBinary
 	}
 	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head[:max(0, len(head)-1)], '\r') >= 0 {

@@ -2,12 +2,15 @@ package logtest
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -21,17 +24,23 @@ func Options(tb testing.TB, settings stream.Settings) stream.Options {
 }
 
 // Output decodes a whole log that was saved as apiserver.log.
-func Output(tb testing.TB, settings stream.Settings, log []byte) *stream.Output {
+func Output(tb testing.TB, settings stream.Settings, log []byte) *model.Batch {
 	tb.Helper()
-	decoder, out := stream.NewDecoder(Options(tb, settings), envelope.FromPath("apiserver.log")), stream.NewOutput()
+	decoder, out := stream.NewDecoder(Options(tb, settings), envelope.FromPath("apiserver.log")), &model.Batch{}
 	decoder.Decode(log, out)
 	decoder.Flush(out)
 	return out
 }
 
-// Of flattens an output.
-func Of(out *stream.Output) Result {
-	return Flatten([]ptrace.Traces{out.Traces}, []plog.Logs{out.Logs})
+// Of flattens the spans and records of some batches.
+func Of(batches ...*model.Batch) Result {
+	var traces []ptrace.Traces
+	var logs []plog.Logs
+	for _, batch := range batches {
+		traces = append(traces, otlp.Write(batch.Traces), otlp.WriteStalls(batch.Stalls))
+		logs = append(logs, otlp.WriteEvents(batch.Events, time.Time{}))
+	}
+	return Flatten(traces, logs)
 }
 
 // Decode decodes a whole log with the default settings.

@@ -3,6 +3,7 @@ package logtest
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -130,26 +131,31 @@ func (r Result) From(key string, value any) Result {
 	}
 }
 
+// sorted returns the result in order of ID.
+func (r Result) sorted() Result {
+	r = Result{slices.Clone(r.Spans), slices.Clone(r.Records)}
+	slices.SortStableFunc(r.Spans, func(a, b Span) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortStableFunc(r.Records, func(a, b Record) int { return cmp.Compare(a.UID(), b.UID()) })
+	return r
+}
+
 // Content returns the result in order of ID and without what tells where it
-// was read from, so that two ways of saving a log can be compared.
-func (r Result) Content() (content Result) {
-	for _, span := range r.Spans {
-		span.Resource = nil
-		content.Spans = append(content.Spans, span)
+// was read from, so that two ways of saving a log can be compared. Of the
+// resource that leaves the version, which the log itself prints.
+func (r Result) Content() Result {
+	r = r.sorted()
+	version := func(resource map[string]any) map[string]any {
+		return map[string]any{"service.version": resource["service.version"]}
 	}
-	for _, record := range r.Records {
-		attributes := map[string]any{}
-		for key, value := range record.Attributes {
-			if key != "log.file.path" {
-				attributes[key] = value
-			}
-		}
-		record.Resource, record.Attributes = nil, attributes
-		content.Records = append(content.Records, record)
+	for i := range r.Spans {
+		r.Spans[i].Resource = version(r.Spans[i].Resource)
 	}
-	slices.SortStableFunc(content.Spans, func(a, b Span) int { return cmp.Compare(a.ID, b.ID) })
-	slices.SortStableFunc(content.Records, func(a, b Record) int { return cmp.Compare(a.UID(), b.UID()) })
-	return content
+	for i := range r.Records {
+		record := &r.Records[i]
+		record.Resource, record.Attributes = version(record.Resource), maps.Clone(record.Attributes)
+		delete(record.Attributes, "log.file.path")
+	}
+	return r
 }
 
 // UID returns the record's log.record.uid.
@@ -158,10 +164,17 @@ func (r Record) UID() string {
 	return uid
 }
 
-// RequireSame compares two results item by item, which keeps a failure short.
+// RequireSameContent is RequireSame for one log that was read from two places.
+func RequireSameContent(tb testing.TB, want, got Result) {
+	tb.Helper()
+	RequireSame(tb, want.Content(), got.Content())
+}
+
+// RequireSame compares two results in any order, with their resources. It goes
+// item by item, which keeps a failure short.
 func RequireSame(tb testing.TB, want, got Result) {
 	tb.Helper()
-	want, got = want.Content(), got.Content()
+	want, got = want.sorted(), got.sorted()
 	for i := range min(len(want.Spans), len(got.Spans)) {
 		require.Equal(tb, want.Spans[i], got.Spans[i])
 	}

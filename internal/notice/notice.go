@@ -8,7 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/klogtrace/klogtrace/internal/stream"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // Interval is the least time between two warnings of one kind.
@@ -55,8 +55,8 @@ func (l *Logger) Warn(message string, count int64, fields ...zap.Field) {
 }
 
 // BadInput warns of the damage and the limits that stats tell of.
-func (l *Logger) BadInput(stats *stream.Stats, fields ...zap.Field) {
-	for reason := range stream.SkipReasons {
+func (l *Logger) BadInput(stats *model.Stats, fields ...zap.Field) {
+	for reason := range model.SkipReasons {
 		if count := stats.Skipped[reason]; count > 0 && reason.IsLimit() {
 			l.Warn("Skipped lines "+reason.Describe(), count, fields...)
 		}

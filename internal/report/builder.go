@@ -6,12 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/plog"
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/klogtrace/klogtrace/internal/stream"
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const (
@@ -34,7 +31,7 @@ type Options struct {
 type Builder struct {
 	options Options
 	servers []*server
-	byID    map[serverID]*server
+	byKey   map[model.ServerKey]*server
 	// all covers every block and record.
 	all             Tally
 	streams, stalls int
@@ -43,16 +40,12 @@ type Builder struct {
 	causes, culprits, failed, leases, clients, operations counter
 	// These count records.
 	webhooks, leaseFailures, etcd, timeouts, messages counter
-	halves                                            recent[uint64, timeoutHalves]
 
 	slowest       longest[Request]
 	longestStalls longest[Stall]
-	calls         recent[pcommon.SpanID, Waterfall]
+	calls         *simplelru.LRU[model.SpanID, Waterfall]
 	marks         marks
 }
-
-// serverID is what the diagnosis tells servers apart by.
-type serverID struct{ instance, service, cluster string }
 
 // server holds the figures of one server that no limit on tables may bend.
 type server struct {
@@ -75,8 +68,9 @@ func (s *server) owns(key *Key) bool { return key.Server == s.Name }
 // NewBuilder returns a Builder that has seen nothing.
 func NewBuilder(options Options) *Builder {
 	options.Zone = cmp.Or(options.Zone, time.UTC)
-	b := &Builder{options: options, byID: map[serverID]*server{}}
-	b.halves.limit, b.calls.limit, b.slowest.limit = maxHalves, maxCalls, maxSlowest
+	b := &Builder{options: options, byKey: map[model.ServerKey]*server{}}
+	b.slowest.limit = maxSlowest
+	b.calls, _ = simplelru.NewLRU[model.SpanID, Waterfall](maxCalls, nil) // Only a size below 1 fails.
 	if options.Timeline {
 		b.slowest.limit, b.longestStalls.limit = maxTimelineRequests, maxTimelineStalls
 	}
@@ -84,43 +78,45 @@ func NewBuilder(options Options) *Builder {
 }
 
 // Add takes one diagnosed batch.
-func (b *Builder) Add(traces ptrace.Traces, logs plog.Logs) {
-	for _, group := range traces.ResourceSpans().All() {
-		s := b.serverOf(group.Resource().Attributes())
-		for _, scope := range group.ScopeSpans().All() {
-			b.addSpans(s, scope.Spans())
-		}
+func (b *Builder) Add(batch *model.Batch) {
+	for _, t := range batch.Traces {
+		b.addTrace(b.serverOf(t.Server), t)
 	}
-	for _, group := range logs.ResourceLogs().All() {
-		s := b.serverOf(group.Resource().Attributes())
-		for _, scope := range group.ScopeLogs().All() {
-			for _, record := range scope.LogRecords().All() {
-				b.addRecord(s, record)
-			}
-		}
+	for _, e := range batch.Events {
+		b.addEvent(b.serverOf(e.Server), e)
+	}
+	for _, stall := range batch.Stalls {
+		b.addStall(b.serverOf(stall.Server), stall)
 	}
 }
 
-func (b *Builder) serverOf(resource pcommon.Map) *server {
-	text := func(key string) string { return keep(attribute(resource, key), maxMessage) }
-	id := serverID{text(translate.AttrServiceInstance), text(translate.AttrServiceName), text(translate.AttrCluster)}
-	name := cmp.Or(text(translate.AttrPod), id.instance)
-	if b.byID[id] == nil && len(b.servers) >= maxServers {
-		id, name = serverID{}, otherServers
+func (b *Builder) serverOf(described *model.Server) *server {
+	key := described.Key()
+	s := b.byKey[key]
+	switch {
+	case s == nil && len(b.servers) > maxServers:
+		return b.servers[maxServers]
+	case s == nil && len(b.servers) == maxServers:
+		return b.addServer(Server{Name: otherServers})
+	case s == nil:
+		service, instance := keep(described.Service, maxMessage), keep(described.Instance, maxMessage)
+		s = b.addServer(Server{Name: b.uniqueName(cmp.Or(keep(described.Pod, maxMessage), instance), service), Service: service, Instance: instance})
+		b.byKey[key] = s
 	}
-	s := b.byID[id]
-	if s == nil {
-		s = &server{Server: Server{Name: b.uniqueName(name, id.service), Service: id.service, Instance: id.instance}, totals: map[Kind]*Tally{}}
-		b.servers, b.byID[id] = append(b.servers, s), s
-	}
-	if id != (serverID{}) {
-		s.Version = cmp.Or(text(translate.AttrServiceVersion), s.Version)
+	if described.Version != "" && described.Version != s.Version {
+		s.Version = keep(described.Version, maxMessage)
 	}
 	return s
 }
 
+func (b *Builder) addServer(named Server) *server {
+	s := &server{Server: named, totals: map[Kind]*Tally{}}
+	b.servers = append(b.servers, s)
+	return s
+}
+
 func (b *Builder) uniqueName(name, service string) string {
-	if service != "" && service != translate.DefaultService {
+	if service != "" && service != model.APIServer {
 		name += " (" + service + ")"
 	}
 	unique := name
@@ -130,16 +126,10 @@ func (b *Builder) uniqueName(name, service string) string {
 	return unique
 }
 
-// timeOf returns the zero time for a record that has none.
-func (b *Builder) timeOf(stamp pcommon.Timestamp) time.Time {
-	if stamp == 0 {
-		return time.Time{}
-	}
-	return stamp.AsTime().In(b.options.Zone)
-}
+func (b *Builder) timeOf(at model.Instant) time.Time { return model.TimeOf(at).In(b.options.Zone) }
 
 // Report sums up what was added. files and stats say what was read to get it.
-func (b *Builder) Report(files int, stats *stream.Stats) *Report {
+func (b *Builder) Report(files int, stats *model.Stats) *Report {
 	r := &Report{
 		Input: Input{
 			Files: files, Lines: stats.Lines, Blocks: stats.Blocks, Records: stats.Records,

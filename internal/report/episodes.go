@@ -5,10 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const (
@@ -58,33 +57,31 @@ func isControlPlaneLease(name string) bool {
 type episodes struct {
 	kept    []*episode
 	rest    episode
-	counted recent[pcommon.SpanID, struct{}]
+	counted *simplelru.LRU[model.SpanID, struct{}]
 }
 
-func (b *Builder) addStall(s *server, span ptrace.Span, one *Tally) {
-	requests, _ := span.Attributes().Get(translate.AttrStallRequests)
-	stall := &episode{Tally: *one, requests: int(requests.Int()), leases: map[string]int{}}
+func (b *Builder) addStall(s *server, found *model.Stall) {
+	one := b.tallyOf(found.Interval, found.Ref.Trace)
+	stall := &episode{Tally: one, requests: found.Requests, leases: map[string]int{}, mayRepeat: found.Requests > len(found.Links)}
 	b.stalls++
 	b.longestStalls.add(one.Longest, &Stall{Server: s.Name, Start: one.First, Duration: one.Longest, Requests: stall.requests})
-
-	stall.mayRepeat = stall.requests > span.Links().Len()
-	if leases, ok := span.Attributes().Get(translate.AttrStallLeases); ok {
-		for _, name := range leases.Slice().All() {
-			stall.leases[keep(name.Str(), maxName)] = 1
-		}
-		stall.moreLeases = stall.mayRepeat && leases.Slice().Len() >= span.Links().Len()
+	for _, name := range found.Leases {
+		stall.leases[keep(name, maxName)] = 1
 	}
-	s.episodes.add(stall, span.Links())
+	stall.moreLeases = stall.mayRepeat && len(found.Leases) >= len(found.Links)
+	s.episodes.add(stall, found.Links)
 }
 
-func (e *episodes) add(stall *episode, links ptrace.SpanLinkSlice) {
-	e.counted.limit = maxCountedRequests
+func (e *episodes) add(stall *episode, requests []model.Ref) {
+	if e.counted == nil {
+		e.counted, _ = simplelru.NewLRU[model.SpanID, struct{}](maxCountedRequests, nil) // Only a size below 1 fails.
+	}
 	repeats := 0
-	for _, link := range links.All() {
-		if _, counted := e.counted.get(link.SpanID()); counted {
+	for _, request := range requests {
+		if e.counted.Contains(request.Span) {
 			repeats++
 		}
-		e.counted.put(link.SpanID(), struct{}{})
+		e.counted.Add(request.Span, struct{}{})
 	}
 	// Stalls close out of order, so a late one can join two episodes.
 	joined := stall

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/event"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const (
@@ -27,11 +27,11 @@ func (b *Builder) findEtcdFailures(s *server) []Finding {
 	}
 	rows := b.etcd.sorted(s.owns)
 	// An answer such as "not found" shows an etcd that works.
-	if slices.ContainsFunc(rows, func(row *Row) bool { return !event.ErrorType(row.ErrorType).IsClients() }) {
+	if slices.ContainsFunc(rows, func(row *Row) bool { return !model.ErrorType(row.ErrorType).IsClientError() }) {
 		f.Severity = Critical
 	}
 	f.cite("Error", regroup(rows, byErrorType))
-	if len(rows) > 0 && len(rows) < total.Count && rows[0].ErrorType == string(event.ErrConnectionRefused) {
+	if len(rows) > 0 && len(rows) < total.Count && rows[0].ErrorType == string(model.ErrConnectionRefused) {
 		f.Evidence = append(f.Evidence, "Connections were refused"+b.when(&rows[0].Tally)+". Each of the server's many connections logs its own line.")
 	} else if len(rows) > 0 {
 		f.Evidence = append(f.Evidence, "For example: "+quote(rows[0].Example))

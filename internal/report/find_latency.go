@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const (
@@ -19,8 +19,6 @@ const (
 	graveRequest = Millis(2 * time.Second)
 	// Fewer than one short request for every stragglersPer in stalls would only distract from them.
 	stragglersPer = 10
-
-	checkStorage = "etcd's log and metrics for that time (WAL fsync, backend commit, leader changes), and the CPU and network of both hosts."
 )
 
 func (b *Builder) findStalls(s *server) (findings []Finding) {
@@ -35,7 +33,7 @@ func (b *Builder) findStalls(s *server) (findings []Finding) {
 			f.Severity = Critical
 		}
 		if len(findings) == 0 {
-			f.Next = "The log does not say why. Check " + checkStorage
+			f.Next = "The log does not say why. Check " + model.CheckStorage
 		}
 		findings = append(findings, f)
 	}
@@ -79,32 +77,21 @@ func stallFinding(e *episode) Finding {
 	return f
 }
 
-// causeTexts completes "3 slow requests ...", and says what to do about it.
-var causeTexts = map[string]struct{ did, next string }{
-	translate.CauseStorage:       {"waited on storage", "A list can be slow for its size alone. For other requests, check " + checkStorage},
-	translate.CauseWebhook:       {"waited on webhooks", "Check the load on the webhook's pods, and whether its rules match too much."},
-	translate.CauseEncryption:    {"waited on encryption at rest", "Check the KMS plugin and the key service behind it."},
-	translate.CauseRequestRead:   {"took long to arrive", "Check the size of these requests, and the client's network."},
-	translate.CauseResponseWrite: {"took long to send the response", "Check for large lists without a limit, and for clients that read slowly."},
-	translate.CauseProcessing:    {"spent the time inside the server", "Check the server's CPU, and the size of the objects."},
-	translate.CauseUnknown:       {"did not show where the time went", "Check the server's CPU for that time. At -v=4 a block prints every step."},
-}
-
 func (b *Builder) findSlowRequests(s *server) (findings []Finding) {
 	stalled := s.episodes.requests()
 	for _, row := range b.causes.sorted(s.owns) {
-		texts := causeTexts[row.Cause]
+		texts := model.Cause(row.Cause).Info()
 		f := Finding{Kind: SlowRequests, Severity: Note, Cause: row.Cause, Tally: row.Tally}
-		f.Title = fmt.Sprintf("%s%s %s", count(row.Count, "slow request"), b.when(&row.Tally), texts.did)
+		f.Title = fmt.Sprintf("%s%s %s", count(row.Count, "slow request"), b.when(&row.Tally), texts.Sentence)
 		untold, isGrave := row.Count, row.Longest >= graveRequest
-		if stalled > 0 && row.Cause == translate.CauseStorage {
+		if stalled > 0 && texts.Name == model.CauseStorage {
 			// The stalls have told of these, unless there are many more or much longer ones.
 			untold -= stalled
 			isGrave = isGrave && (untold >= stalled || row.Longest-graveRequest >= s.episodes.longest())
 			f.Evidence = []string{fmt.Sprintf("That includes those in stalls, which are at most %s.", number(min(stalled, row.Count)))}
 		}
 		if isGrave {
-			f.Severity, f.Next = Warning, texts.next
+			f.Severity, f.Next = Warning, texts.Advice
 		} else if untold*stragglersPer < stalled {
 			continue
 		}

@@ -5,31 +5,31 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/klogtrace/klogtrace/internal/event"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // webhookTexts has a row for each outcome. did completes "2 webhooks ...".
 var webhookTexts = []struct {
-	outcome      event.Outcome
+	outcome      model.Outcome
 	severity     Severity
 	did, meaning string
 }{
-	{event.FailedClosed, Critical, "failed closed", "Those requests were refused."},
-	{event.ConversionFailed, Critical, "failed to convert objects", "Objects that need conversion could not be served. Retries swell the count."},
-	{event.FailedOpen, Warning, "failed open", "Those requests went on without the webhook."},
-	{event.Canceled, Note, "had calls canceled", "The request ended before the webhook answered."},
-	{event.Rejected, Note, "denied requests", "That is policy at work, not an outage."},
+	{model.FailedClosed, Critical, "failed closed", "Those requests were refused."},
+	{model.ConversionFailed, Critical, "failed to convert objects", "Objects that need conversion could not be served. Retries swell the count."},
+	{model.FailedOpen, Warning, "failed open", "Those requests went on without the webhook."},
+	{model.Canceled, Note, "had calls canceled", "The request ended before the webhook answered."},
+	{model.Rejected, Note, "denied requests", "That is policy at work, not an outage."},
 }
 
 // webhookAdvice says what to check, by the commonest error.
-var webhookAdvice = map[event.ErrorType]string{
-	event.ErrTimeout:           "Check the load on the webhook's pods, and the network path from the control plane.",
-	event.ErrConnectionRefused: "Check whether the webhook's pods were running and ready at that time.",
-	event.ErrNoEndpoints:       "Check whether the webhook's pods were running and ready at that time.",
-	event.ErrConnectionClosed:  "Check whether the webhook's pods restarted at that time.",
-	event.ErrServiceNotFound:   "Check that the webhook's Service exists: it may have been created late, or removed.",
-	event.ErrDNS:               "Check that the control plane can resolve the webhook's host name.",
-	event.ErrTLS:               "Check the webhook's certificate against the caBundle in its configuration.",
+var webhookAdvice = map[model.ErrorType]string{
+	model.ErrTimeout:           "Check the load on the webhook's pods, and the network path from the control plane.",
+	model.ErrConnectionRefused: "Check whether the webhook's pods were running and ready at that time.",
+	model.ErrNoEndpoints:       "Check whether the webhook's pods were running and ready at that time.",
+	model.ErrConnectionClosed:  "Check whether the webhook's pods restarted at that time.",
+	model.ErrServiceNotFound:   "Check that the webhook's Service exists: it may have been created late, or removed.",
+	model.ErrDNS:               "Check that the control plane can resolve the webhook's host name.",
+	model.ErrTLS:               "Check the webhook's certificate against the caBundle in its configuration.",
 }
 
 func (b *Builder) findWebhookFailures(s *server) (findings []Finding) {
@@ -57,7 +57,7 @@ func (b *Builder) findWebhookFailures(s *server) (findings []Finding) {
 		if texts.severity != Note && len(rows) > 0 {
 			f.cite("Error", regroup(rows, byErrorType))
 			commonest := regroup(rows, func(key *Key) string { return key.ErrorType })[0].Name
-			f.Next = cmp.Or(webhookAdvice[event.ErrorType(commonest)], "Check the webhook's own log for that time.")
+			f.Next = cmp.Or(webhookAdvice[model.ErrorType(commonest)], "Check the webhook's own log for that time.")
 		}
 		findings = append(findings, f)
 	}

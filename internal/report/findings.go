@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/klogtrace/klogtrace/internal/stream"
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // maxNames is how many names a finding that rests on a table lists.
@@ -28,7 +27,7 @@ var rules = []func(*Builder, *server) []Finding{
 	(*Builder).findTimeouts, (*Builder).findFatalErrors, (*Builder).findOtherErrors, (*Builder).findSilence,
 }
 
-func (b *Builder) findings(stats *stream.Stats) []Finding {
+func (b *Builder) findings(stats *model.Stats) []Finding {
 	findings := append([]Finding{}, findPartialInput(stats)...)
 	if len(b.servers) == 0 && stats.Known > 0 && len(findings) == 0 {
 		// A log that gave no span and no record does not even show its version.
@@ -71,7 +70,7 @@ func (f *Finding) cite(noun string, rows []*Row) {
 }
 
 func (*Builder) findSilence(s *server) []Finding {
-	if s.Blocks > 0 || s.hasFragment || s.Service != translate.DefaultService {
+	if s.Blocks > 0 || s.hasFragment || s.Service != model.APIServer {
 		return nil
 	}
 	// firstSilentMinor is the release that moved blocks to verbosity 2.
@@ -101,7 +100,7 @@ func silence(version string) Finding {
 	return f
 }
 
-func findPartialInput(stats *stream.Stats) []Finding {
+func findPartialInput(stats *model.Stats) []Finding {
 	f := Finding{Kind: PartialInput, Severity: Note, Title: "Parts of the log could not be used, so counts may be too low"}
 	note := func(n int64, noun, what string) {
 		if n > 0 {
@@ -111,7 +110,7 @@ func findPartialInput(stats *stream.Stats) []Finding {
 	}
 	note(stats.Incomplete, "block", "cut off before the end")
 	note(stats.Fragments, "block", "damaged, or without the first line")
-	for reason := range stream.SkipReasons {
+	for reason := range model.SkipReasons {
 		if reason.IsLimit() {
 			note(stats.Skipped[reason], "line", reason.Describe())
 		}

@@ -7,9 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -100,9 +99,9 @@ func TestStallWithMoreRequestsThanLinks(t *testing.T) {
 func TestLateStallJoinsEpisodesAndRequestsCountOnce(t *testing.T) {
 	var e episodes
 	add := func(start time.Duration, requests ...byte) {
-		links := ptrace.NewSpanLinkSlice()
+		var links []model.Ref
 		for _, id := range requests {
-			links.AppendEmpty().SetSpanID(pcommon.SpanID{id})
+			links = append(links, model.Ref{Span: model.SpanID{id}})
 		}
 		e.add(&episode{Tally: Tally{Count: 1, First: noon.Add(start), Last: noon.Add(start + second)}, requests: len(requests)}, links)
 	}
@@ -155,7 +154,7 @@ func TestServersAreToldApart(t *testing.T) {
 	from("cp1", "kubelet", entry("I", 30*second, `trace.go:236] Trace[7]: "Reflector ListAndWatch" name:x (01-Mar-2026 12:00:00.000) (total time: 30000ms):`)+
 		"\nTrace[7]: [30s] [30s] END")
 	from("cp2", "kube-scheduler", entry("E", 0, "x.go:1] oops"))
-	r := b.Report(4, &stream.Stats{Lines: 1})
+	r := b.Report(4, &model.Stats{Lines: 1})
 
 	assert.Equal(t, 3, r.Input.Requests)
 	assert.Equal(t, "cp1", only(t, r, StorageStall).Server)

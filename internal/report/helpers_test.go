@@ -8,21 +8,21 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // feed decodes and diagnoses a log as the command does, and returns its counts.
-func feed(t *testing.T, b *Builder, settings stream.Settings, log string) *stream.Stats {
+func feed(t *testing.T, b *Builder, settings stream.Settings, log string) *model.Stats {
 	t.Helper()
 	out, engine := logtest.Output(t, settings, []byte(log)), diagnosis.New()
 	engine.Diagnose(out.Traces, time.Time{})
 	engine.Flush()
-	b.Add(out.Traces, out.Logs)
-	b.Add(engine.TakeStalls(), plog.NewLogs())
+	out.Stalls = engine.TakeStalls()
+	b.Add(out)
 	return &out.Stats
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -56,7 +57,7 @@ func TestTooManyServersCountAsOne(t *testing.T) {
 	for i := range maxServers + 5 {
 		feed(t, b, stream.Settings{Resource: map[string]string{"service.instance.id": fmt.Sprint(i)}}, leaseRead(1, 0, second, "a", "b"))
 	}
-	servers := b.Report(1, &stream.Stats{}).Servers
+	servers := b.Report(1, &model.Stats{}).Servers
 	require.Len(t, servers, maxServers+1)
 	assert.Equal(t, Server{Name: otherServers, Blocks: 5, Requests: 5}, servers[maxServers])
 }

@@ -1,4 +1,4 @@
-// Package report sums up diagnosed spans and log records as findings and tables.
+// Package report sums up diagnosed traces and events as findings and tables.
 // It parses no log text and judges no cause: it counts what the decoder and the
 // diagnosis have said. Its memory is bounded whatever it is given, and every
 // string in a Report is one line of printable text. docs/report.md has the rules.

@@ -3,8 +3,6 @@ package report
 import (
 	"strings"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
 	"github.com/klogtrace/klogtrace/internal/logtext"
 )
 
@@ -17,16 +15,9 @@ const (
 // clean makes text one printable line of about limit bytes at most.
 func clean(text string, limit int) string { return logtext.Printable(logtext.Shorten(text, limit)) }
 
-// keep is clean for text that outlives its batch. A string from pdata points
+// keep is clean for text that outlives its batch. A string of the model points
 // into the text of a whole block, and would keep all of that alive.
 func keep(text string, limit int) string { return strings.Clone(clean(text, limit)) }
-
-func attribute(attributes pcommon.Map, key string) string {
-	if value, ok := attributes.Get(key); ok {
-		return value.Str()
-	}
-	return ""
-}
 
 // shapeWords is how much of a message tells it from others. What comes later
 // is mostly the particulars of one object.

@@ -1,13 +1,11 @@
 package report
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp/attr"
 )
 
 const (
@@ -37,57 +35,61 @@ type Span struct {
 	Offset   Millis `json:"offset_ms"`
 	Duration Millis `json:"duration_ms"`
 	// Phase is what the time went to, where the span says so.
-	Phase string `json:"phase,omitempty"`
-	Error string `json:"error,omitempty"`
+	Phase model.Cause `json:"phase,omitempty"`
+	Error string      `json:"error,omitempty"`
 	// Linked marks the root of a block of its own, which the diagnosis took for a call of the request.
 	Linked     bool        `json:"linked,omitempty"`
 	Attributes [][2]string `json:"attributes,omitempty"`
-	start      pcommon.Timestamp
+	start      model.Instant
 }
 
-func newWaterfall(k block, budget int) (w Waterfall) {
-	var parents []pcommon.SpanID
-	for i := k.from; i < k.to; i++ {
+func newWaterfall(t *model.Trace, budget int) (w Waterfall) {
+	for i := range t.Items {
 		if w.cost >= budget {
 			w.Cut = true
 			break
 		}
-		span := k.spans.At(i)
-		parents = parents[:slices.Index(parents, span.ParentSpanID())+1]
-		w.add(span, len(parents), budget)
-		parents = append(parents, span.SpanID())
+		item := &t.Items[i]
+		bar := Span{Name: keep(item.Name, maxName), Duration: Millis(item.Length()), Phase: item.Cause, start: item.Start}
+		if i > 0 {
+			bar.Depth = w.Spans[item.Parent].Depth + 1
+		}
+		if item.Failure != nil {
+			bar.Error = keep(item.Failure.Message, maxMessage)
+		}
+		w.Spans, w.cost = append(w.Spans, bar), w.cost+spanCost+len(bar.Name)+len(bar.Error)
+		attr.OfItem(t, item, barAttributes{&w, budget})
 	}
 	return w
 }
 
-func (w *Waterfall) add(span ptrace.Span, depth, budget int) {
-	attributes := span.Attributes()
-	bar := Span{
-		Name: keep(span.Name(), maxName), Depth: depth, Duration: durationOf(span), start: span.StartTimestamp(),
-		Phase: cmp.Or(keep(attribute(attributes, translate.AttrPhase), maxName), translate.TracePhase(span.Name())),
-		Error: keep(span.Status().Message(), maxMessage), Attributes: make([][2]string, 0, min(attributes.Len(), budget/spanCost)),
-	}
-	w.cost += spanCost + len(bar.Name) + len(bar.Error)
-	for key, value := range attributes.All() {
-		if w.cost >= budget {
-			w.Cut = true
-			break
-		}
-		if key != translate.AttrPart {
-			pair := [2]string{keep(key, maxName), keep(value.AsString(), maxMessage)}
-			bar.Attributes = append(bar.Attributes, pair)
-			w.cost += attributeCost + len(pair[0]) + len(pair[1])
-		}
-	}
-	w.Spans = append(w.Spans, bar)
+// barAttributes puts attributes on the last bar of a waterfall, while the budget lasts.
+type barAttributes struct {
+	waterfall *Waterfall
+	budget    int
 }
+
+func (a barAttributes) PutStr(key, value string) {
+	w := a.waterfall
+	if w.cost >= a.budget {
+		w.Cut = true
+	} else if key != attr.Part {
+		bar, pair := &w.Spans[len(w.Spans)-1], [2]string{keep(key, maxName), keep(value, maxMessage)}
+		bar.Attributes = append(bar.Attributes, pair)
+		w.cost += attributeCost + len(pair[0]) + len(pair[1])
+	}
+}
+
+func (a barAttributes) PutInt(key string, value int64)      { a.PutStr(key, fmt.Sprint(value)) }
+func (a barAttributes) PutDouble(key string, value float64) { a.PutStr(key, fmt.Sprint(value)) }
+func (a barAttributes) PutBool(key string, value bool)      { a.PutStr(key, fmt.Sprint(value)) }
 
 // waterfallWithCalls adds the blocks that a request links to: its etcd and
 // admission calls up to 1.25, and its conversion webhooks in every version.
-func (b *Builder) waterfallWithCalls(k block) Waterfall {
-	w := newWaterfall(k, requestBudget)
-	for _, link := range k.root().Links().All() {
-		call, known := b.calls.get(link.SpanID())
+func (b *Builder) waterfallWithCalls(t *model.Trace) Waterfall {
+	w := newWaterfall(t, requestBudget)
+	for _, link := range t.Verdict.Calls {
+		call, known := b.calls.Peek(link.Span)
 		if !known || w.cost+call.cost > requestBudget {
 			w.Cut = true
 			continue
@@ -99,20 +101,20 @@ func (b *Builder) waterfallWithCalls(k block) Waterfall {
 		}
 	}
 	for i := range w.Spans {
-		w.Spans[i].Offset = Millis(w.Spans[i].start.AsTime().Sub(w.Spans[0].start.AsTime()))
+		w.Spans[i].Offset = Millis(w.Spans[i].start - w.Spans[0].start)
 	}
-	w.unblameStorage()
+	w.clearStorageAroundWebhooks()
 	return w
 }
 
-// unblameStorage takes the phase from a call to storage that mostly waited for
+// clearStorageAroundWebhooks takes the phase from a call to storage that mostly waited for
 // a webhook inside it, so that its bar does not contradict the request's cause.
-func (w *Waterfall) unblameStorage() {
+func (w *Waterfall) clearStorageAroundWebhooks() {
 	for i := range w.Spans {
 		call := &w.Spans[i]
-		if call.Phase == translate.CauseStorage && slices.ContainsFunc(w.Spans, func(other Span) bool {
+		if call.Phase == model.CauseStorage && slices.ContainsFunc(w.Spans, func(other Span) bool {
 			overlap := min(call.Offset+call.Duration, other.Offset+other.Duration) - max(call.Offset, other.Offset)
-			return other.Phase == translate.CauseWebhook && overlap > call.Duration/2
+			return other.Phase == model.CauseWebhook && overlap > call.Duration/2
 		}) {
 			call.Phase = ""
 		}

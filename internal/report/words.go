@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/event"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const dayLayout = "Jan 2 15:04:05"
@@ -80,7 +80,7 @@ func listRows(rows []*Row, figure func(*Row) string) string {
 
 // words makes an identifier fit for a sentence.
 func words(identifier string) string {
-	if identifier == string(event.ErrOther) || identifier == "" {
+	if identifier == string(model.ErrOther) || identifier == "" {
 		return "other error"
 	}
 	return strings.ReplaceAll(identifier, "_", " ")

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/klog"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
+	"github.com/klogtrace/klogtrace/internal/format/klog"
+	"github.com/klogtrace/klogtrace/internal/format/traceblock"
 )
 
 const (
@@ -29,6 +29,19 @@ type calendar struct {
 	latest klog.Stamp
 	// clocksWentBack is set for the rest of a day on which they did.
 	clocksWentBack bool
+	// latestJSON is the time of the latest JSON entry, in a log that has those.
+	latestJSON time.Time
+}
+
+// hasTime reports whether the log has shown any time of its own.
+func (c *calendar) hasTime() bool { return c.latest.Month != 0 || !c.latestJSON.IsZero() }
+
+// latestTime returns the time for a text that has none: that of the entry before it, or zero.
+func (c *calendar) latestTime(d *Decoder) time.Time {
+	if c.latest.Month == 0 {
+		return c.latestJSON
+	}
+	return c.headerTime(d, envelope.Timestamp{})
 }
 
 // observe follows the headers across New Year and the end of daylight saving.

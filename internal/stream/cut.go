@@ -5,9 +5,10 @@ import (
 	"slices"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/klog"
+	"github.com/klogtrace/klogtrace/internal/format"
+	"github.com/klogtrace/klogtrace/internal/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/scan"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
 )
 
 // staleAfter is how many lines of other sources may pass before an open entry
@@ -19,22 +20,24 @@ const staleAfter = 1000
 // entry. A reader that saves its position only at such cuts never saves it
 // inside a block. atEOF says that data reaches the end of what is written so far.
 func Cut(data []byte, atEOF bool) int {
-	start := lastLoneHeader(data)
-	c := cutter{reader: envelope.NewReader(envelope.Origin{}), cut: start, lineEnd: start}
+	start := lastLoneEntry(data)
+	c := &cutter{cut: start, lineEnd: start}
+	c.framer = newFramer(envelope.Origin{}, c)
+	c.framer.stats = &model.Stats{}
 	for c.lineEnd < len(data) {
 		line, _, whole := bytes.Cut(data[c.lineEnd:], []byte{'\n'})
 		// An end line needs no new line to be whole. Any other may still grow.
-		if !whole && (!atEOF || !scan.HasSuffix(line, "s] END")) {
+		if !whole && (!atEOF || !scan.HasSuffix(line, traceblock.EndMark)) {
 			break
 		}
 		c.lineStart, c.lineEnd = c.lineEnd, min(len(data), c.lineEnd+len(line)+1)
-		c.wasHolding = c.reader.Holding()
 		c.lineNumber++
-		c.reader.ReadLine(line, &c)
+		c.isLineFresh = !c.framer.reader.Holding()
+		c.framer.reader.ReadLine(line, &c.framer)
 		if len(c.open) > 0 && c.lineNumber-c.open[0].lastLine > staleAfter {
 			c.open = c.open[1:]
 		}
-		if c.lineNumber >= c.mayGoOnUntil && c.isClear() {
+		if c.isClear() && (c.latest.source == nil || c.lineNumber-c.latest.lastLine > staleAfter) {
 			c.cut = c.lineEnd
 		}
 	}
@@ -46,19 +49,20 @@ func Cut(data []byte, atEOF bool) int {
 	return c.cut
 }
 
-// lastLoneHeader returns the start of the last whole line that begins an entry
+// lastLoneEntry returns the start of the last whole line that begins an entry
 // in a log of one program, bare or from a container runtime. Nothing before it
 // can be open, which saves reading it twice. For other logs it returns 0.
-func lastLoneHeader(data []byte) int {
+func lastLoneEntry(data []byte) int {
 	const maxLines = 100
-	var header klog.Header
+	var class format.Line
 	end := bytes.LastIndexByte(data, '\n')
 	for range maxLines {
 		if end <= 0 {
 			break
 		}
 		start := bytes.LastIndexByte(data[:end], '\n') + 1
-		if text := envelope.WithoutCRI(data[start:end]); klog.ParseHeader(text, &header) || scan.HasPrefix(text, `{"ts":`) {
+		format.Classify(envelope.WithoutCRI(data[start:end]), &class)
+		if class.Kind == format.KlogText || class.Kind == format.KlogJSON {
 			return start
 		}
 		end = start - 1
@@ -66,74 +70,52 @@ func lastLoneHeader(data []byte) int {
 	return 0
 }
 
+// cutter follows the framer, and notes the places that lie outside every entry.
 type cutter struct {
-	reader             *envelope.Reader
+	framer             framer
 	lineStart, lineEnd int
 	lineNumber         int
-	cut                int
+	// isLineFresh is set until some text of the current line has gone into an entry.
+	isLineFresh bool
+	cut         int
 	// open lists the entries that are known to have more lines.
-	open []openEntry
-	// mayGoOnUntil is the last line that may still belong to the latest entry.
-	mayGoOnUntil int
-	// wasHolding is set if some source was in the middle of a line before this one.
-	wasHolding bool
+	open []entryInProgress
+	// latest is the latest entry, while it may go on without having said so.
+	latest entryInProgress
 }
 
-type openEntry struct {
-	source   envelope.Source
-	isBlock  bool
-	number   int64
+type entryInProgress struct {
+	source   *source
 	lastLine int
 }
 
-func (c *cutter) isClear() bool { return len(c.open) == 0 && !c.reader.Holding() }
+func (c *cutter) isClear() bool { return len(c.open) == 0 && !c.framer.reader.Holding() }
 
-func (c *cutter) InValue() bool { return false }
+func (*cutter) addSource(*source) {}
 
-func (c *cutter) Section() { c.open, c.mayGoOnUntil = c.open[:0], 0 }
-
-func (c *cutter) Line(line *envelope.Line) {
-	text := line.Text
-	var header klog.Header
-	hasHeader := klog.ParseHeader(text, &header)
-	if hasHeader {
-		text = text[header.Len:]
+func (c *cutter) single(*source, *envelope.Line, *format.Line) {
+	if len(c.open) == 0 && c.isLineFresh {
+		c.cut = c.lineStart
 	}
-	kind := traceblock.Classify(text)
-	i := slices.IndexFunc(c.open, func(o openEntry) bool {
-		if !hasHeader && kind.Role > traceblock.HeaderLine && o.isBlock && o.number == kind.Number {
-			return true
-		}
-		return o.source == line.Source
-	})
-	switch {
-	case hasHeader || kind.Role == traceblock.HeaderLine || scan.HasPrefix(text, `{"ts":`):
-		c.close(i)
-		if len(c.open) == 0 && !c.wasHolding {
-			c.cut = c.lineStart
-		}
-		if c.mayGoOnUntil = 0; hasHeader {
-			c.mayGoOnUntil = c.lineNumber + staleAfter
-		}
-		c.wasHolding = true // The rest of this record has no place of its own to cut at.
-		if kind.Role == traceblock.HeaderLine || klog.PromisesMore(text) {
-			c.open = append(c.open, openEntry{line.Source, kind.Role == traceblock.HeaderLine, kind.Number, c.lineNumber})
-		}
-	case kind.Role == traceblock.EndLine:
-		c.close(i)
-		c.mayGoOnUntil = 0
-	case kind.Role == traceblock.ItemLine:
-		c.close(i)
-		c.open = append(c.open, openEntry{line.Source, true, kind.Number, c.lineNumber})
-	case i >= 0 && !c.open[i].isBlock && klog.ClosesValue(text) && !klog.PromisesMore(text):
-		c.close(i)
-	case i >= 0:
-		c.open[i].lastLine = c.lineNumber
+	c.isLineFresh, c.latest = false, entryInProgress{}
+}
+
+func (c *cutter) begin(s *source, line *envelope.Line, class *format.Line) {
+	c.single(s, line, class)
+	c.extend(s, nil)
+}
+
+func (c *cutter) extend(s *source, _ []byte) {
+	c.end(s)
+	c.isLineFresh, c.latest = false, entryInProgress{s, c.lineNumber}
+	if s.isOpen() {
+		c.open = append(c.open, c.latest)
 	}
 }
 
-func (c *cutter) close(i int) {
-	if i >= 0 {
-		c.open = slices.Delete(c.open, i, i+1)
+func (c *cutter) end(s *source) {
+	c.open = slices.DeleteFunc(c.open, func(e entryInProgress) bool { return e.source == s })
+	if c.latest.source == s {
+		c.latest = entryInProgress{}
 	}
 }

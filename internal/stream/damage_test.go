@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -48,16 +51,16 @@ func TestLimits(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		log                       string
-		reason                    stream.SkipReason
+		reason                    model.SkipReason
 		lines, spans, incompletes int64
 	}{
-		"a long entry":        {strings.TrimSpace(errorLine) + long + "\n", stream.LineTooLong, 1, 0, 0},
-		"a long partial line": {strings.Repeat("2025-03-10T11:12:15Z stderr P "+long[:16384]+"\n", 200) + "2025-03-10T11:12:15Z stderr F x\n", stream.LineTooLong, 1, 0, 0},
-		"a long step":         {blockHeader + "\nTrace[1]: ---" + long + "\n" + blockStep + "\n" + blockEnd + "\n", stream.LineTooLong, 1, 2, 1},
-		"a large block":       {blockHeader + "\n" + strings.Repeat(fatStep, 20) + blockEnd + "\n", stream.BlockTooLarge, 22, 0, 0},
-		"a block that fits":   {blockHeader + "\n" + strings.Repeat(fatStep, 16) + blockEnd + "\n", stream.BlockTooLarge, 0, 17, 0},
-		"a deep block":        {blockHeader + "\n" + deep + blockEnd + "\n", stream.BlockTooDeep, 67, 0, 0},
-		"many sources":        {sources, stream.TooManySources, 2, 0, 0},
+		"a long entry":        {strings.TrimSpace(errorLine) + long + "\n", model.LineTooLong, 1, 0, 0},
+		"a long partial line": {strings.Repeat("2025-03-10T11:12:15Z stderr P "+long[:16384]+"\n", 200) + "2025-03-10T11:12:15Z stderr F x\n", model.LineTooLong, 1, 0, 0},
+		"a long step":         {blockHeader + "\nTrace[1]: ---" + long + "\n" + blockStep + "\n" + blockEnd + "\n", model.LineTooLong, 1, 2, 1},
+		"a large block":       {blockHeader + "\n" + strings.Repeat(fatStep, 20) + blockEnd + "\n", model.BlockTooLarge, 22, 0, 0},
+		"a block that fits":   {blockHeader + "\n" + strings.Repeat(fatStep, 16) + blockEnd + "\n", model.BlockTooLarge, 0, 17, 0},
+		"a deep block":        {blockHeader + "\n" + deep + blockEnd + "\n", model.BlockTooDeep, 67, 0, 0},
+		"many sources":        {sources, model.TooManySources, 2, 0, 0},
 	} {
 		stats := logtest.Output(t, stream.Settings{}, []byte(c.log+wholeBlock)).Stats
 		assert.Equal(t, c.lines, stats.Skipped[c.reason], name)
@@ -71,7 +74,7 @@ func TestEveryLineIsAccountedFor(t *testing.T) {
 	stats := logtest.Output(t, stream.Settings{}, logtest.Read(t, "field/etcd-stalls.log")).Stats
 	// A block has a line for each span, and its end line.
 	assert.Equal(t, int64(524), stats.Lines)
-	assert.Equal(t, stats.Lines, stats.Spans+stats.Blocks+stats.Records+stats.Skipped[stream.BelowSeverity]+stats.Skipped[stream.WebhookEcho])
+	assert.Equal(t, stats.Lines, stats.Spans+stats.Blocks+stats.Records+stats.Skipped[model.BelowSeverity]+stats.Skipped[model.WebhookEcho])
 }
 
 func TestMinSeverity(t *testing.T) {
@@ -96,20 +99,25 @@ func TestDroppedLinesDoNotAllocate(t *testing.T) {
 		`{"ts":1798186205812.2,"caller":"a.go:1","msg":"Adding","v":0}`,
 		`{"kind":"Event","apiVersion":"audit.k8s.io/v1"}`,
 	} {
-		decoder, out := stream.NewDecoder(logtest.Options(t, stream.Settings{}), envelope.Origin{}), stream.NewOutput()
+		decoder, out := stream.NewDecoder(logtest.Options(t, stream.Settings{}), envelope.Origin{}), &model.Batch{}
 		lines := []byte(strings.Repeat(line+"\n", 100))
 		assert.Zero(t, testing.AllocsPerRun(5, func() { decoder.Decode(lines, out) }), line)
 	}
 }
 
-func TestCloneGoesItsOwnWay(t *testing.T) {
-	decoder := stream.NewDecoder(logtest.Options(t, stream.Settings{}), envelope.FromPath("apiserver.log"))
-	decoder.Decode([]byte(blockHeader), stream.NewOutput())
-	clone := decoder.Clone()
-	decoder.Decode([]byte(errorLine+strings.ReplaceAll(wholeBlock, "Get", "Put")), stream.NewOutput())
-	out := stream.NewOutput()
-	clone.Decode([]byte(blockStep+"\n"+blockEnd), out)
-	logtest.RequireSame(t, logtest.Decode(t, wholeBlock), logtest.Of(out))
+func TestAReleasedBlockComesAgainOnlyIfItGoesOn(t *testing.T) {
+	for rest, want := range map[string]int{blockStep + "\n" + blockEnd: 2, "$ ls\n" + errorLine: 0} {
+		decoder := stream.NewDecoder(logtest.Options(t, stream.Settings{}), envelope.FromPath("apiserver.log"))
+		early, late := &model.Batch{}, &model.Batch{}
+		decoder.Decode([]byte(blockHeader), early)
+		decoder.Release(early)
+		require.True(t, early.Traces[0].Incomplete)
+		require.False(t, decoder.Holding())
+
+		decoder.Decode([]byte(rest), late)
+		decoder.Flush(late)
+		assert.Equal(t, logtest.Decode(t, wholeBlock).Spans[:want], append([]logtest.Span{}, logtest.Of(late).Spans...))
+	}
 }
 
 func TestCut(t *testing.T) {
@@ -127,6 +135,7 @@ func TestCut(t *testing.T) {
 		{errorLine, "E0310 11:12", true},
 		{errorLine, "E0310 11:12:16.000000 1 a.go:1] \"m\" err=<\n\tmore\n", true},
 		{"", "2025-03-10T11:12:15Z stderr P I0310\n", true},
+		{wholeBlock, "panic: boom\n\ngoroutine 1 [running]:\nmain.main()\n", true},
 	} {
 		assert.Len(t, c.taken, stream.Cut([]byte(c.taken+c.held), c.atEOF), c.held)
 	}
@@ -162,9 +171,9 @@ func FuzzDecode(f *testing.F) {
 			requireValidText(t, record.Attributes)
 			requireValidText(t, record.Resource)
 		}
-		_, err := (&ptrace.ProtoMarshaler{}).MarshalTraces(out.Traces)
+		_, err := (&ptrace.ProtoMarshaler{}).MarshalTraces(otlp.Write(out.Traces))
 		require.NoError(t, err)
-		_, err = (&plog.ProtoMarshaler{}).MarshalLogs(out.Logs)
+		_, err = (&plog.ProtoMarshaler{}).MarshalLogs(otlp.WriteEvents(out.Events, time.Time{}))
 		require.NoError(t, err)
 	})
 }
@@ -181,7 +190,7 @@ func BenchmarkDecode(b *testing.B) {
 			b.ReportAllocs()
 			b.SetBytes(int64(len(input)))
 			for b.Loop() {
-				decoder.Decode(input, stream.NewOutput())
+				decoder.Decode(input, &model.Batch{})
 			}
 		})
 	}

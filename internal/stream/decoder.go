@@ -1,50 +1,43 @@
-// Package stream decodes a log into spans and records. It is the only way in
-// for the receiver, the connector and the command, so the same lines give the
-// same result in all three.
+// Package stream decodes a log into the model's traces and events. It is the
+// only way in for the receiver, the connector and the command, so the same
+// lines give the same result in all three.
 //
-// A line goes through the packages envelope, klog, traceblock or event, and
-// translate. An entry is held until the next one begins, because more of its
-// lines may follow; a block is done at its end line.
+// envelope takes a line's wrapper off, format says what kind of line it is, and
+// the framer puts it with its entry. When the entry ends, it is parsed, the
+// calendar supplies year and zone, and kube says what it means.
 package stream
 
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/klog"
+	"github.com/klogtrace/klogtrace/internal/format/klog"
+	"github.com/klogtrace/klogtrace/internal/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/scan"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
 )
 
-// MaxBlockSize is the most text that one block, or any other entry, may hold.
-const MaxBlockSize = 8 << 20
-
-// Decoder decodes one input, which may hold several sources. It is not safe for concurrent use.
+// Decoder decodes one input, which may hold several sources. It never goes
+// back: a caller that may have to deliver a batch twice keeps the batch.
+// It is not safe for concurrent use.
 type Decoder struct {
 	options Options
-	reader  *envelope.Reader
+	framer  framer
 	path    string
 	// expected is the end of the first block, if the front end looked ahead.
 	expected scan.DateTime
 	// passed is the latest time, from any source, that came with its year.
 	passed time.Time
-
-	// sources is in order of appearance, which keeps the output stable.
-	sources []*source
-	index   map[envelope.Source]*source
-	latest  *source
+	// inherited holds what the sources showed in the part of the log before this one.
+	inherited map[sourceName]*source
 
 	// out and now are set for the length of one call.
-	out *Output
+	out *model.Batch
 	now time.Time
-	*workspace
-}
 
-// workspace is memory that holds no state between calls, so clones share it.
-type workspace struct {
+	// These hold nothing from one entry to the next.
 	parser traceblock.Parser
 	entry  klog.Entry
 	text   []byte
@@ -52,14 +45,43 @@ type workspace struct {
 
 // NewDecoder returns a Decoder for an input of that origin.
 func NewDecoder(options Options, origin envelope.Origin) *Decoder {
-	return &Decoder{
-		options: options, reader: envelope.NewReader(origin),
-		index: map[envelope.Source]*source{}, workspace: &workspace{},
+	d := &Decoder{options: options}
+	d.framer = newFramer(origin, d)
+	return d
+}
+
+// sourceName is equal for a source in all parts of a rotated log.
+type sourceName struct {
+	instance, component string
+	isStdout            bool
+}
+
+func nameOf(key envelope.Source) sourceName {
+	return sourceName{key.Origin.Instance(), key.Origin.Component, key.Stdout}
+}
+
+// Successor returns a Decoder for another part of the same log. It knows the
+// year, zone and version that this one has seen, and may run beside it.
+func (d *Decoder) Successor(origin envelope.Origin) *Decoder {
+	next := NewDecoder(d.options, origin)
+	next.expected, next.passed, next.inherited = d.expected, d.passed, map[sourceName]*source{}
+	for _, s := range d.framer.sources {
+		next.inherited[nameOf(s.key)] = &source{hasSeenHeader: s.hasSeenHeader, calendar: s.calendar, history: s.history.Successor()}
+	}
+	return next
+}
+
+func (d *Decoder) addSource(s *source) {
+	s.calendar = calendar{year: d.options.Year, offset: d.expected.Offset}
+	if name := nameOf(s.key); d.inherited[name] != nil {
+		earlier := d.inherited[name]
+		s.hasSeenHeader, s.calendar, s.history = earlier.hasSeenHeader, earlier.calendar, earlier.history
+		delete(d.inherited, name)
 	}
 }
 
 // SetPath names the file that the following lines come from.
-func (d *Decoder) SetPath(path string) { d.path = strings.ToValidUTF8(path, "\uFFFD") }
+func (d *Decoder) SetPath(path string) { d.path = validText(path) }
 
 // Expect takes the year, and in the old dialect the zone, from the first block
 // in text, which lies ahead in the input. It reports whether there is one.
@@ -80,106 +102,68 @@ func (d *Decoder) ceiling() time.Time {
 	return d.now
 }
 
-// Clone returns a Decoder in the same state, by which a caller can go back.
-// The two must not be used at the same time.
-func (d *Decoder) Clone() *Decoder {
-	clone := *d
-	clone.reader, clone.latest = d.reader.Clone(), nil
-	clone.sources, clone.index = make([]*source, len(d.sources)), make(map[envelope.Source]*source, len(d.sources))
-	for i, s := range d.sources {
-		copied := s.clone()
-		clone.sources[i], clone.index[s.key] = copied, copied
-		if s == d.latest {
-			clone.latest = copied
-		}
-	}
-	return &clone
-}
-
-// Fork is Clone for a Decoder that is used at the same time as this one.
-func (d *Decoder) Fork() *Decoder {
-	fork := d.Clone()
-	fork.reader, fork.workspace = d.reader.Fork(), &workspace{}
-	return fork
-}
-
 // Decode reads whole lines. The last one needs no new line.
-func (d *Decoder) Decode(lines []byte, out *Output) {
-	d.begin(out)
-	defer d.end()
+func (d *Decoder) Decode(lines []byte, out *model.Batch) {
+	d.writeTo(out)
+	defer d.stopWriting()
 	for len(lines) > 0 {
 		var line []byte
 		line, lines, _ = bytes.Cut(lines, []byte{'\n'})
-		d.reader.ReadLine(line, (*handler)(d))
+		d.framer.reader.ReadLine(line, &d.framer)
 	}
 }
 
 // DecodeRecord reads one record of an export or a pipeline.
-func (d *Decoder) DecodeRecord(record *envelope.Record, out *Output) {
-	d.begin(out)
-	defer d.end()
-	d.reader.ReadRecord(record, (*handler)(d))
+func (d *Decoder) DecodeRecord(record *envelope.Record, out *model.Batch) {
+	d.writeTo(out)
+	defer d.stopWriting()
+	d.framer.reader.ReadRecord(record, &d.framer)
 }
 
-// Settle emits the entries that look whole. It holds on to open blocks and to
-// entries that promise more lines.
-func (d *Decoder) Settle(out *Output) {
-	d.begin(out)
-	defer d.end()
-	for _, s := range d.sources {
-		if !s.isOpen() {
-			d.finish(s)
+// EmitWhole emits the entries that look whole. It holds on to open blocks and
+// to entries that promise more lines.
+func (d *Decoder) EmitWhole(out *model.Batch) {
+	d.writeTo(out)
+	defer d.stopWriting()
+	for _, s := range d.framer.sources {
+		if s.held.isKept && !s.isOpen() {
+			d.framer.end(s)
 		}
 	}
 }
 
 // Flush emits all that is held. An open block comes out marked incomplete.
-func (d *Decoder) Flush(out *Output) {
-	d.begin(out)
-	defer d.end()
-	d.reader.Flush((*handler)(d))
-	for _, s := range d.sources {
-		// An entry that is being skipped stays so, should more of it come.
-		if s.isHolding() {
-			d.finish(s)
+func (d *Decoder) Flush(out *model.Batch) { d.flush(out, false) }
+
+// Release is Flush for an input that has only gone quiet. If the rest of an
+// open block comes after all, the whole block comes out, under the same IDs.
+func (d *Decoder) Release(out *model.Batch) { d.flush(out, true) }
+
+func (d *Decoder) flush(out *model.Batch, keepBlocks bool) {
+	d.writeTo(out)
+	defer d.stopWriting()
+	d.framer.reader.Flush(&d.framer)
+	for _, s := range d.framer.sources {
+		switch {
+		case !s.held.isKept:
+			// An entry that is being skipped stays so, should more of it come.
+		case !keepBlocks || s.kind != blockEntry:
+			d.framer.end(s)
+		case !s.held.isReleased:
+			d.emitHeld(s)
+			s.held.isReleased = true
 		}
 	}
 }
 
 // Holding reports whether Flush has anything to emit.
 func (d *Decoder) Holding() bool {
-	return d.reader.Holding() || slices.ContainsFunc(d.sources, (*source).isHolding)
+	return d.framer.reader.Holding() || slices.ContainsFunc(d.framer.sources, func(s *source) bool { return s.held.isWaiting() })
 }
 
-func (d *Decoder) begin(out *Output) { d.out, d.now = out, d.options.Now() }
-
-// end lets go of the output, which would otherwise live as long as the source.
-func (d *Decoder) end() { d.out = nil }
-
-// handler keeps the methods of envelope.Handler out of the Decoder's own.
-type handler Decoder
-
-func (h *handler) Line(line *envelope.Line) { (*Decoder)(h).line(line) }
-
-func (h *handler) InValue() bool { return h.latest != nil && h.latest.inValue }
-
-func (h *handler) Section() {
-	d := (*Decoder)(h)
-	for _, s := range d.sources {
-		d.finish(s)
-	}
-	d.sources, d.latest = nil, nil
-	clear(d.index)
+func (d *Decoder) writeTo(out *model.Batch) {
+	d.out, d.framer.stats, d.now = out, &out.Stats, d.options.Now()
 }
 
-func (d *Decoder) source(key envelope.Source) *source {
-	if d.latest != nil && d.latest.key == key {
-		return d.latest
-	}
-	s, known := d.index[key]
-	if !known {
-		s = &source{key: key, calendar: calendar{year: d.options.Year, offset: d.expected.Offset}}
-		d.sources, d.index[key] = append(d.sources, s), s
-	}
-	return s
-}
+// stopWriting lets go of the batch, which would otherwise live as long as the Decoder.
+func (d *Decoder) stopWriting() { d.out, d.framer.stats = nil, nil }

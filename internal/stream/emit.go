@@ -9,32 +9,30 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/event"
-	"github.com/klogtrace/klogtrace/internal/klog"
+	"github.com/klogtrace/klogtrace/internal/format"
+	"github.com/klogtrace/klogtrace/internal/format/klog"
+	"github.com/klogtrace/klogtrace/internal/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/kube"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp/ids"
 	"github.com/klogtrace/klogtrace/internal/scan"
-	"github.com/klogtrace/klogtrace/internal/traceblock"
-	"github.com/klogtrace/klogtrace/internal/translate"
 )
 
-// finish emits the source's pending entry.
-func (d *Decoder) finish(s *source) {
+func (d *Decoder) emitHeld(s *source) {
+	h := &s.held
 	switch s.kind {
-	case nothing:
-		return
-	case skipped:
-		if s.reason == BelowSeverity {
-			s.kind, s.inValue = nothing, false // The common case, with nothing else to reset.
-			return
-		}
-	case keptEntry:
-		d.finishEntry(s)
-	case block:
-		d.finishBlock(s, &s.pending, validString(s.text))
-	case fragment:
+	case blockEntry:
+		d.emitBlock(s, &s.frame, h, validString(h.text))
+	case fragmentEntry:
 		d.out.Stats.Headless++
-		d.emitFragment(s, &s.pending, validString(s.text))
+		// A file that begins inside a block has no earlier time than that of its first header.
+		if next := &d.framer.class; !s.hasSeenHeader && next.Kind == format.KlogText && d.framer.latest == s {
+			s.calendar.observe(next.Header.Stamp)
+		}
+		d.emitFragment(s, s.number, h, validString(h.text))
+	default:
+		d.emitText(s)
 	}
-	s.reset()
 }
 
 // validString copies text, with U+FFFD for bytes that OTLP does not allow. It
@@ -51,137 +49,111 @@ func firstLine(text string) string {
 	return scan.TrimRight(line)
 }
 
-func (d *Decoder) finishEntry(s *source) {
+func (d *Decoder) emitText(s *source) {
+	h := &s.held
 	var text, file, message string
-	if utf8.Valid(s.text) {
-		text = string(s.text)
-		file, message = text[s.fileAt:s.fileEnd], text[s.messageAt:]
+	if utf8.Valid(h.text) {
+		text = string(h.text)
+		file, message = text[h.fileAt:h.fileEnd], text[h.messageAt:]
 	} else {
-		text = validString(s.text)
-		file, message = validString(s.text[s.fileAt:s.fileEnd]), validString(s.text[s.messageAt:])
+		text = validString(h.text)
+		file, message = validString(h.text[h.fileAt:h.fileEnd]), validString(h.text[h.messageAt:])
 	}
-	d.entry.Severity, d.entry.File, d.entry.Line = s.severity, file, s.line
+	d.entry.Severity, d.entry.File, d.entry.Line = h.severity, file, h.codeLine
 	d.entry.SetText(scan.TrimRight(message))
-	d.emitEntry(s, &s.pending, firstLine(text))
+	d.emitEntry(s, h, firstLine(text))
 }
 
-// jsonEntry takes a line of the JSON logger, and reports whether it is one.
-func (d *Decoder) jsonEntry(s *source, text []byte) bool {
-	entry, ok := klog.ScanJSON(text)
-	if !ok {
-		return false
-	}
+func (d *Decoder) single(s *source, line *envelope.Line, class *format.Line) {
 	d.out.Stats.Known++
-	// etcd's client has a logger of its own, and can come between a block's lines.
-	if !entry.FromEtcdClient || !s.isNumbered {
-		d.finish(s)
-	}
-	d.passed = entry.Time
-	whole := pending{lines: 1, path: d.path, time: entry.Time, mayBeWarning: entry.MayBeWarning}
-	message := entry.Message.Raw()
-	switch first := traceblock.Classify(message); {
-	case first.Role != traceblock.NotInBlock:
-		d.text, whole.number = entry.Message.AppendText(d.text[:0]), first.Number
-		d.finishBlock(s, &whole, validString(d.text))
-	case entry.FromEtcdClient || d.wants(entry.Severity, false, message) || (entry.MayBeWarning && event.Possible(text, true)):
-		line := validString(text)
-		if len(line) != len(text) {
-			entry, _ = klog.ScanJSON([]byte(line))
+	d.jsonEntry(s, line.Text, class)
+}
+
+// jsonEntry takes a line of the JSON logger, or of etcd's client.
+func (d *Decoder) jsonEntry(s *source, text []byte, class *format.Line) {
+	entry := &class.JSON
+	d.passed, s.calendar.latestJSON = entry.Time, entry.Time
+	whole := heldEntry{lines: 1, path: d.path, time: entry.Time, mayBeWarning: entry.MayBeWarning}
+	switch {
+	case class.Block.Role != traceblock.NotInBlock:
+		d.text = entry.Message.AppendText(d.text[:0])
+		d.emitBlock(s, &frame{number: class.Block.Number}, &whole, validString(d.text))
+	case entry.FromEtcdClient || d.wants(entry.Severity, false, class.Message) || (entry.MayBeWarning && kube.MayBeEvent(text, true)):
+		valid := validString(text)
+		if len(valid) != len(text) {
+			*entry, _ = klog.ScanJSON([]byte(valid))
 		}
 		entry.Fill(&d.entry)
-		d.emitEntry(s, &whole, scan.TrimRight(line))
+		d.emitEntry(s, &whole, scan.TrimRight(valid))
 	default:
-		d.out.Stats.Skipped[BelowSeverity]++
-	}
-	return true
-}
-
-// emitEntry emits d.entry, if it is an event or severe enough.
-func (d *Decoder) emitEntry(s *source, p *pending, identity string) {
-	if version := d.entry.Version(); version != "" && version != s.version {
-		s.version, s.resource = strings.Clone(version), nil
-	}
-	found := event.Recognize(&d.entry, p.mayBeWarning)
-	if found.Kind == event.WebhookFailure {
-		switch s.history.Add(&found, p.time) {
-		case event.Echo:
-			d.out.Stats.Skipped[WebhookEcho] += p.lines
-			return
-		case event.Quoted:
-			found = event.Event{}
-		case event.New:
-		}
-	}
-	if found.Kind == 0 && d.entry.Severity < d.options.MinSeverity {
-		d.out.Stats.Skipped[BelowSeverity] += p.lines
-		return
-	}
-	if from, wanted := d.countRecord(s, p, p.time, identity); wanted {
-		d.out.AddEntry(&from, &d.entry, &found)
+		d.out.Stats.Skipped[model.BelowSeverity]++
 	}
 }
 
-func (d *Decoder) finishBlock(s *source, p *pending, text string) {
+// emitEntry emits d.entry, if it means something or is severe enough.
+func (d *Decoder) emitEntry(s *source, h *heldEntry, identity string) {
+	meaning, isEcho := s.history.Meaning(&d.entry, h.time, h.mayBeWarning)
+	switch {
+	case isEcho:
+		d.out.Stats.Skipped[model.WebhookEcho] += h.lines
+	case meaning.Kind == "" && d.entry.Severity < d.options.MinSeverity:
+		d.out.Stats.Skipped[model.BelowSeverity] += h.lines
+	default:
+		d.addEvent(s, kube.Event(&d.entry, &meaning), h.time, h.path, identity)
+	}
+}
+
+func (d *Decoder) emitBlock(s *source, f *frame, h *heldEntry, text string) {
 	stats := &d.out.Stats
-	parsed, err := d.parser.Parse(text)
+	block, err := d.parser.Parse(text, kube.HintsOf)
 	if errors.Is(err, traceblock.ErrTooDeep) {
-		stats.Skipped[BlockTooDeep] += p.lines
+		stats.Skipped[model.BlockTooDeep] += h.lines
 		return
 	}
 	if err != nil {
-		d.emitFragment(s, p, text)
+		d.emitFragment(s, f.number, h, text)
 		return
 	}
-	parsed.Incomplete = parsed.Incomplete || p.isDamaged
+	block.Incomplete = block.Incomplete || f.isDamaged
 	year := s.calendar.year
-	start := s.calendar.blockStart(d.options.Zone, parsed, p.hasHeader, p.time)
+	start := s.calendar.blockStart(d.options.Zone, block, f.hasHeader, h.time)
 	if d.options.Year != 0 {
 		s.calendar.year = year
 	}
 	d.passed = start
 	stats.Blocks++
-	stats.Spans += int64(len(parsed.Items))
-	stats.Skipped[NotKlog] += int64(parsed.Stray)
-	stats.cover(start, start.Add(parsed.Duration()))
-	if parsed.Incomplete {
+	stats.Skipped[model.NotKlog] += int64(block.Stray)
+	if block.Incomplete {
 		stats.Incomplete++
 	}
-	if !d.options.SkipTraces {
-		d.out.AddBlock(d.resourceOf(s), parsed, start, &s.history)
-	}
-	if len(parsed.Unparsed) > 0 {
-		d.emitFragment(s, p, strings.Join(parsed.Unparsed, "\n"))
+	d.addTrace(s, s.history.Trace(block, start))
+	if len(block.Unparsed) > 0 {
+		d.emitFragment(s, f.number, h, strings.Join(block.Unparsed, "\n"))
 	}
 }
 
-func (d *Decoder) emitFragment(s *source, p *pending, text string) {
+func (d *Decoder) emitFragment(s *source, number int64, h *heldEntry, text string) {
 	d.out.Stats.Fragments++
-	at := p.time
-	if at.IsZero() && s.calendar.latest.Month != 0 {
-		at = s.calendar.headerTime(d, envelope.Timestamp{})
+	at := h.time
+	if at.IsZero() {
+		at = s.calendar.latestTime(d)
 	}
-	if from, wanted := d.countRecord(s, p, at, firstLine(text)); wanted {
-		d.out.AddFragment(&from, p.number, scan.TrimRight(text))
-	}
+	text = scan.TrimRight(text)
+	event := &model.Event{Severity: model.Warning, Message: text, Summary: text, Meaning: model.Meaning{Kind: model.Fragment, BlockNumber: number}}
+	d.addEvent(s, event, at, h.path, firstLine(text))
 }
 
-// countRecord counts a record, and says where it comes from if it is to be built.
-func (d *Decoder) countRecord(s *source, p *pending, at time.Time, identity string) (from translate.Provenance, wanted bool) {
+func (d *Decoder) addTrace(s *source, t *model.Trace) {
+	d.out.Stats.Spans += int64(len(t.Items))
+	d.out.Stats.Cover(model.TimeOf(t.Root().Start), model.TimeOf(t.Root().End))
+	t.Server = d.serverOf(s)
+	d.out.Traces = append(d.out.Traces, t)
+}
+
+// addEvent completes an event. identity is the text from which its ID is made.
+func (d *Decoder) addEvent(s *source, e *model.Event, at time.Time, path, identity string) {
 	d.out.Stats.Records++
-	d.out.Stats.cover(at, at)
-	if d.options.SkipLogs {
-		return from, false
-	}
-	from = translate.Provenance{Resource: d.resourceOf(s), Time: at, Identity: identity, Path: p.path}
-	if d.options.Live {
-		from.Observed = d.now
-	}
-	return from, true
-}
-
-func (d *Decoder) resourceOf(s *source) *translate.Resource {
-	if s.resource == nil {
-		s.resource = translate.NewResource(s.key.Origin, s.version, d.options.Incoming, d.options.Resource)
-	}
-	return s.resource
+	d.out.Stats.Cover(at, at)
+	e.Server, e.Time, e.LogFile, e.UID = d.serverOf(s), at, path, ids.Hash(identity)
+	d.out.Events = append(d.out.Events, e)
 }

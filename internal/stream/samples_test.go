@@ -69,7 +69,7 @@ func TestOneRequestInFull(t *testing.T) {
 	assert.Equal(t, map[string]any{"service.name": "kube-apiserver", "service.version": "v1.28.13", "service.instance.id": "apiserver.log"}, root.Resource)
 	assert.Equal(t, map[string]any{
 		part: "root", "klog.trace.name": "Update", "klog.trace.id": int64(1193351665), "apiserver.audit_id": auditID,
-		"apiserver.request.verb": "update", "apiserver.request.group": "coordination.k8s.io", "apiserver.request.version": "v1",
+		"apiserver.request.source": "block", "apiserver.request.verb": "update", "apiserver.request.group": "coordination.k8s.io", "apiserver.request.version": "v1",
 		"apiserver.request.resource": "leases", "apiserver.request.namespace": "kube-node-lease", "apiserver.request.name": "instance",
 		"apiserver.request.scope": "resource", "http.request.method": "PUT", "client.address": "203.0.113.61", "network.protocol.version": "2",
 		"url.path":            "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/instance",
@@ -149,7 +149,7 @@ func TestWrappedShapesGiveTheSameSpans(t *testing.T) {
 	assert.Equal(t, "2025-03-10 11:12:14.863", stamp(want.Spans[0].Start))
 	assert.Equal(t, 557959949*time.Nanosecond, want.Spans[0].Duration())
 	for _, name := range []string{"docker-json.log", "cri-local-offset.log", "k3s-journal.log", "gke-logging.json"} {
-		logtest.RequireSame(t, want, sample(t, "shapes/"+name))
+		logtest.RequireSameContent(t, want, sample(t, "shapes/"+name))
 	}
 	stern := sample(t, "shapes/stern.log")
 	assert.Equal(t, want.Content().Spans, stern.Content().Spans)

@@ -6,9 +6,7 @@ import (
 	"time"
 	_ "time/tzdata" // Collector images often have no zone database.
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
-	"github.com/klogtrace/klogtrace/internal/klog"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // DefaultMinSeverity is the default of the min_severity setting.
@@ -36,24 +34,19 @@ type Options struct {
 	Zone *time.Location
 	// Year is the year of the first line, or 0 to find it out.
 	Year        int
-	MinSeverity klog.Severity
+	MinSeverity model.Severity
 	// Resource wins over what is detected, and over Incoming.
 	Resource map[string]string
-	// Incoming holds the resource attributes that came with the log, or is nil.
-	Incoming *pcommon.Map
+	// Incoming holds the resource attributes that came with the log, as plain Go values.
+	Incoming map[string]any
 
 	// Now is the clock.
 	Now func() time.Time
-	// Live sets the observed time of records. Without it, the same input always
-	// gives the same output.
-	Live bool
-	// SkipTraces and SkipLogs save building a signal that nobody takes.
-	SkipTraces, SkipLogs bool
 }
 
 // Options checks the settings. Each error that it joins is a *SettingError.
 func (s Settings) Options() (Options, error) {
-	o := Options{Year: s.Year, MinSeverity: klog.Error, Resource: s.Resource, Now: time.Now}
+	o := Options{Year: s.Year, MinSeverity: model.Error, Resource: s.Resource, Now: time.Now}
 	var problems []error
 	wrong := func(key, format string, args ...any) {
 		problems = append(problems, &SettingError{key, fmt.Sprintf(format, args...)})
@@ -68,7 +61,7 @@ func (s Settings) Options() (Options, error) {
 		wrong("year", "must be between 1970 and 2200, not %d", s.Year)
 	}
 	if s.MinSeverity != "" {
-		if o.MinSeverity = klog.ParseSeverity(s.MinSeverity); o.MinSeverity == 0 {
+		if o.MinSeverity = model.ParseSeverity(s.MinSeverity); o.MinSeverity == 0 {
 			wrong("min_severity", "must be info, warning, error or fatal, not %q", s.MinSeverity)
 		}
 	}

@@ -1,98 +1,63 @@
 package stream
 
 import (
-	"time"
-
 	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/event"
-	"github.com/klogtrace/klogtrace/internal/klog"
-	"github.com/klogtrace/klogtrace/internal/translate"
+	"github.com/klogtrace/klogtrace/internal/kube"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // source is the state of one sequence of lines.
 type source struct {
-	key      envelope.Source
+	key envelope.Source
+	// These two are the framer's.
+	frame
+	hasSeenHeader bool
+
+	// The rest is the Decoder's.
+	held     heldEntry
 	calendar calendar
-	history  event.History
-	version  string
-	// resource is made when first needed, and again when the version changes.
-	resource *translate.Resource
-	pending
+	history  kube.History
+	// server is made when first needed, and again when the log announces another version.
+	server        *model.Server
+	serverVersion string
 }
 
-type pendingKind uint8
+type entryKind uint8
 
 const (
-	nothing pendingKind = iota
-	// skipped is an entry whose further lines are only counted.
-	skipped
-	keptEntry
-	block
-	// fragment is lines of a block whose first line is missing.
-	fragment
+	noEntry entryKind = iota
+	textEntry
+	// crashDump is what the Go runtime prints as it dies. It takes many writes.
+	crashDump
+	blockEntry
+	// fragmentEntry is lines of a block whose first line is missing.
+	fragmentEntry
 )
 
-// pending is the entry that a source is in the middle of.
-type pending struct {
-	kind pendingKind
-	// reason is why a skipped entry is skipped.
-	reason SkipReason
-	// text holds the lines so far. Only appends change it, so a clone can share it.
-	text     []byte
-	isShared bool
-	lines    int64
-	path     string
+// frame is the shape of the entry that a source is in the middle of.
+type frame struct {
+	kind entryKind
+	// inValue is set if the latest line promises another. inQuotedValue says that
+	// it does so with klog's "=<", and not merely by the way it ends.
+	inValue, inQuotedValue bool
+	// isStructured is set for a quoted message with pairs, which goes on only when it says so.
+	isStructured bool
 	// blanks counts the blank lines since the last other one.
 	blanks int
-	// inValue is set if the latest line promises another.
-	inValue bool
 
-	// time is that of an entry's header, or when a block was printed according to its wrapper.
-	time time.Time
-	// hasHeader is set if a klog header came before the message.
+	// number is the N of Trace[N], and hasHeader is set if a klog header came before it.
+	number    int64
 	hasHeader bool
-
-	// messageAt, fileAt and fileEnd are offsets into an entry's text.
-	messageAt, fileAt, fileEnd int
-	line                       int
-	severity                   klog.Severity
-	mayBeWarning               bool
-
-	// number is the N of Trace[N], if isNumbered.
-	number     int64
-	isNumbered bool
-	// isDamaged is set if a line of the block was skipped.
-	isDamaged bool
 	// strays counts the foreign lines since the block's last own.
 	strays int
+	// isDamaged is set if a line of the block was skipped.
+	isDamaged bool
 }
 
-// maxIdleBuffer is the largest buffer that is kept for the next entry.
-const maxIdleBuffer = 64 << 10
+func (f *frame) isInBlock() bool { return f.kind == blockEntry || f.kind == fragmentEntry }
 
-func (p *pending) reset() {
-	text := p.text[:0]
-	if p.isShared || cap(text) > maxIdleBuffer {
-		text = nil
-	}
-	*p = pending{text: text}
-}
+// isOpen reports whether the entry is known to have more lines.
+func (f *frame) isOpen() bool { return f.isInBlock() || f.kind == crashDump || f.inValue }
 
-func (p *pending) isHolding() bool { return p.kind > skipped }
-
-func (p *pending) isOpen() bool {
-	return p.kind == block || p.kind == fragment || p.kind == skipped || p.inValue
-}
-
-// awaits reports whether a line of Trace[number] belongs to the pending entry.
-func (p *pending) awaits(number int64) bool { return p.isNumbered && p.number == number }
-
-func (s *source) clone() *source {
-	s.isShared = s.isHolding()
-	clone := *s
-	clone.history = s.history.Clone()
-	if !s.isShared {
-		clone.text = nil
-	}
-	return &clone
-}
+// awaits reports whether a line of Trace[number] belongs to the entry.
+func (f *frame) awaits(number int64) bool { return f.isInBlock() && f.number == number }

@@ -13,8 +13,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/klog"
+	"github.com/klogtrace/klogtrace/internal/format/klog"
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -145,7 +146,7 @@ func wrap(log []byte, seed uint64, how func(saved) string) []string {
 // each part up to a cut is decoded and flushed.
 func decodeInCuts(t *testing.T, log []byte, seed uint64) logtest.Result {
 	t.Helper()
-	random, out := rand.New(rand.NewPCG(seed, 1)), stream.NewOutput()
+	random, out := rand.New(rand.NewPCG(seed, 1)), &model.Batch{}
 	decoder := stream.NewDecoder(logtest.Options(t, stream.Settings{}), envelope.FromPath("apiserver.log"))
 	for done, written := 0, 0; done < len(log); {
 		written = min(len(log), written+1+random.IntN(4000))
@@ -167,12 +168,12 @@ func TestWrappedAndCutAtRandom(t *testing.T) {
 	for seed, name := range logs {
 		log := logtest.Read(t, name)
 		want := logtest.Decode(t, log)
-		logtest.RequireSame(t, want, decodeInCuts(t, log, uint64(seed)))
+		logtest.RequireSameContent(t, want, decodeInCuts(t, log, uint64(seed)))
 		for how, wrapper := range wrappers {
 			t.Run(name+"/"+how, func(t *testing.T) {
 				t.Parallel()
 				got := decodeInCuts(t, []byte(strings.Join(wrap(log, uint64(seed), wrapper.wrap), "")), uint64(seed))
-				logtest.RequireSame(t, want, got)
+				logtest.RequireSameContent(t, want, got)
 				assert.Subset(t, got.Spans[0].Resource, wrapper.resource)
 			})
 		}
@@ -196,7 +197,7 @@ func TestInterleavedPodsStayApart(t *testing.T) {
 	}
 	got := decodeInCuts(t, mixed, 4)
 	for pod, log := range logs {
-		logtest.RequireSame(t, logtest.Decode(t, log), got.From("k8s.pod.name", pod))
+		logtest.RequireSameContent(t, logtest.Decode(t, log), got.From("k8s.pod.name", pod))
 	}
 }
 
@@ -225,7 +226,7 @@ func TestOtherWaysOfSaving(t *testing.T) {
 		"etcd's client in between": blockHeader + "\n" + `{"level":"warn","ts":"2025-03-10T11:12:15.4Z","logger":"etcd-client","caller":"v3/retry_interceptor.go:62","msg":"retrying","error":"context canceled"}` +
 			"\n" + blockStep + "\n" + blockEnd + "\n" + errorLine,
 	} {
-		t.Run(name, func(t *testing.T) { logtest.RequireSame(t, want, logtest.Decode(t, log)) })
+		t.Run(name, func(t *testing.T) { logtest.RequireSameContent(t, want, logtest.Decode(t, log)) })
 	}
 }
 
@@ -237,8 +238,8 @@ func TestOtherProgramsLinesStayOutOfAnEntry(t *testing.T) {
 		"Mar 10 11:12:16 cp haproxy[9]: connection refused",
 	} {
 		out := logtest.Output(t, stream.Settings{}, []byte(k3s+timedOut+next))
-		logtest.RequireSame(t, logtest.Decode(t, timedOut), logtest.Of(out))
-		assert.Equal(t, int64(1), out.Stats.Skipped[stream.NotKlog], next)
+		logtest.RequireSameContent(t, logtest.Decode(t, timedOut), logtest.Of(out))
+		assert.Equal(t, int64(1), out.Stats.Skipped[model.NotKlog], next)
 	}
 	assert.Equal(t, "timeout", logtest.Decode(t, timedOut+"proxy: connection refused").Records[0].Attributes["error.type"])
 }
@@ -257,7 +258,7 @@ func TestClusterInfoDump(t *testing.T) {
 		"==== END logs for container kube-apiserver of pod kube-system/kube-apiserver-a ====\n{\n}\n"+
 		"==== START logs for container coredns of pod kube-system/coredns-1 ====\n"+errorLine)
 	server := r.From("k8s.pod.name", "kube-apiserver-a")
-	logtest.RequireSame(t, logtest.Decode(t, wholeBlock+errorLine), server)
+	logtest.RequireSameContent(t, logtest.Decode(t, wholeBlock+errorLine), server)
 	assert.Equal(t, "kube-system", server.Spans[0].Resource["k8s.namespace.name"])
 	assert.Len(t, r.From("service.name", "coredns").Records, 1)
 	assert.Len(t, r.Records, 2)
@@ -267,4 +268,43 @@ func TestResourceSettingWins(t *testing.T) {
 	settings := stream.Settings{Resource: map[string]string{"host.name": "mine", "k8s.cluster.name": "prod"}}
 	r := logtest.Of(logtest.Output(t, settings, []byte("Mar 10 11:12:16 cp k3s[1]: "+errorLine)))
 	assert.Equal(t, map[string]any{"service.name": "kube-apiserver", "service.instance.id": "cp", "host.name": "mine", "k8s.cluster.name": "prod"}, r.Records[0].Resource)
+}
+
+func TestTheHostTellsEqualPathsApart(t *testing.T) {
+	settings := stream.Settings{Resource: map[string]string{"host.name": "cp-2"}}
+	assert.Equal(t, "cp-2:apiserver.log", logtest.Of(logtest.Output(t, settings, []byte(errorLine))).Records[0].Resource["service.instance.id"])
+}
+
+func TestJSONWithSortedKeys(t *testing.T) {
+	for _, name := range logtest.Names(t, "captured/*json*/apiserver.log.gz") {
+		var sorted []byte
+		for line := range strings.Lines(string(logtest.Read(t, name))) {
+			var members map[string]json.RawMessage
+			if json.Unmarshal([]byte(line), &members) == nil {
+				object, err := json.Marshal(members)
+				require.NoError(t, err)
+				line = string(object) + "\n"
+			}
+			sorted = append(sorted, line...)
+		}
+		want, got := sample(t, name), decodeInCuts(t, sorted, 1)
+		logtest.RequireSame(t, logtest.Result{Spans: want.Spans}, logtest.Result{Spans: got.Spans})
+		require.Equal(t, len(want.Records), len(got.Records), name)
+		for i, record := range got.Records {
+			// A record's ID is a hash of its line, which has changed.
+			assert.Equal(t, []any{want.Records[i].Event, want.Records[i].Body, want.Records[i].Time}, []any{record.Event, record.Body, record.Time})
+		}
+	}
+}
+
+func TestFactsOfTheReportAreOnTheRecords(t *testing.T) {
+	const header = "E0310 11:12:16.000000 1 a.go:1] "
+	records := logtest.Decode(t, header+`"Failed to ensure lease exists, will retry" err="namespaces \"kube-system\" not found"`+"\n"+
+		header+`"Failed to update lease" err="Internal error occurred: failed calling webhook \"h\": connection refused"`+"\n"+
+		header+`timeout or abort while handling: GET "/api"`+"\n"+
+		header+`post-timeout activity - time-elapsed: 5ms, GET "/api" result: <nil>`).Records
+	assert.Equal(t, true, records[0].Attributes["apiserver.lease.first_start"])
+	assert.Equal(t, "h", records[1].Attributes["apiserver.lease.webhook"])
+	assert.NotContains(t, records[2].Attributes, "apiserver.request.timeout.repeat")
+	assert.Equal(t, true, records[3].Attributes["apiserver.request.timeout.repeat"])
 }

@@ -20,7 +20,10 @@ func NewFactory() processor.Factory {
 func createDefaultConfig() component.Config { return &Config{} }
 
 func createTraces(ctx context.Context, settings processor.Settings, config component.Config, next consumer.Traces) (processor.Traces, error) {
-	p := newDiagnoser(settings.Logger, next)
+	p, err := newDiagnoser(settings.TelemetrySettings, next)
+	if err != nil {
+		return nil, err
+	}
 	// The helper brings the standard telemetry. The work is done in the consumer
 	// after it, because it has to see whether a batch was accepted.
 	work, err := consumer.NewTraces(p.consume)

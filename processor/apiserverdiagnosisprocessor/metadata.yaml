@@ -11,3 +11,30 @@ status:
 
 tests:
   config:
+
+attributes:
+  cause:
+    description: The value of apiserver.latency.cause.
+    type: string
+
+telemetry:
+  metrics:
+    apiserver_diagnosis_dropped_stalls:
+      enabled: true
+      stability: alpha
+      description: Stalls that the pipeline refused for good, or for too long.
+      unit: "{stall}"
+      sum: {value_type: int, monotonic: true}
+    apiserver_diagnosis_stalls:
+      enabled: true
+      stability: alpha
+      description: Stalls that the pipeline accepted.
+      unit: "{stall}"
+      sum: {value_type: int, monotonic: true}
+    apiserver_diagnosis_verdicts:
+      enabled: true
+      stability: alpha
+      description: Root spans that were given a cause, and that the pipeline accepted.
+      unit: "{span}"
+      attributes: [cause]
+      sum: {value_type: int, monotonic: true}

@@ -2,6 +2,7 @@ package apiserverdiagnosisprocessor
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -9,38 +10,46 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
 
 	"github.com/klogtrace/klogtrace/internal/diagnosis"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/notice"
+	"github.com/klogtrace/klogtrace/internal/otlp"
+	"github.com/klogtrace/klogtrace/processor/apiserverdiagnosisprocessor/internal/metadata"
 )
 
 const (
 	tickInterval = time.Second
 	// maxUnsent is how many stalls wait for a pipeline that refuses them.
 	maxUnsent = 1000
+	// retryWithin is the longest delay of the collector's usual retries.
+	retryWithin = time.Minute
 )
 
 type diagnoser struct {
-	next    consumer.Traces
-	notices *notice.Logger
+	next      consumer.Traces
+	notices   *notice.Logger
+	telemetry *metadata.TelemetryBuilder
 
 	// mu is not held while the pipeline works on a batch.
 	mu     sync.Mutex
+	reader otlp.Reader
 	engine *diagnosis.Engine
-	unsent ptrace.Traces
-	// inFlight counts the batches that the pipeline has not answered yet.
-	inFlight int
+	unsent []*model.Stall
 
 	cancel     context.CancelFunc
 	background sync.WaitGroup
 }
 
-func newDiagnoser(logger *zap.Logger, next consumer.Traces) *diagnoser {
+func newDiagnoser(settings component.TelemetrySettings, next consumer.Traces) (*diagnoser, error) {
+	telemetry, err := metadata.NewTelemetryBuilder(settings)
 	return &diagnoser{
-		next: next, notices: notice.NewLogger(logger, time.Now),
-		engine: diagnosis.New(), unsent: ptrace.NewTraces(), cancel: func() {},
-	}
+		next: next, notices: notice.NewLogger(settings.Logger, time.Now), telemetry: telemetry,
+		engine: diagnosis.New(), cancel: func() {},
+	}, err
 }
 
 func (d *diagnoser) start(ctx context.Context, _ component.Host) error {
@@ -52,8 +61,10 @@ func (d *diagnoser) start(ctx context.Context, _ component.Host) error {
 			select {
 			case <-ctx.Done():
 				return
-			case now := <-ticker.C:
-				d.tick(now)
+			case <-ticker.C:
+				d.mu.Lock()
+				d.engine.Tick(time.Now())
+				d.mu.Unlock()
 				d.sendStalls(ctx)
 			}
 		}
@@ -61,74 +72,84 @@ func (d *diagnoser) start(ctx context.Context, _ component.Host) error {
 	return nil
 }
 
-// tick does nothing while the pipeline holds up a batch: the silence is then
-// ours and not the server's.
-func (d *diagnoser) tick(now time.Time) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.inFlight == 0 {
-		d.engine.Tick(now)
-	}
-}
-
 func (d *diagnoser) shutdown(ctx context.Context) error {
 	d.cancel()
 	d.background.Wait()
+	defer d.telemetry.Shutdown()
 	d.mu.Lock()
 	d.engine.Flush()
 	d.mu.Unlock()
 	d.sendStalls(ctx)
-	d.notices.Warn("Lost stalls that the pipeline still refused at shutdown", int64(d.unsent.SpanCount()))
+	d.drop(ctx, "Lost stalls that the pipeline still refused at shutdown", len(d.unsent))
 	return nil
 }
 
-func (d *diagnoser) consume(ctx context.Context, traces ptrace.Traces) error {
-	d.mu.Lock()
-	change := d.engine.Diagnose(traces, time.Now())
-	d.inFlight++
-	d.mu.Unlock()
+func (d *diagnoser) consume(ctx context.Context, batch ptrace.Traces) error {
+	hold, causes := d.diagnose(batch)
+	err := d.next.ConsumeTraces(ctx, batch)
 
-	err := d.next.ConsumeTraces(ctx, traces)
-
-	d.mu.Lock()
-	d.inFlight--
-	d.engine.Settle(change, err != nil && !consumererror.IsPermanent(err), time.Now())
-	d.mu.Unlock()
-	if err == nil {
-		d.sendStalls(ctx)
+	silentFrom := time.Now()
+	if err != nil && !consumererror.IsPermanent(err) {
+		// The batches behind this one wait for its retry, and stalls must stay open for them.
+		silentFrom = silentFrom.Add(retryWithin)
 	}
-	return err
+	d.mu.Lock()
+	hold.End(silentFrom)
+	d.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	for cause, count := range causes {
+		d.telemetry.ApiserverDiagnosisVerdicts.Add(ctx, count, metric.WithAttributes(attribute.String("cause", string(cause))))
+	}
+	d.sendStalls(ctx)
+	return nil
+}
+
+// diagnose writes the verdicts into the batch, and counts them by cause.
+func (d *diagnoser) diagnose(batch ptrace.Traces) (diagnosis.Hold, map[model.Cause]int64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	defer d.reader.Reset()
+	traces := d.reader.Read(batch)
+	d.engine.Diagnose(traces, time.Now())
+	d.reader.WriteVerdicts()
+	causes := map[model.Cause]int64{}
+	for _, t := range traces {
+		if t.Verdict.Cause != "" {
+			causes[t.Verdict.Cause]++
+		}
+	}
+	return d.engine.Hold(traces), causes
 }
 
 // sendStalls sends stalls in a batch of their own. Nobody upstream could send
 // them again, so those that are refused are kept for the next tick.
 func (d *diagnoser) sendStalls(ctx context.Context) {
-	stalls := ptrace.NewTraces()
 	d.mu.Lock()
-	d.unsent.ResourceSpans().MoveAndAppendTo(stalls.ResourceSpans())
-	d.engine.TakeStalls().ResourceSpans().MoveAndAppendTo(stalls.ResourceSpans())
+	stalls := slices.Concat(d.unsent, d.engine.TakeStalls())
+	d.unsent = nil
 	d.mu.Unlock()
-	count := stalls.SpanCount()
-	if count == 0 {
+	if len(stalls) == 0 {
 		return
 	}
-	given := stalls
-	if d.next.Capabilities().MutatesData {
-		given = ptrace.NewTraces()
-		stalls.CopyTo(given)
+	err := d.next.ConsumeTraces(ctx, otlp.WriteStalls(stalls))
+	switch {
+	case err == nil:
+		d.telemetry.ApiserverDiagnosisStalls.Add(ctx, int64(len(stalls)))
+	case consumererror.IsPermanent(err):
+		d.drop(ctx, "Dropped stalls that the pipeline refused", len(stalls), zap.Error(err))
+	default:
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.unsent = append(stalls, d.unsent...)
+		tooMany := max(0, len(d.unsent)-maxUnsent)
+		d.unsent = d.unsent[tooMany:]
+		d.drop(ctx, "Dropped stalls that the pipeline refused", tooMany, zap.Error(err))
 	}
-	err := d.next.ConsumeTraces(ctx, given)
-	if err == nil {
-		return
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if consumererror.IsPermanent(err) || count+d.unsent.SpanCount() > maxUnsent {
-		d.notices.Warn("Dropped stalls that the pipeline refused", int64(count), zap.Error(err))
-		return
-	}
-	// A copy, because the pipeline may have marked what it was given as read-only.
-	for _, group := range stalls.ResourceSpans().All() {
-		group.CopyTo(d.unsent.ResourceSpans().AppendEmpty())
-	}
+}
+
+func (d *diagnoser) drop(ctx context.Context, warning string, stalls int, fields ...zap.Field) {
+	d.telemetry.ApiserverDiagnosisDroppedStalls.Add(ctx, int64(stalls))
+	d.notices.Warn(warning, int64(stalls), fields...)
 }

@@ -2,9 +2,12 @@ package apiserverlogreceiver
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v7"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/receiver"
@@ -13,23 +16,33 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
 
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/notice"
-	"github.com/klogtrace/klogtrace/internal/stream"
+	"github.com/klogtrace/klogtrace/internal/otlp"
 	"github.com/klogtrace/klogtrace/receiver/apiserverlogreceiver/internal/metadata"
 )
 
 const (
 	firstRetryDelay   = 100 * time.Millisecond
 	longestRetryDelay = 5 * time.Second
-	// format is how the standard receiver telemetry names the input.
-	format = "klog"
+	// inputFormat is how the standard receiver telemetry names the input.
+	inputFormat = "klog"
 )
 
 // delivery hands batches to the pipelines, and accounts for them.
 type delivery struct {
+	// Either pipeline may be nil.
+	nextTraces consumer.Traces
+	nextLogs   consumer.Logs
+
+	host      component.Host
 	report    *receiverhelper.ObsReport
 	telemetry *metadata.TelemetryBuilder
 	notices   *notice.Logger
+
+	mu sync.Mutex
+	// retrying counts the batches that wait to be tried again.
+	retrying int
 }
 
 func newDelivery(settings receiver.Settings) (*delivery, error) {
@@ -38,14 +51,14 @@ func newDelivery(settings receiver.Settings) (*delivery, error) {
 		return nil, err
 	}
 	telemetry, err := metadata.NewTelemetryBuilder(settings.TelemetrySettings)
-	return &delivery{report, telemetry, notice.NewLogger(settings.Logger, time.Now)}, err
+	return &delivery{report: report, telemetry: telemetry, notices: notice.NewLogger(settings.Logger, time.Now)}, err
 }
 
-func (d *delivery) count(ctx context.Context, path string, stats *stream.Stats) {
+func (d *delivery) count(ctx context.Context, path string, stats *model.Stats) {
 	d.telemetry.ApiserverLogBlocks.Add(ctx, stats.Blocks)
 	d.telemetry.ApiserverLogIncompleteBlocks.Add(ctx, stats.Incomplete)
 	d.telemetry.ApiserverLogFragments.Add(ctx, stats.Fragments)
-	for reason := range stream.SkipReasons {
+	for reason := range model.SkipReasons {
 		if lines := stats.Skipped[reason]; lines > 0 {
 			d.telemetry.ApiserverLogSkippedLines.Add(ctx, lines, metric.WithAttributes(attribute.Stringer("reason", reason)))
 		}
@@ -54,50 +67,77 @@ func (d *delivery) count(ctx context.Context, path string, stats *stream.Stats) 
 }
 
 // send delivers each signal by itself, so one that was accepted is not sent
-// again while the other is refused. again makes the same output anew.
-func (d *delivery) send(ctx context.Context, traces consumer.Traces, logs consumer.Logs, out *stream.Output, again func() *stream.Output) error {
-	spans, records := out.Traces.SpanCount(), out.Logs.LogRecordCount()
-	err := d.persist(ctx, "traces", spans, out, again, func(out *stream.Output) error {
-		ctx := d.report.StartTracesOp(ctx)
-		err := traces.ConsumeTraces(ctx, out.Traces)
-		d.report.EndTracesOp(ctx, format, spans, err)
-		return err
-	})
-	if err != nil {
-		return err
+// again while the other is refused. A consumer owns what it is given and may
+// empty it before it refuses, so each try writes the batch anew.
+func (d *delivery) send(ctx context.Context, batch *model.Batch) error {
+	spans, records, observed := int(batch.Stats.Spans), len(batch.Events), time.Now()
+	if d.nextTraces != nil && spans > 0 {
+		err := d.retry(ctx, "traces", spans, func() error {
+			ctx := d.report.StartTracesOp(ctx)
+			err := d.nextTraces.ConsumeTraces(ctx, otlp.Write(batch.Traces))
+			d.report.EndTracesOp(ctx, inputFormat, spans, err)
+			return err
+		})
+		if err != nil {
+			return err
+		}
 	}
-	return d.persist(ctx, "logs", records, out, again, func(out *stream.Output) error {
+	if d.nextLogs == nil || records == 0 {
+		return nil
+	}
+	return d.retry(ctx, "logs", records, func() error {
 		ctx := d.report.StartLogsOp(ctx)
-		err := logs.ConsumeLogs(ctx, out.Logs)
-		d.report.EndLogsOp(ctx, format, records, err)
+		err := d.nextLogs.ConsumeLogs(ctx, otlp.WriteEvents(batch.Events, observed))
+		d.report.EndLogsOp(ctx, inputFormat, records, err)
 		return err
 	})
 }
 
-// persist tries until the items are accepted or refused for good. Its only error is the context's.
-func (d *delivery) persist(ctx context.Context, signal string, items int, out *stream.Output, again func() *stream.Output, try func(*stream.Output) error) error {
-	if items == 0 {
-		return nil
-	}
+// retry tries until the items are accepted or refused for good. Its only error is the context's.
+func (d *delivery) retry(ctx context.Context, signal string, items int, try func() error) error {
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.MaxInterval = firstRetryDelay, longestRetryDelay
-	for ; ; out = again() {
-		err := try(out)
-		switch {
-		case err == nil:
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case consumererror.IsPermanent(err):
-			d.telemetry.ApiserverLogDroppedItems.Add(ctx, int64(items), metric.WithAttributes(attribute.String("signal", signal)))
-			d.notices.Warn("Dropped "+signal+" that the pipeline refused permanently", int64(items), zap.Error(err))
-			return nil
+	isRetrying := false
+	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
+		if err = try(); consumererror.IsPermanent(err) {
+			return none, backoff.Permanent(err)
 		}
+		return none, err
+	}, backoff.WithBackOff(delays), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, _ time.Duration) {
 		d.notices.Warn("The pipeline refused "+signal+"; reading waits until it takes them", 1, zap.Error(err))
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(delays.NextBackOff()):
+		if !isRetrying {
+			isRetrying = true
+			d.beginRetrying(err)
 		}
+	}))
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if isRetrying {
+		d.endRetrying()
+	}
+	if err != nil {
+		d.telemetry.ApiserverLogDroppedItems.Add(ctx, int64(items), metric.WithAttributes(attribute.String("signal", signal)))
+		d.notices.Warn("Dropped "+signal+" that the pipeline refused permanently", int64(items), zap.Error(err))
+	}
+	return nil
+}
+
+// beginRetrying shows the refusal as the component's status, until no batch waits any more.
+func (d *delivery) beginRetrying(err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.retrying++
+	if d.retrying == 1 {
+		componentstatus.ReportStatus(d.host, componentstatus.NewRecoverableErrorEvent(err))
+	}
+}
+
+func (d *delivery) endRetrying() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.retrying--
+	if d.retrying == 0 {
+		componentstatus.ReportStatus(d.host, componentstatus.NewEvent(componentstatus.StatusOK))
 	}
 }

@@ -2,13 +2,13 @@ package apiserverlogreceiver
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/receiver"
 
+	"github.com/klogtrace/klogtrace/internal/shared"
 	"github.com/klogtrace/klogtrace/internal/stream"
 	"github.com/klogtrace/klogtrace/receiver/apiserverlogreceiver/internal/metadata"
 )
@@ -34,41 +34,21 @@ func createDefaultConfig() component.Config {
 }
 
 func createTraces(_ context.Context, settings receiver.Settings, config component.Config, next consumer.Traces) (receiver.Traces, error) {
-	return receivers.share(settings, config.(*Config), func(r *logReceiver) { r.nextTraces = next })
+	return share(settings, config, func(d *delivery) { d.nextTraces = next })
 }
 
 func createLogs(_ context.Context, settings receiver.Settings, config component.Config, next consumer.Logs) (receiver.Logs, error) {
-	return receivers.share(settings, config.(*Config), func(r *logReceiver) { r.nextLogs = next })
+	return share(settings, config, func(d *delivery) { d.nextLogs = next })
 }
 
-// receivers gives the traces and the logs pipeline the same receiver, so that
-// each file is read once. The collector passes both the same *Config.
-var receivers = registry{byConfig: map[*Config]*logReceiver{}}
+// receivers gives the traces and the logs pipeline the same receiver, so that each file is read once.
+var receivers shared.Registry[*logReceiver]
 
-type registry struct {
-	mu       sync.Mutex
-	byConfig map[*Config]*logReceiver
-}
-
-func (g *registry) share(settings receiver.Settings, config *Config, connect func(*logReceiver)) (component.Component, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	r, exists := g.byConfig[config]
-	if !exists {
-		var err error
-		if r, err = newReceiver(settings, config); err != nil {
-			return nil, err
-		}
-		g.byConfig[config] = r
+func share(settings receiver.Settings, config component.Config, connect func(*delivery)) (component.Component, error) {
+	r, err := receivers.Get(config, func() (*logReceiver, error) { return newReceiver(settings, config.(*Config)) })
+	if err != nil {
+		return nil, err
 	}
-	connect(r)
+	connect(r.Inner.delivery)
 	return r, nil
-}
-
-func (g *registry) remove(r *logReceiver) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.byConfig[r.config] == r {
-		delete(g.byConfig, r.config)
-	}
 }

@@ -37,7 +37,7 @@ func (f *files) get(path string, options stream.Options) *file {
 	if live != nil {
 		// The rest of a file that rotation has renamed goes on where its old name left off.
 		live.mu.Lock()
-		state.decoder = live.decoder.Fork()
+		state.decoder = live.decoder.Successor(envelope.FromPath(path))
 		live.mu.Unlock()
 	}
 	state.decoder.SetPath(path)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumertest"
@@ -134,7 +136,20 @@ type memoryStorage struct {
 	values map[string][]byte
 	writes int
 	// client is what the receiver asked for. file_storage names its file after it.
-	client string
+	client   string
+	statuses []componentstatus.Status
+}
+
+func (m *memoryStorage) Report(event *componentstatus.Event) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.statuses = append(m.statuses, event.Status())
+}
+
+func (m *memoryStorage) reported() []componentstatus.Status {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.statuses)
 }
 
 func (m *memoryStorage) GetExtensions() map[component.ID]component.Component {

@@ -10,11 +10,12 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/attrs"
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
 
+	"github.com/klogtrace/klogtrace/internal/kube"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -29,12 +30,10 @@ const (
 )
 
 type logReceiver struct {
-	id         component.ID
-	logger     *zap.Logger
-	config     *Config
-	options    stream.Options
-	nextTraces consumer.Traces
-	nextLogs   consumer.Logs
+	id      component.ID
+	logger  *zap.Logger
+	config  *Config
+	options stream.Options
 
 	consumer *fileconsumer.Manager
 	storage  storage.Client
@@ -46,10 +45,8 @@ type logReceiver struct {
 	sawEntryOnce sync.Once
 	sawBlock     atomic.Bool
 
-	// The collector starts and stops the receiver once for each signal.
-	startOnce, stopOnce sync.Once
-	stop                chan struct{}
-	background          sync.WaitGroup
+	stop       chan struct{}
+	background sync.WaitGroup
 }
 
 func newReceiver(settings receiver.Settings, config *Config) (*logReceiver, error) {
@@ -57,7 +54,6 @@ func newReceiver(settings receiver.Settings, config *Config) (*logReceiver, erro
 	if err != nil {
 		return nil, err
 	}
-	options.Live = true
 	r := &logReceiver{
 		id: settings.ID, logger: settings.Logger, config: config, options: options,
 		files: files{byPath: map[string]*file{}}, sawEntry: make(chan struct{}), stop: make(chan struct{}),
@@ -98,35 +94,31 @@ func newFileConsumer(settings component.TelemetrySettings, config *Config, consu
 
 // Start begins to read.
 func (r *logReceiver) Start(ctx context.Context, host component.Host) (err error) {
-	r.startOnce.Do(func() {
-		r.options.SkipTraces, r.options.SkipLogs = r.nextTraces == nil, r.nextLogs == nil
-		if r.storage, err = openStorage(ctx, host, r.config.Storage, r.id); err != nil {
-			return
-		}
-		if err = r.consumer.Start(r.storage); err == nil {
-			r.background.Go(r.keepHouse)
-		}
-	})
+	r.delivery.host = host
+	if r.storage, err = openStorage(ctx, host, r.config.Storage, r.id); err != nil {
+		return err
+	}
+	if err = r.consumer.Start(r.storage); err == nil {
+		r.background.Go(r.watchFiles)
+	}
 	return err
 }
 
 // Shutdown stops reading and saves the checkpoint. What was not accepted
 // downstream lies after it, so there is nothing to flush.
-func (r *logReceiver) Shutdown(ctx context.Context) (err error) {
-	r.stopOnce.Do(func() {
-		receivers.remove(r)
-		close(r.stop)
-		r.background.Wait()
-		err = r.consumer.Stop()
-		if r.storage != nil {
-			err = errors.Join(err, r.storage.Close(ctx))
-		}
-		r.delivery.telemetry.Shutdown()
-	})
+func (r *logReceiver) Shutdown(ctx context.Context) error {
+	close(r.stop)
+	r.background.Wait()
+	err := r.consumer.Stop()
+	if r.storage != nil {
+		err = errors.Join(err, r.storage.Close(ctx))
+	}
+	r.delivery.telemetry.Shutdown()
 	return err
 }
 
-func (r *logReceiver) keepHouse() {
+// watchFiles warns if there is nothing to read, and frees the state of removed files.
+func (r *logReceiver) watchFiles() {
 	// The file consumer says this at debug level only, and it is the likeliest mistake.
 	if paths, err := r.config.match(); len(paths) == 0 {
 		r.logger.Warn("No file matches 'include' yet", zap.Strings("include", r.config.Include), zap.Error(err))
@@ -146,7 +138,7 @@ func (r *logReceiver) keepHouse() {
 			sawEntry, hint = nil, time.After(r.config.ForceFlushPeriod+4*r.config.PollInterval)
 		case <-hint:
 			if !r.sawBlock.Load() {
-				r.logger.Warn("No Trace block in the log so far: " + stream.SilentHint)
+				r.logger.Warn("No Trace block in the log so far: " + kube.NoBlocksHint)
 			}
 		}
 	}
@@ -172,25 +164,16 @@ func (r *logReceiver) consume(ctx context.Context, path string, tokens [][]byte)
 }
 
 func (r *logReceiver) consumeBatch(ctx context.Context, path string, decoder *stream.Decoder, tokens [][]byte) error {
-	// A consumer owns what it is given and may empty it before it refuses. To
-	// decode again when that happens is cheaper than to copy every batch.
-	before := decoder.Clone()
-	again := func() *stream.Output { return decode(before.Clone(), tokens) }
-	out := decode(decoder, tokens)
+	out := &model.Batch{}
+	for _, token := range tokens {
+		decoder.Decode(token, out)
+	}
+	decoder.Flush(out)
 	if out.Stats.Blocks+out.Stats.Fragments > 0 {
 		r.sawBlock.Store(true)
 	} else if out.Stats.Known > 0 {
 		r.sawEntryOnce.Do(func() { close(r.sawEntry) })
 	}
 	r.delivery.count(ctx, path, &out.Stats)
-	return r.delivery.send(ctx, r.nextTraces, r.nextLogs, out, again)
-}
-
-func decode(decoder *stream.Decoder, tokens [][]byte) *stream.Output {
-	out := stream.NewOutput()
-	for _, token := range tokens {
-		decoder.Decode(token, out)
-	}
-	decoder.Flush(out)
-	return out
+	return r.delivery.send(ctx, out)
 }

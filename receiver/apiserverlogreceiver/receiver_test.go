@@ -15,12 +15,14 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/pdatatest/ptracetest"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/shared"
 )
 
 var update = flag.Bool("update", false, "write the golden files anew")
@@ -69,7 +71,7 @@ func TestRealLogsGiveWhatTheDecoderGives(t *testing.T) {
 			log := logtest.Read(t, name)
 			f.write("apiserver.log", string(log))
 			f.start()
-			logtest.RequireSame(t, logtest.Decode(t, log), f.after(settled))
+			logtest.RequireSameContent(t, logtest.Decode(t, log), f.after(settled))
 		})
 	}
 }
@@ -94,10 +96,10 @@ func TestGolden(t *testing.T) {
 		}
 		wantTraces, err := golden.ReadTraces("testdata/golden/traces.yaml")
 		require.NoError(t, err)
-		require.NoError(t, ptracetest.CompareTraces(wantTraces, traces))
+		require.NoError(t, ptracetest.CompareTraces(wantTraces, traces, ptracetest.IgnoreScopeSpanInstrumentationScopeVersion()))
 		wantLogs, err := golden.ReadLogs("testdata/golden/logs.yaml")
 		require.NoError(t, err)
-		require.NoError(t, plogtest.CompareLogs(wantLogs, logs))
+		require.NoError(t, plogtest.CompareLogs(wantLogs, logs, plogtest.IgnoreScopeLogsVersion()))
 	})
 }
 
@@ -135,7 +137,7 @@ func TestRestartInMidBlock(t *testing.T) {
 		f.stop()
 		f.write(podLog, cri(rest))
 		f.start()
-		logtest.RequireSame(t, logtest.Decode(t, first+second), f.after(settled))
+		logtest.RequireSameContent(t, logtest.Decode(t, first+second), f.after(settled))
 	})
 }
 
@@ -157,10 +159,41 @@ func TestRefusalsAreRetried(t *testing.T) {
 		f.refuse(nil, errors.New("down"))
 		assert.Len(t, f.after(time.Hour).Spans, 2, "accepted traces are not sent again")
 		f.refuse(nil, nil)
-		logtest.RequireSame(t, logtest.Decode(t, log), f.after(time.Minute))
+		logtest.RequireSameContent(t, logtest.Decode(t, log), f.after(time.Minute))
 		assert.Equal(t, int64(2), f.counter("otelcol_receiver_accepted_spans"))
 		assert.Equal(t, int64(1), f.counter("otelcol_receiver_accepted_log_records"))
 		assert.Equal(t, int64(1), f.counter("otelcol_apiserver_log_blocks"))
+	})
+}
+
+func TestARetryKeepsTheVersionAndShowsInTheStatus(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		f.write(podLog, "I0310 10:00:00.000000 1 server.go:1] Version: v1.29.4\n")
+		f.start()
+		f.after(time.Second)
+		f.refuse(errors.New("down"), nil)
+		f.write(podLog, logtest.SlowGet(1, 0, 600))
+		f.after(time.Minute)
+		assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError}, f.store.reported())
+		f.refuse(nil, nil)
+		assert.Len(t, f.after(time.Minute).From("service.version", "v1.29.4").Spans, 2)
+		assert.Equal(t, []componentstatus.Status{componentstatus.StatusRecoverableError, componentstatus.StatusOK}, f.store.reported())
+	})
+}
+
+func TestACrashDumpStaysWhole(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		head := logtest.SlowGet(1, 0, 600) + "panic: boom\n\n"
+		stacks := strings.Repeat("goroutine 1 [running]:\nmain.main()\n\t/src/main.go:1 +0x1d\n\n", 5000)
+		f.write("apiserver.log", head)
+		f.start()
+		f.after(time.Second)
+		f.write("apiserver.log", stacks)
+		got := f.after(2 * settled)
+		require.Len(t, got.Records, 1)
+		logtest.RequireSameContent(t, logtest.Decode(t, head+stacks), got)
 	})
 }
 
@@ -200,7 +233,7 @@ func TestRotationWhileDown(t *testing.T) {
 		assert.Equal(t, int64(1), f.counter("otelcol_apiserver_log_incomplete_blocks"))
 		assert.Equal(t, int64(1), f.counter("otelcol_apiserver_log_fragments"))
 
-		files := &f.running[0].(*logReceiver).files
+		files := &f.running[0].(*shared.Component[*logReceiver]).Inner.files
 		require.NoError(t, os.Remove(path+".20260310-110001.gz"))
 		f.after(2 * forgetInterval)
 		files.mu.Lock()
@@ -236,7 +269,7 @@ func TestResumeFromStoredCheckpoint(t *testing.T) {
 		f.write(podLog, string(log))
 		f.config.StartAt = "end"
 		f.start()
-		logtest.RequireSame(t, logtest.Decode(t, logtest.SlowGet(2, 0, 700)+errorLine), f.after(settled))
+		logtest.RequireSameContent(t, logtest.Decode(t, logtest.SlowGet(2, 0, 700)+errorLine), f.after(settled))
 		assert.Equal(t, "Receiver apiserver_log ", f.store.client)
 	})
 }
@@ -280,7 +313,7 @@ func TestUTF16(t *testing.T) {
 			f.write("apiserver.log", saved)
 			f.config.Encoding = name
 			f.start()
-			logtest.RequireSame(t, logtest.Decode(t, log), f.after(settled))
+			logtest.RequireSameContent(t, logtest.Decode(t, log), f.after(settled))
 		})
 	}
 }

@@ -114,5 +114,7 @@ resourceLogs:
             severityNumber: 17
             severityText: ERROR
             timeUnixNano: "1798186342947935000"
+        schemaUrl: https://opentelemetry.io/schemas/1.37.0
         scope:
           name: github.com/klogtrace/klogtrace
+          version: 0.2.0-dev

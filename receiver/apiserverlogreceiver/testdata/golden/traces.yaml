@@ -23,8 +23,10 @@ resourceSpans:
           value:
             stringValue: kube-apiserver
     scopeSpans:
-      - scope:
+      - schemaUrl: https://opentelemetry.io/schemas/1.37.0
+        scope:
           name: github.com/klogtrace/klogtrace
+          version: 0.2.0-dev
         spans:
           - attributes:
               - key: klog.trace.part
@@ -39,6 +41,9 @@ resourceSpans:
               - key: apiserver.audit_id
                 value:
                   stringValue: a65c96d8-2501-4d4c-8613-f2c6f64d1b1e
+              - key: apiserver.request.source
+                value:
+                  stringValue: block
               - key: apiserver.request.verb
                 value:
                   stringValue: create
@@ -60,9 +65,6 @@ resourceSpans:
               - key: url.path
                 value:
                   stringValue: /api/v1/namespaces/lab/configmaps
-              - key: klog.field.accept
-                value:
-                  stringValue: application/json, */*
               - key: client.address
                 value:
                   stringValue: 127.0.0.1
@@ -75,6 +77,9 @@ resourceSpans:
               - key: user_agent.name
                 value:
                   stringValue: Helm
+              - key: klog.field.accept
+                value:
+                  stringValue: application/json, */*
               - key: klog.field.verb
                 value:
                   stringValue: POST
@@ -92,12 +97,15 @@ resourceSpans:
               - key: apiserver.webhook.type
                 value:
                   stringValue: mutating
-              - key: apiserver.webhook.configuration
-                value:
-                  stringValue: lab-mutating
               - key: apiserver.webhook.name
                 value:
                   stringValue: m-ignore-timeout.lab.example.com
+              - key: apiserver.webhook.configuration
+                value:
+                  stringValue: lab-mutating
+              - key: apiserver.webhook.outcome
+                value:
+                  stringValue: failed_open
               - key: klog.field.resource
                 value:
                   stringValue: /v1, Resource=configmaps
@@ -110,9 +118,6 @@ resourceSpans:
               - key: klog.trace.printed_duration_ms
                 value:
                   intValue: "2019"
-              - key: apiserver.webhook.outcome
-                value:
-                  stringValue: failed_open
               - key: error.type
                 value:
                   stringValue: timeout

@@ -1,0 +1,49 @@
+package format
+
+import (
+	"bytes"
+
+	"github.com/klogtrace/klogtrace/internal/format/klog"
+	"github.com/klogtrace/klogtrace/internal/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/scan"
+)
+
+// Syntax tells a log's own text from the wrappers around it. It is what an
+// envelope.Reader is given to know of the formats.
+type Syntax struct{}
+
+// Begins is a quick test of whether a log's own text begins here.
+func (Syntax) Begins(text []byte) bool {
+	return klog.LooksLikeHeader(text) || scan.HasPrefix(text, traceblock.Marker) || (scan.HasPrefix(text, `{"`) && isJSONEntry(text))
+}
+
+// Index returns where a log's own text begins within the first limit bytes of a line, or -1.
+func (s Syntax) Index(line []byte, limit int) int {
+	found, head := IndexText(line, limit), line[:min(len(line), limit)]
+	if found >= 0 {
+		head = line[:found]
+	}
+	if i := bytes.Index(head, []byte(`{"`)); i >= 0 && s.Begins(line[i:]) {
+		return i
+	}
+	return found
+}
+
+// Interrupts reports whether a piece of a line clearly does not go on with the text before it.
+func (Syntax) Interrupts(before, piece []byte) bool {
+	var line Line
+	Classify(piece, &line)
+	return line.Kind == KlogText || (line.Kind == BlockLine && traceblock.Finished(before))
+}
+
+// IndexText is Syntax.Index for the formats that are not JSON.
+func IndexText(line []byte, limit int) int {
+	found, head := klog.IndexHeader(line, limit), line[:min(len(line), limit)]
+	if found >= 0 {
+		head = line[:found]
+	}
+	if i := traceblock.Index(head); i >= 0 {
+		return i
+	}
+	return found
+}

@@ -1,0 +1,87 @@
+package traceblock
+
+import (
+	"bytes"
+	"strings"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/format/klog"
+	"github.com/klogtrace/klogtrace/internal/scan"
+)
+
+const (
+	totalLabel = ") (total time: "
+	// maxTimesLen bounds the search for the times at the end of a header.
+	maxTimesLen = 128
+)
+
+// times is the end of a header: "(START) (total time: DURATION):".
+type times struct {
+	// at is the offset of the first parenthesis.
+	at      int
+	started scan.DateTime
+	total   time.Duration
+	old     bool
+}
+
+func readTimes(header string) (t times, ok bool) {
+	if header, ok = strings.CutSuffix(header, "):"); !ok {
+		return t, false
+	}
+	base := max(0, len(header)-maxTimesLen)
+	s := header[base:]
+	totalAt := strings.LastIndex(s, totalLabel)
+	if totalAt < 0 {
+		return t, false
+	}
+	startAt := strings.LastIndexByte(s[:totalAt], '(')
+	if t.total, ok = parseDuration(s[totalAt+len(totalLabel):]); !ok || startAt < 0 || t.total < 0 {
+		return t, false
+	}
+	t.at, s = base+startAt, s[startAt+1:totalAt]
+	if s, t.old = strings.CutPrefix(s, "started: "); t.old {
+		t.started, _ = scan.ReadDateTime(s)
+	} else {
+		t.started.Wall = readStart(s)
+	}
+	// A node without a battery starts in 1970; OTLP cannot say anything earlier.
+	year := t.started.Wall.Year()
+	return t, year >= 1970 && year <= 2200
+}
+
+// readStart reads 02-Jan-2006 15:04:05.000, or returns the zero time.
+func readStart(s string) time.Time {
+	const dateLen, monthNames = len("02-Jan-2006 "), "JanFebMarAprMayJunJulAugSepOctNovDec"
+	if len(s) < dateLen {
+		return time.Time{}
+	}
+	day, month := scan.Pair(s, 0), strings.Index(monthNames, s[3:6])
+	year, _ := scan.Number(s[7:11])
+	clock, n := scan.Clock(s[dateLen:])
+	if day < 1 || month%3 != 0 || n == 0 {
+		return time.Time{}
+	}
+	return klog.Stamp{Month: time.Month(month/3 + 1), Day: day, Clock: clock}.In(int(year))
+}
+
+func parseDuration(s string) (time.Duration, bool) {
+	d, err := time.ParseDuration(s)
+	return d, err == nil && d.Abs() <= maxDuration
+}
+
+// FindEnd returns when the first block in a stretch of log ended, as printed,
+// whatever wraps its lines.
+func FindEnd(text []byte) (scan.DateTime, bool) {
+	for from := 0; ; from += len(totalLabel) {
+		i := bytes.Index(text[from:], []byte(totalLabel))
+		if i < 0 {
+			return scan.DateTime{}, false
+		}
+		from += i
+		length := bytes.Index(text[from:min(len(text), from+maxTimesLen)], []byte("):"))
+		if t, ok := readTimes(string(text[max(0, from-maxTimesLen) : from+length+len("):")])); ok {
+			t.started.Wall = t.started.Wall.Add(t.total)
+			return t.started, true
+		}
+	}
+}

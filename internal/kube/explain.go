@@ -1,0 +1,59 @@
+package kube
+
+import (
+	"strings"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+// Explain sets the fields of a trace that follow from its names and texts.
+// Spans do not carry those, so it runs both for a trace that was decoded and
+// for one that was read back from spans.
+func Explain(t *model.Trace) {
+	for i := range t.Items {
+		explainItem(&t.Items[i])
+	}
+	root := t.Root()
+	if r := t.Request; r != nil {
+		printedVerb := root.Fields.Text("verb")
+		r.IsStream, r.IsStored, r.IsBuiltIn, r.Lease = isStream(r, printedVerb), isStored(r), isBuiltIn(r), leaseKind(r)
+		// A block holds its calls from 1.26 on, which also began to print these fields.
+		t.IsFlat = t.Source == model.SourceBlock && printedVerb == ""
+		t.IsList = r.Verb == "list" || r.Verb == "deletecollection"
+		return
+	}
+	row := traceMeaning(t.Name)
+	t.IsFlat, t.IsList = root.Fields.Text("resource") == "", row.isList
+	if root.IsEtcdCall || root.Webhook != nil {
+		t.Call = callOf(t, row)
+	}
+}
+
+func explainItem(item *model.Item) {
+	if item.Part == model.Step {
+		row := stepMeaning(item.Name)
+		item.CoversAdmission, item.PrecedesResponse = row.coversAdmission, row.precedesResponse
+	} else {
+		item.Cause = traceMeaning(item.Name).cause
+		item.ReadsLatest = item.IsEtcdCall && item.Fields.Text("continue") == "" && item.Fields.Text("resourceVersion") == ""
+	}
+	if failure := item.Failure; failure != nil {
+		blamed := readWebhookError(failure.Message)
+		failure.Webhook, failure.WebhookError = blamed.Webhook, blamed.ErrorType
+		failure.IsFromEtcd = strings.Contains(failure.Message, etcdError)
+	}
+}
+
+func callOf(t *model.Trace, row *meaning) *model.Call {
+	fields := t.Root().Fields
+	call := &model.Call{Operation: fields.Text("operation"), Key: fields.Text("key"), GoType: fields.Text("type"), IsUpdate: row.hints.CallsBack}
+	// The resource is printed as "apps/v1, Resource=deployments".
+	_, call.Resource, _ = strings.Cut(fields.Text("resource"), "Resource=")
+	// Up to 1.15 the type or the key stood in the name.
+	if _, inName, found := strings.Cut(t.Name, ": "); found && call.IsUpdate {
+		call.GoType = inName
+	} else if found {
+		call.Key = strings.TrimPrefix(inName, "key=")
+	}
+	return call
+}

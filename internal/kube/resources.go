@@ -1,0 +1,58 @@
+package kube
+
+import (
+	"strings"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+// isStream reports whether the request lasts as long as its client likes.
+func isStream(r *model.Request, printedVerb string) bool {
+	switch r.Subresource {
+	case "log", "exec", "attach", "portforward", "proxy":
+		return true
+	}
+	return r.Verb == "watch" || printedVerb == "CONNECT"
+}
+
+// isStored is false for the resources that are not kept in etcd, though their
+// handlers print the same steps: reviews, which may wait on an authentication
+// or authorization webhook, metrics, and probes.
+func isStored(r *model.Request) bool {
+	return r.Group != "authentication.k8s.io" && r.Group != "authorization.k8s.io" &&
+		!strings.HasSuffix(r.Group, "metrics.k8s.io") && r.Resource != "componentstatuses"
+}
+
+// isBuiltIn reports whether the resource is one that no conversion webhook serves.
+func isBuiltIn(r *model.Request) bool {
+	switch r.Group {
+	case "gateway.networking.k8s.io", "snapshot.storage.k8s.io", "autoscaling.k8s.io":
+		return false
+	}
+	return !strings.Contains(r.Group, ".") || strings.HasSuffix(r.Group, ".k8s.io")
+}
+
+// leaseKind says what a lease is for, or returns "" for any other request.
+func leaseKind(r *model.Request) model.LeaseKind {
+	switch {
+	case r.Resource != "leases" || r.Group != "coordination.k8s.io":
+		return ""
+	case r.Namespace == "kube-node-lease":
+		return model.LeaseNode
+	case r.Namespace == "kube-system" && isAPIServerLease(r.Name, r.Program):
+		return model.LeaseAPIServer
+	case r.Program != "kubectl" && (r.Verb == "get" || r.Verb == "update" || r.Verb == "patch" || r.Verb == "create"):
+		// Names and user agents do not tell: many electors mention it in neither.
+		return model.LeaseLeaderElection
+	}
+	return model.LeaseOther
+}
+
+// isAPIServerLease recognises the lease by which a server announces itself:
+// apiserver-HASH, or kube-apiserver-HASH in 1.26. A create has no name yet.
+func isAPIServerLease(name, client string) bool {
+	if name == "" {
+		return client == "kube-apiserver"
+	}
+	return strings.HasPrefix(strings.TrimPrefix(name, "kube-"), "apiserver-")
+}

@@ -1,0 +1,119 @@
+package model
+
+import (
+	"strings"
+	"time"
+)
+
+// Event is one log entry that is kept. Each becomes a log record.
+type Event struct {
+	Server *Server
+	// UID is a hash of the entry's first line.
+	UID [16]byte
+	// Time is zero if the log does not show it.
+	Time     time.Time
+	Severity Severity
+	Message  string
+	// Summary is the message together with its error, as one text.
+	Summary string
+	Fields  Fields
+
+	// CodeFile and CodeLine are where the program logged it, and LogFile is the file that it was read from.
+	CodeFile string
+	CodeLine int
+	LogFile  string
+
+	// AuditID and TraceID are those of the request that the entry is about, where it says so.
+	AuditID string
+	TraceID TraceID
+
+	Meaning
+}
+
+// Meaning is what an entry tells of. It is empty for an ordinary entry.
+type Meaning struct {
+	Kind      EventKind
+	ErrorType ErrorType
+
+	Webhook string
+	Outcome Outcome
+	URL     string
+
+	LeaseOperation, LeaseName string
+	// LeaseWebhook is the webhook that failed the request for the lease, if one did.
+	LeaseWebhook string
+	// IsFirstStart marks the error that a new cluster's first server meets when it
+	// asks for its lease before it has created the lease's namespace.
+	IsFirstStart bool
+
+	Method, Path string
+	// IsRepeat marks the second line about a request that timed out.
+	IsRepeat bool
+
+	// BlockNumber is the N of a fragment's Trace[N].
+	BlockNumber int64
+}
+
+// EventKind says what happened. Its value is the event name of the log record.
+type EventKind string
+
+// The kinds of event.
+const (
+	WebhookFailure EventKind = "apiserver.webhook.failure"
+	LeaseFailure   EventKind = "apiserver.lease.failure"
+	EtcdFailure    EventKind = "apiserver.etcd.failure"
+	RequestTimeout EventKind = "apiserver.request.timeout"
+	// Fragment holds lines of a block that gave no trace.
+	Fragment EventKind = "klog.trace.fragment"
+)
+
+// Outcome is what a webhook's failure meant for the request.
+type Outcome string
+
+// The outcomes of a webhook failure.
+const (
+	FailedOpen       Outcome = "failed_open"
+	FailedClosed     Outcome = "failed_closed"
+	Rejected         Outcome = "rejected"
+	Canceled         Outcome = "canceled"
+	ConversionFailed Outcome = "conversion_failed"
+)
+
+// Severity is the level of an entry.
+type Severity uint8
+
+// The severities, in rising order. The zero value means that none is known.
+const (
+	Info Severity = iota + 1
+	Warning
+	Error
+	Fatal
+)
+
+var severityNames = []struct {
+	name     string
+	severity Severity
+}{
+	{"info", Info},
+	{"warn", Warning},
+	{"warning", Warning},
+	{"error", Error},
+	{"fatal", Fatal},
+	{"debug", Info},
+	{"notice", Info},
+	{"critical", Fatal},
+}
+
+// ParseSeverity reads a level's name in any case, and returns 0 for any other text.
+func ParseSeverity[T ~string | ~[]byte](name T) Severity {
+	for _, known := range severityNames {
+		if len(name) == len(known.name) && strings.EqualFold(string(name), known.name) {
+			return known.severity
+		}
+	}
+	return 0
+}
+
+func (s Severity) String() string {
+	return [...]string{Info: "info", Warning: "warn", Error: "error", Fatal: "fatal"}[s]
+}

@@ -1,0 +1,30 @@
+package model_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// Each layer knows only what it must, also by way of other packages.
+func TestLayers(t *testing.T) {
+	const internal, pdata = "github.com/klogtrace/klogtrace/internal/", "go.opentelemetry.io/collector"
+	for layer, forbidden := range map[string][]string{
+		"diagnosis":  {pdata, internal + "format", internal + "kube"},
+		"report/...": {pdata, internal + "format", internal + "kube"},
+		"envelope":   {pdata, internal + "format", internal + "kube"},
+		"stream":     {pdata},
+		"model":      {"github.com/", "golang.org/", "go.opentelemetry.io/"},
+	} {
+		imports, err := exec.Command("go", "list", "-f", `{{join .Deps "\n"}}`, internal+layer).Output()
+		require.NoError(t, err)
+		for path := range strings.FieldsSeq(string(imports)) {
+			for _, prefix := range forbidden {
+				assert.False(t, strings.HasPrefix(path, prefix), "%s imports %s", layer, path)
+			}
+		}
+	}
+}

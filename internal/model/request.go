@@ -1,0 +1,38 @@
+package model
+
+// Request is a request to the API.
+type Request struct {
+	// Verb is as in the audit log: get, list, watch, create and so on.
+	Verb         string
+	Method, Path string
+
+	Group, Version, Resource, Subresource string
+	Namespace, Name, Scope                string
+
+	ClientAddress, Protocol string
+	// Program is the first word of UserAgent, without its version.
+	UserAgent, Program string
+
+	// IsStream is set if the request lasts as long as its client likes.
+	IsStream bool
+	// IsStored is false if the request is answered without etcd.
+	IsStored bool
+	// IsBuiltIn is set if no conversion webhook can serve the resource.
+	IsBuiltIn bool
+	// Lease is "" unless the request is for a lease.
+	Lease LeaseKind
+}
+
+// IsRead reports whether the request passes no admission on its way to storage.
+func (r *Request) IsRead() bool { return r.Verb == "get" || r.Verb == "list" }
+
+// LeaseKind says what a lease is for.
+type LeaseKind string
+
+// The kinds of lease.
+const (
+	LeaseNode           LeaseKind = "node"
+	LeaseLeaderElection LeaseKind = "leader_election"
+	LeaseAPIServer      LeaseKind = "apiserver"
+	LeaseOther          LeaseKind = "other"
+)

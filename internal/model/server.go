@@ -1,0 +1,28 @@
+package model
+
+// APIServer is the Service of kube-apiserver, and of a log that names no program.
+const APIServer = "kube-apiserver"
+
+// Server is a program that wrote a log. Many traces and events point to one
+// Server, so it never changes once it is in use.
+type Server struct {
+	// Service is the program, and Instance tells it from others of its kind.
+	Service, Instance, Version string
+
+	Cluster, Namespace, Pod, PodUID, Container, Host string
+	Cloud                                            Cloud
+
+	// Other holds the resource attributes that have no field here, as plain Go values.
+	Other map[string]any
+}
+
+// Cloud describes a managed cluster, in the words of the semantic conventions.
+type Cloud struct {
+	Provider, Platform, Region, Zone, Account, ResourceID string
+}
+
+// ServerKey is equal for all logs of one server, whatever version it ran.
+type ServerKey struct{ Instance, Service, Cluster, Host string }
+
+// Key returns what tells the server from others.
+func (s *Server) Key() ServerKey { return ServerKey{s.Instance, s.Service, s.Cluster, s.Host} }

@@ -1,0 +1,13 @@
+package model
+
+// Stall is a stretch in which storage held up several requests of one server.
+// It becomes a trace of one span.
+type Stall struct {
+	Server *Server
+	Ref    Ref
+	Interval
+	// Requests is how many it held up. Links and Leases name the first of them.
+	Requests int
+	Links    []Ref
+	Leases   []string
+}

@@ -1,0 +1,82 @@
+package model
+
+import "time"
+
+// SkipReason says why lines gave neither a span nor a record.
+type SkipReason uint8
+
+// The reasons for skipping lines.
+const (
+	BelowSeverity SkipReason = iota
+	WebhookEcho
+	NotKlog
+	LineTooLong
+	BlockTooLarge
+	BlockTooDeep
+	TooManySources
+	// SkipReasons is the number of reasons.
+	SkipReasons
+)
+
+var skipReasons = [SkipReasons]struct{ name, text string }{
+	BelowSeverity:  {"below_severity", "below the minimum severity"},
+	WebhookEcho:    {"webhook_echo", "repeating a webhook failure"},
+	NotKlog:        {"not_klog", "not klog"},
+	LineTooLong:    {"line_too_long", "over the limit of 1 MiB for a line"},
+	BlockTooLarge:  {"block_too_large", "over the limit of 8 MiB for a block"},
+	BlockTooDeep:   {"block_too_deep", "over the limit of 64 levels for a block"},
+	TooManySources: {"too_many_sources", "over the limit of 10,000 sources"},
+}
+
+// String returns the reason's name in telemetry.
+func (r SkipReason) String() string { return skipReasons[r].name }
+
+// Describe completes the phrase "lines that are".
+func (r SkipReason) Describe() string { return skipReasons[r].text }
+
+// IsLimit reports whether the lines were lost to a limit, which deserves a warning.
+func (r SkipReason) IsLimit() bool { return r >= LineTooLong }
+
+// Stats counts what became of the input.
+type Stats struct {
+	// Lines counts all lines but blank ones, and Known those of a format that is read.
+	Lines, Known int64
+	Blocks       int64
+	Incomplete   int64
+	Spans        int64
+	// Records includes Fragments, and Fragments includes Headless: those whose
+	// block's first line is missing.
+	Records, Fragments, Headless int64
+	Skipped                      [SkipReasons]int64
+	// First and Last bound the times of the spans and records.
+	First, Last time.Time
+}
+
+// Add adds other's counts.
+func (s *Stats) Add(other *Stats) {
+	s.Lines += other.Lines
+	s.Known += other.Known
+	s.Blocks += other.Blocks
+	s.Incomplete += other.Incomplete
+	s.Spans += other.Spans
+	s.Records += other.Records
+	s.Fragments += other.Fragments
+	s.Headless += other.Headless
+	for reason, count := range other.Skipped {
+		s.Skipped[reason] += count
+	}
+	s.Cover(other.First, other.Last)
+}
+
+// Cover widens First and Last to take in a stretch of time, unless from is zero.
+func (s *Stats) Cover(from, to time.Time) {
+	if from.IsZero() {
+		return
+	}
+	if s.First.IsZero() || from.Before(s.First) {
+		s.First = from
+	}
+	if to.After(s.Last) {
+		s.Last = to
+	}
+}

@@ -1,0 +1,140 @@
+package model
+
+import "time"
+
+// Source is the kind of log text that a trace was made from.
+type Source string
+
+// The sources of a trace. Up to three of them tell of one request.
+const (
+	SourceBlock       Source = "block"
+	SourceAudit       Source = "audit"
+	SourceRequestLine Source = "request_line"
+	// SourceStorage is the log of etcd or kine.
+	SourceStorage Source = "storage"
+)
+
+// Trace is one tree of timed items, such as a Trace block. Several traces share
+// an ID if they tell of one request.
+type Trace struct {
+	Server *Server
+	Source Source
+	ID     TraceID
+	// Items holds the root and then the rest, each parent before its children.
+	Items []Item
+
+	// Name is the root's name as printed, and Number the N of Trace[N].
+	Name    string
+	Number  int64
+	AuditID string
+	// Incomplete is set if lines are missing or damaged.
+	Incomplete bool
+
+	// Request is set if the root is a request to the API.
+	Request *Request
+	// Call is set if the root is a call to etcd or to a webhook. Such a block is
+	// printed when the call returns, before the request that made it.
+	Call *Call
+	// IsFlat is set if the root's etcd and admission calls are blocks of their
+	// own, as they are up to Kubernetes 1.25.
+	IsFlat bool
+	// IsList is set if the root reads many objects, and may be slow for that alone.
+	IsList bool
+
+	// Verdict is empty until diagnosis has seen the trace.
+	Verdict Verdict
+}
+
+// Root returns the first item.
+func (t *Trace) Root() *Item { return &t.Items[0] }
+
+// Ref returns the name of the root's span.
+func (t *Trace) Ref() Ref { return Ref{t.Items[0].ID, t.ID} }
+
+// Part says what an item is.
+type Part uint8
+
+// The parts of a trace.
+const (
+	Root Part = iota
+	Nested
+	Step
+)
+
+// Item is the root, a nested trace or a step. Each becomes one span.
+type Item struct {
+	ID SpanID
+	// Parent is an index into Trace.Items, and -1 for the root.
+	Parent int
+	Name   string
+	Interval
+	// Cause is what the item's time went to, or "" if several things may have taken it.
+	Cause  Cause
+	Fields Fields
+	// Webhook is set if the item is a call to one.
+	Webhook *Webhook
+	// Failure is set if the item, or one below it, failed.
+	Failure *Failure
+	// Printed is the duration as printed, in whole milliseconds, if DiffersFromPrint.
+	Printed time.Duration
+
+	Part             Part
+	DiffersFromPrint bool
+	IsEtcdCall       bool
+	// ReadsLatest is set on a call to etcd that asks for the latest state, from its beginning.
+	ReadsLatest bool
+	// CoversAdmission is set on a step that covers both a call to storage and the admission around it.
+	CoversAdmission bool
+	// PrecedesResponse is set on a step after which a request only writes its response.
+	PrecedesResponse bool
+}
+
+// WebhookType says when a webhook is called.
+type WebhookType string
+
+// The types of webhook.
+const (
+	Mutating   WebhookType = "mutating"
+	Validating WebhookType = "validating"
+	Conversion WebhookType = "conversion"
+)
+
+// Webhook describes one call to a webhook.
+type Webhook struct {
+	Name, Configuration string
+	Type                WebhookType
+	// Outcome is "" unless the call is known to have failed.
+	Outcome Outcome
+}
+
+// Failure is an error that ended an item.
+type Failure struct {
+	Message string
+	Type    ErrorType
+	// Webhook is the webhook that the message blames, if any, and WebhookError how it failed.
+	Webhook      string
+	WebhookError ErrorType
+	// IsFromEtcd is set if the message is etcd's own answer.
+	IsFromEtcd bool
+}
+
+// Call holds what finds the request of a call that is a block of its own.
+type Call struct {
+	// Resource and Operation are what a webhook was asked about: pods, CREATE.
+	Resource, Operation string
+	// Key and GoType are what etcd was asked about: /pods/default/a, *core.Pod.
+	Key, GoType string
+	// IsUpdate is set for etcd's update loop, inside which mutating webhooks run.
+	IsUpdate bool
+}
+
+// Verdict is what diagnosis says about a trace.
+type Verdict struct {
+	Cause Cause
+	// Share is the part of the root's time that the cause explains, from 0 to 1.
+	Share float64
+	// Detail is the webhook's name, or the step or other evidence.
+	Detail string
+	// Calls are the blocks of their own that the root is taken to have made.
+	Calls []Ref
+}

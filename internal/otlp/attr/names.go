@@ -1,0 +1,83 @@
+// Package attr knows the attributes of each part of the model. It does without
+// pdata, so that the report can show the same names that a backend does.
+package attr
+
+// Attribute names. They are part of the public contract: docs/data-model.md lists them.
+const (
+	Part            = "klog.trace.part"
+	TraceName       = "klog.trace.name"
+	TraceNumber     = "klog.trace.id"
+	Incomplete      = "klog.trace.incomplete"
+	PrintedDuration = "klog.trace.printed_duration_ms"
+	// FieldPrefix comes before the key of every printed field that has no name of its own.
+	FieldPrefix = "klog.field."
+
+	AuditID     = "apiserver.audit_id"
+	Source      = "apiserver.request.source"
+	Verb        = "apiserver.request.verb"
+	Group       = "apiserver.request.group"
+	Version     = "apiserver.request.version"
+	Resource    = "apiserver.request.resource"
+	Subresource = "apiserver.request.subresource"
+	Namespace   = "apiserver.request.namespace"
+	Name        = "apiserver.request.name"
+	Scope       = "apiserver.request.scope"
+	Phase       = "apiserver.step.phase"
+
+	WebhookName          = "apiserver.webhook.name"
+	WebhookConfiguration = "apiserver.webhook.configuration"
+	WebhookType          = "apiserver.webhook.type"
+	WebhookOutcome       = "apiserver.webhook.outcome"
+	LeaseOperation       = "apiserver.lease.operation"
+	LeaseName            = "apiserver.lease.name"
+	LeaseWebhook         = "apiserver.lease.webhook"
+	LeaseFirstStart      = "apiserver.lease.first_start"
+	TimeoutRepeat        = "apiserver.request.timeout.repeat"
+
+	Cause         = "apiserver.latency.cause"
+	Share         = "apiserver.latency.share"
+	Detail        = "apiserver.latency.detail"
+	LeaseKind     = "apiserver.lease.kind"
+	StallRequests = "apiserver.stall.requests"
+	StallLeases   = "apiserver.stall.leases"
+)
+
+// Attribute names from the semantic conventions. They are spelled out so that a
+// new release of the conventions cannot rename what users have stored.
+const (
+	Method          = "http.request.method"
+	Path            = "url.path"
+	URL             = "url.full"
+	ClientAddress   = "client.address"
+	ProtocolVersion = "network.protocol.version"
+	UserAgent       = "user_agent.original"
+	UserAgentName   = "user_agent.name"
+	DBSystem        = "db.system.name"
+	ErrorType       = "error.type"
+	CodeFile        = "code.file.path"
+	CodeLine        = "code.line.number"
+	RecordUID       = "log.record.uid"
+	LogFile         = "log.file.path"
+)
+
+// Sink takes attributes. A pcommon.Map is one.
+type Sink interface {
+	PutStr(key, value string)
+	PutInt(key string, value int64)
+	PutDouble(key string, value float64)
+	PutBool(key string, value bool)
+}
+
+// putText sets an attribute unless its value is empty.
+func putText[S Sink, T ~string](to S, key string, value T) {
+	if value != "" {
+		to.PutStr(key, string(value))
+	}
+}
+
+// putFlag sets an attribute only if it is true.
+func putFlag[S Sink](to S, key string, isSet bool) {
+	if isSet {
+		to.PutBool(key, true)
+	}
+}

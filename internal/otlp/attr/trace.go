@@ -1,0 +1,113 @@
+package attr
+
+import (
+	"strings"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+// Parts holds the values of Part.
+var Parts = [...]string{model.Root: "root", model.Nested: "nested", model.Step: "step"}
+
+// Etcd is the value of DBSystem.
+const Etcd = "etcd"
+
+// OfItem puts the attributes of one of a trace's items.
+func OfItem[S Sink](t *model.Trace, item *model.Item, to S) {
+	to.PutStr(Part, Parts[item.Part])
+	switch item.Part {
+	case model.Root:
+		ofRoot(t, to)
+	case model.Step:
+		putText(to, Phase, item.Cause)
+	case model.Nested:
+	}
+	if item.IsEtcdCall {
+		to.PutStr(DBSystem, Etcd)
+	}
+	if webhook := item.Webhook; webhook != nil {
+		putText(to, WebhookType, webhook.Type)
+		putText(to, WebhookName, webhook.Name)
+		putText(to, WebhookConfiguration, webhook.Configuration)
+		putText(to, WebhookOutcome, webhook.Outcome)
+	}
+	ofFields(item.Fields, to)
+	if item.DiffersFromPrint {
+		to.PutInt(PrintedDuration, item.Printed.Milliseconds())
+	}
+	if item.Failure != nil {
+		putText(to, ErrorType, item.Failure.Type)
+	}
+	if item.Part == model.Root && t.Verdict.Cause != "" {
+		OfVerdict(t, to)
+	}
+}
+
+func ofRoot[S Sink](t *model.Trace, to S) {
+	to.PutStr(TraceName, t.Name)
+	if t.Source == model.SourceBlock {
+		to.PutInt(TraceNumber, t.Number)
+	}
+	putFlag(to, Incomplete, t.Incomplete)
+	putText(to, AuditID, t.AuditID)
+	if t.Request != nil {
+		putText(to, Source, t.Source)
+		ofRequest(t.Request, to)
+	}
+}
+
+func ofRequest[S Sink](r *model.Request, to S) {
+	putText(to, Verb, r.Verb)
+	putText(to, Group, r.Group)
+	putText(to, Version, r.Version)
+	putText(to, Resource, r.Resource)
+	putText(to, Subresource, r.Subresource)
+	putText(to, Namespace, r.Namespace)
+	putText(to, Name, r.Name)
+	putText(to, Scope, r.Scope)
+	putText(to, Method, r.Method)
+	putText(to, Path, r.Path)
+	putText(to, ClientAddress, r.ClientAddress)
+	putText(to, ProtocolVersion, r.Protocol)
+	putText(to, UserAgent, r.UserAgent)
+	putText(to, UserAgentName, r.Program)
+}
+
+// OfVerdict puts the attributes that diagnosis adds to a root.
+func OfVerdict[S Sink](t *model.Trace, to S) {
+	to.PutStr(Cause, string(t.Verdict.Cause))
+	to.PutDouble(Share, t.Verdict.Share)
+	putText(to, Detail, t.Verdict.Detail)
+	if t.Request != nil {
+		putText(to, LeaseKind, t.Request.Lease)
+	}
+}
+
+func ofFields[S Sink](fields model.Fields, to S) {
+	for i := range fields {
+		if f := &fields[i]; f.Text != "" {
+			to.PutStr(fieldName(f.Key), f.Text)
+		} else {
+			to.PutInt(fieldName(f.Key), f.Number)
+		}
+	}
+}
+
+// fieldName returns the attribute for a printed key. The common ones are
+// made once, not for every span.
+func fieldName(key string) string {
+	if name, ok := commonFields[key]; ok {
+		return name
+	}
+	return FieldPrefix + key
+}
+
+var commonFields = func() map[string]string {
+	names := map[string]string{}
+	for key := range strings.FieldsSeq(`accept verb audit-id key type group resource subresource operation UID
+		resourceVersion resourceVersionMatch resource-version limit continue len count size err logger
+		method url protocol mediaType encoder writer`) {
+		names[key] = FieldPrefix + key
+	}
+	return names
+}()

@@ -1,0 +1,215 @@
+package otlp
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/klogtrace/klogtrace/internal/kube"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp/attr"
+)
+
+// Reader turns spans back into traces, and reuses its memory from one batch to
+// the next. The zero value is ready. It is not safe for concurrent use.
+type Reader struct {
+	forest forest
+	read   []*model.Trace
+	// roots holds the span of each trace's root.
+	roots []ptrace.Span
+
+	traces   []model.Trace
+	items    []model.Item
+	fields   model.Fields
+	requests []model.Request
+}
+
+// Read returns the traces among a batch's spans, and passes over the spans of
+// other programs. They are valid until the next call of Read or Reset.
+func (r *Reader) Read(batch ptrace.Traces) []*model.Trace {
+	r.Reset()
+	for _, group := range batch.ResourceSpans().All() {
+		var server *model.Server
+		for _, scope := range group.ScopeSpans().All() {
+			r.forest.build(scope.Spans())
+			for _, root := range r.forest.roots {
+				span := scope.Spans().At(root)
+				if part, ok := span.Attributes().Get(attr.Part); !ok || part.Str() != attr.Parts[model.Root] {
+					continue
+				}
+				if server == nil {
+					server = readServer(group.Resource())
+				}
+				r.read, r.roots = append(r.read, r.readTrace(server, scope.Spans(), root)), append(r.roots, span)
+			}
+		}
+	}
+	return r.read
+}
+
+// Reset lets go of the batch that was read.
+func (r *Reader) Reset() {
+	r.read, r.roots, r.traces = emptied(r.read), emptied(r.roots), emptied(r.traces)
+	r.items, r.fields, r.requests = emptied(r.items), emptied(r.fields), emptied(r.requests)
+}
+
+// emptied keeps the memory of a usual batch, but not that of a huge one.
+func emptied[S ~[]E, E any](s S) S {
+	const maxKept = 1 << 14
+	if cap(s) > maxKept {
+		return nil
+	}
+	clear(s)
+	return s[:0]
+}
+
+// WriteVerdicts gives the spans that were read what diagnosis has said about their traces.
+func (r *Reader) WriteVerdicts() {
+	for i, t := range r.read {
+		root := r.roots[i]
+		if t.Verdict.Cause != "" {
+			attr.OfVerdict(t, root.Attributes())
+		}
+		// A batch that is sent again may have its links already.
+		if root.Links().Len() == 0 {
+			writeLinks(t.Verdict.Calls, root)
+		}
+	}
+}
+
+func readServer(resource pcommon.Resource) *model.Server {
+	server := &model.Server{}
+	for key, value := range resource.Attributes().All() {
+		attr.SetOnServer(server, key, value.AsRaw())
+	}
+	return server
+}
+
+func (r *Reader) readTrace(server *model.Server, spans ptrace.SpanSlice, root int) *model.Trace {
+	r.traces = append(r.traces, model.Trace{Server: server, Source: model.SourceBlock, ID: model.TraceID(spans.At(root).TraceID())})
+	t, first := &r.traces[len(r.traces)-1], len(r.items)
+	for _, place := range r.forest.below(root) {
+		r.items = append(r.items, model.Item{Parent: place.parent})
+		r.readItem(t, &r.items[len(r.items)-1], spans.At(place.span))
+	}
+	t.Items = slices.Clip(r.items[first:])
+	kube.Explain(t)
+	return t
+}
+
+func (r *Reader) readItem(t *model.Trace, item *model.Item, span ptrace.Span) {
+	item.ID, item.Name, item.Interval = model.SpanID(span.SpanID()), span.Name(), intervalOf(span)
+	if item.Parent >= 0 {
+		item.Part = model.Nested
+	}
+	if span.Status().Code() == ptrace.StatusCodeError {
+		item.Failure = &model.Failure{Message: span.Status().Message()}
+	}
+	var request model.Request
+	firstField := len(r.fields)
+	for key, value := range span.Attributes().All() {
+		if name, isField := strings.CutPrefix(key, attr.FieldPrefix); isField {
+			r.fields = append(r.fields, model.Field{Key: name, Text: value.Str(), Number: value.Int()})
+		} else if !setOnItem(item, key, value) && item.Part == model.Root {
+			setOnRoot(t, &request, key, value)
+		}
+	}
+	if len(r.fields) > firstField {
+		item.Fields = slices.Clip(r.fields[firstField:])
+	}
+	if request.Verb != "" {
+		r.requests = append(r.requests, request)
+		t.Request = &r.requests[len(r.requests)-1]
+	}
+}
+
+func intervalOf(span ptrace.Span) model.Interval {
+	const latest = 1 << 62 // Leaves room to add to it.
+	start := model.Instant(min(span.StartTimestamp(), latest))
+	return model.Interval{Start: start, End: max(start, model.Instant(min(span.EndTimestamp(), latest)))}
+}
+
+// setOnItem reports whether the attribute is one that any item may have.
+func setOnItem(item *model.Item, key string, value pcommon.Value) bool {
+	switch key {
+	case attr.Part:
+		if item.Part != model.Root && value.Str() == attr.Parts[model.Step] {
+			item.Part = model.Step
+		}
+	case attr.Phase:
+		item.Cause = model.Cause(value.Str())
+	case attr.DBSystem:
+		item.IsEtcdCall = true
+	case attr.PrintedDuration:
+		item.Printed, item.DiffersFromPrint = time.Duration(value.Int())*time.Millisecond, true
+	case attr.ErrorType:
+		if item.Failure != nil {
+			item.Failure.Type = model.ErrorType(value.Str())
+		}
+	case attr.WebhookType:
+		webhookOf(item).Type = model.WebhookType(value.Str())
+	case attr.WebhookName:
+		webhookOf(item).Name = value.Str()
+	case attr.WebhookConfiguration:
+		webhookOf(item).Configuration = value.Str()
+	case attr.WebhookOutcome:
+		webhookOf(item).Outcome = model.Outcome(value.Str())
+	default:
+		return false
+	}
+	return true
+}
+
+// webhookOf gives the item a Webhook if it has none yet.
+func webhookOf(item *model.Item) *model.Webhook {
+	if item.Webhook == nil {
+		item.Webhook = &model.Webhook{}
+	}
+	return item.Webhook
+}
+
+func setOnRoot(t *model.Trace, request *model.Request, key string, value pcommon.Value) {
+	switch key {
+	case attr.TraceName:
+		t.Name = value.Str()
+	case attr.TraceNumber:
+		t.Number = value.Int()
+	case attr.Incomplete:
+		t.Incomplete = value.Bool()
+	case attr.AuditID:
+		t.AuditID = value.Str()
+	case attr.Source:
+		t.Source = model.Source(value.Str())
+	case attr.Verb:
+		request.Verb = value.Str()
+	case attr.Group:
+		request.Group = value.Str()
+	case attr.Version:
+		request.Version = value.Str()
+	case attr.Resource:
+		request.Resource = value.Str()
+	case attr.Subresource:
+		request.Subresource = value.Str()
+	case attr.Namespace:
+		request.Namespace = value.Str()
+	case attr.Name:
+		request.Name = value.Str()
+	case attr.Scope:
+		request.Scope = value.Str()
+	case attr.Method:
+		request.Method = value.Str()
+	case attr.Path:
+		request.Path = value.Str()
+	case attr.ClientAddress:
+		request.ClientAddress = value.Str()
+	case attr.ProtocolVersion:
+		request.Protocol = value.Str()
+	case attr.UserAgent:
+		request.UserAgent = value.Str()
+	case attr.UserAgentName:
+		request.Program = value.Str()
+	}
+}

@@ -1,0 +1,199 @@
+// Package otlp is the border between the model and pdata, which is the wire
+// between collector components and nothing more. Write and Read are each
+// other's reverse, and a test over all sample logs keeps them so.
+package otlp
+
+import (
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp/attr"
+	"github.com/klogtrace/klogtrace/internal/version"
+)
+
+const (
+	// ScopeName is the instrumentation scope of everything that is emitted.
+	ScopeName = "github.com/klogtrace/klogtrace"
+	// SchemaURL is the release of the semantic conventions whose names are used.
+	SchemaURL = "https://opentelemetry.io/schemas/1.37.0"
+	// StallName is the name of the span that stands for a stall.
+	StallName = "storage stall"
+)
+
+// Write returns the spans of some traces, grouped by server.
+func Write(traces []*model.Trace) ptrace.Traces {
+	groups := newSpanGroups()
+	for _, t := range traces {
+		spans := groups.of(t.Server)
+		for i := range t.Items {
+			writeItem(t, &t.Items[i], spans.AppendEmpty())
+		}
+	}
+	return groups.all
+}
+
+type spanGroups struct {
+	all      ptrace.Traces
+	byServer map[*model.Server]ptrace.SpanSlice
+}
+
+func newSpanGroups() spanGroups {
+	return spanGroups{ptrace.NewTraces(), map[*model.Server]ptrace.SpanSlice{}}
+}
+
+func (g spanGroups) of(server *model.Server) ptrace.SpanSlice {
+	spans, known := g.byServer[server]
+	if !known {
+		group := g.all.ResourceSpans().AppendEmpty()
+		scope := group.ScopeSpans().AppendEmpty()
+		scope.SetSchemaUrl(SchemaURL)
+		writeHead(server, group.Resource(), scope.Scope())
+		spans = scope.Spans()
+		g.byServer[server] = spans
+	}
+	return spans
+}
+
+func writeHead(server *model.Server, resource pcommon.Resource, scope pcommon.InstrumentationScope) {
+	scope.SetName(ScopeName)
+	scope.SetVersion(version.String())
+	attr.OfServer(server, func(key string, value any) {
+		_ = resource.Attributes().PutEmpty(key).FromRaw(value) // It is text, or came from AsRaw.
+	})
+}
+
+// These are about how many attributes a span has beside its fields. A map that
+// outgrows its room copies all of them. A root has room for its verdict too.
+const (
+	childAttributes   = 2
+	webhookAttributes = 3
+	rootAttributes    = 7
+	requestAttributes = 14
+)
+
+func writeItem(t *model.Trace, item *model.Item, span ptrace.Span) {
+	span.SetTraceID(pcommon.TraceID(t.ID))
+	span.SetSpanID(pcommon.SpanID(item.ID))
+	span.SetName(item.Name)
+	span.SetKind(kindOf(t, item))
+	setInterval(span, item.Interval)
+	room := childAttributes + len(item.Fields)
+	if item.Webhook != nil {
+		room += webhookAttributes
+	}
+	if item.Part == model.Root {
+		room += rootAttributes
+		if t.Request != nil {
+			room += requestAttributes
+		}
+		writeLinks(t.Verdict.Calls, span)
+	} else {
+		span.SetParentSpanID(pcommon.SpanID(t.Items[item.Parent].ID))
+	}
+	if item.Failure != nil {
+		span.Status().SetCode(ptrace.StatusCodeError)
+		span.Status().SetMessage(item.Failure.Message)
+	}
+	span.Attributes().EnsureCapacity(room)
+	attr.OfItem(t, item, span.Attributes())
+}
+
+func kindOf(t *model.Trace, item *model.Item) ptrace.SpanKind {
+	switch {
+	case item.Part == model.Root && t.Request != nil:
+		return ptrace.SpanKindServer
+	case item.IsEtcdCall || item.Webhook != nil:
+		return ptrace.SpanKindClient
+	}
+	return ptrace.SpanKindInternal
+}
+
+func setInterval(span ptrace.Span, during model.Interval) {
+	span.SetStartTimestamp(pcommon.NewTimestampFromTime(model.TimeOf(during.Start)))
+	span.SetEndTimestamp(pcommon.NewTimestampFromTime(model.TimeOf(during.End)))
+}
+
+func writeLinks(refs []model.Ref, span ptrace.Span) {
+	span.Links().EnsureCapacity(len(refs))
+	for _, ref := range refs {
+		link := span.Links().AppendEmpty()
+		link.SetTraceID(pcommon.TraceID(ref.Trace))
+		link.SetSpanID(pcommon.SpanID(ref.Span))
+	}
+}
+
+// WriteStalls returns one span for each stall.
+func WriteStalls(stalls []*model.Stall) ptrace.Traces {
+	groups := newSpanGroups()
+	for _, stall := range stalls {
+		span := groups.of(stall.Server).AppendEmpty()
+		span.SetTraceID(pcommon.TraceID(stall.Ref.Trace))
+		span.SetSpanID(pcommon.SpanID(stall.Ref.Span))
+		span.SetName(StallName)
+		span.SetKind(ptrace.SpanKindInternal)
+		setInterval(span, stall.Interval)
+		span.Attributes().PutInt(attr.StallRequests, int64(stall.Requests))
+		if len(stall.Leases) > 0 {
+			names := span.Attributes().PutEmptySlice(attr.StallLeases)
+			names.EnsureCapacity(len(stall.Leases))
+			for _, lease := range stall.Leases {
+				names.AppendEmpty().SetStr(lease)
+			}
+		}
+		writeLinks(stall.Links, span)
+		span.SetDroppedLinksCount(uint32(max(0, stall.Requests-len(stall.Links))))
+	}
+	return groups.all
+}
+
+var severities = [...]struct {
+	number plog.SeverityNumber
+	text   string
+}{
+	model.Info:    {plog.SeverityNumberInfo, "INFO"},
+	model.Warning: {plog.SeverityNumberWarn, "WARN"},
+	model.Error:   {plog.SeverityNumberError, "ERROR"},
+	model.Fatal:   {plog.SeverityNumberFatal, "FATAL"},
+}
+
+// WriteEvents returns the log records of some events, grouped by server.
+// observed is when they were read. Without it, equal input gives equal output.
+func WriteEvents(events []*model.Event, observed time.Time) plog.Logs {
+	logs, byServer := plog.NewLogs(), map[*model.Server]plog.LogRecordSlice{}
+	for _, event := range events {
+		records, known := byServer[event.Server]
+		if !known {
+			group := logs.ResourceLogs().AppendEmpty()
+			scope := group.ScopeLogs().AppendEmpty()
+			scope.SetSchemaUrl(SchemaURL)
+			writeHead(event.Server, group.Resource(), scope.Scope())
+			records = scope.LogRecords()
+			byServer[event.Server] = records
+		}
+		writeEvent(event, observed, records.AppendEmpty())
+	}
+	return logs
+}
+
+// recordAttributes is about how many attributes a record has beside its fields.
+const recordAttributes = 8
+
+func writeEvent(event *model.Event, observed time.Time, record plog.LogRecord) {
+	if event.Time.Unix() > 0 {
+		record.SetTimestamp(pcommon.NewTimestampFromTime(event.Time))
+	}
+	if !observed.IsZero() {
+		record.SetObservedTimestamp(pcommon.NewTimestampFromTime(observed))
+	}
+	record.SetSeverityNumber(severities[event.Severity].number)
+	record.SetSeverityText(severities[event.Severity].text)
+	record.SetEventName(string(event.Kind))
+	record.SetTraceID(pcommon.TraceID(event.TraceID))
+	record.Body().SetStr(event.Message)
+	record.Attributes().EnsureCapacity(recordAttributes + len(event.Fields))
+	attr.OfEvent(event, record.Attributes())
+}

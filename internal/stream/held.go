@@ -1,0 +1,168 @@
+package stream
+
+import (
+	"bytes"
+	"strconv"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/format"
+	"github.com/klogtrace/klogtrace/internal/kube"
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+// MaxBlockSize is the most text that one block, or any other entry, may hold.
+const MaxBlockSize = 8 << 20
+
+// heldEntry is what the Decoder keeps of an entry until it ends.
+type heldEntry struct {
+	// isKept is false if the entry's lines are only counted, under skipReason.
+	isKept     bool
+	skipReason model.SkipReason
+	// isReleased is set if a block has come out as it stands.
+	isReleased bool
+
+	text  []byte
+	lines int64
+	path  string
+	// time is that of an entry's header, or when a block was printed according to its wrapper.
+	time time.Time
+
+	// These describe a text entry. messageAt, fileAt and fileEnd are offsets into text.
+	messageAt, fileAt, fileEnd int
+	codeLine                   int
+	severity                   model.Severity
+	mayBeWarning               bool
+}
+
+// maxIdleBuffer is the largest buffer that is kept for the next entry.
+const maxIdleBuffer = 64 << 10
+
+func (h *heldEntry) reset() {
+	text := h.text[:0]
+	if cap(text) > maxIdleBuffer {
+		text = nil
+	}
+	*h = heldEntry{text: text}
+}
+
+// isWaiting reports whether the entry has yet to come out.
+func (h *heldEntry) isWaiting() bool { return h.isKept && !h.isReleased }
+
+func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
+	if class.Kind == format.KlogText {
+		s.calendar.observe(class.Header.Stamp)
+	}
+	if s.kind == crashDump && !s.calendar.hasTime() && line.Caller == nil {
+		d.skip(s, model.NotKlog) // Nothing shows that the program is one of ours.
+		return
+	}
+	d.out.Stats.Known++
+	switch {
+	case line.Fault == envelope.TooLong:
+		d.skip(s, model.LineTooLong)
+	case s.isInBlock():
+		s.held.time = printedAt(line)
+		d.keep(s, class.Message)
+	case class.Kind == format.KlogText:
+		d.beginEntry(s, line, class)
+	case s.kind == crashDump:
+		d.beginHeaderless(s, line, envelope.Caller{Severity: model.Fatal})
+	case line.Caller != nil:
+		d.beginHeaderless(s, line, *line.Caller)
+	default:
+		d.beginHeaderless(s, line, envelope.Caller{Severity: model.Warning})
+	}
+}
+
+// printedAt returns the wrapper's time if that has a zone.
+func printedAt(line *envelope.Line) time.Time {
+	if written, ok := line.Time.Read(); ok && written.Zoned {
+		return written.Instant()
+	}
+	return time.Time{}
+}
+
+// wants is the quick test of whether an entry may be needed.
+func (d *Decoder) wants(severity model.Severity, mayBeWarning bool, message []byte) bool {
+	return severity >= min(d.options.MinSeverity, model.Error) || kube.MayBeEvent(message, mayBeWarning) || kube.MayAnnounceVersion(message)
+}
+
+func (d *Decoder) beginEntry(s *source, line *envelope.Line, class *format.Line) {
+	header, h := &class.Header, &s.held
+	if !d.wants(header.Severity, header.Severity == model.Warning, class.Message) {
+		d.skip(s, model.BelowSeverity)
+		return
+	}
+	h.time, h.severity, h.codeLine = s.calendar.headerTime(d, line.Time), header.Severity, header.Line
+	h.messageAt, h.fileAt = header.Len, cap(line.Text)-cap(header.File)
+	h.fileEnd = h.fileAt + len(header.File)
+	d.keep(s, line.Text)
+}
+
+// beginHeaderless begins an entry that has no header, or one that a shipper has taken apart.
+func (d *Decoder) beginHeaderless(s *source, line *envelope.Line, caller envelope.Caller) {
+	if !d.wants(caller.Severity, caller.Severity == model.Warning, line.Text) {
+		d.skip(s, model.BelowSeverity)
+		return
+	}
+	h := &s.held
+	h.severity, h.codeLine = caller.Severity, caller.Line
+	if written, ok := line.Time.Read(); ok {
+		h.time = written.Instant()
+	} else {
+		h.time = s.calendar.latestTime(d)
+	}
+	// The time and the file stand in for the header, also in the record's ID.
+	d.text = append(strconv.AppendInt(d.text[:0], h.time.UnixMicro(), 10), ' ')
+	h.fileAt = len(d.text)
+	d.text = append(d.text, bytes.ReplaceAll(caller.File, []byte("\n"), nil)...)
+	h.fileEnd, h.messageAt = len(d.text), len(d.text)+1
+	d.text = append(append(d.text, ' '), line.Text...)
+	d.keep(s, d.text)
+}
+
+// skip drops an entry at its first line.
+func (d *Decoder) skip(s *source, reason model.SkipReason) {
+	s.held.skipReason = reason
+	d.out.Stats.Skipped[reason]++
+}
+
+// keep holds an entry's first line.
+func (d *Decoder) keep(s *source, text []byte) {
+	h := &s.held
+	h.isKept, h.path, h.lines, h.text = true, d.path, 1, append(h.text, text...)
+}
+
+func (d *Decoder) extend(s *source, text []byte) {
+	h := &s.held
+	if h.isKept && len(h.text)+len(text) >= MaxBlockSize {
+		if s.isInBlock() {
+			d.out.Stats.Skipped[model.BlockTooLarge] += h.lines
+		} else {
+			d.emitHeld(s) // What an entry says is in its first lines.
+		}
+		*h = heldEntry{skipReason: model.BlockTooLarge}
+	}
+	isBlank := s.blanks > 0
+	switch {
+	case h.isKept:
+		h.text = append(append(h.text, '\n'), text...)
+		if !isBlank {
+			h.lines++
+			h.isReleased = h.isReleased && s.strays > 0
+		}
+	case !isBlank:
+		d.out.Stats.Skipped[h.skipReason]++
+	}
+}
+
+func (d *Decoder) end(s *source) {
+	if !s.held.isKept {
+		return // The common case, with nothing to reset.
+	}
+	if !s.held.isReleased {
+		d.emitHeld(s)
+	}
+	s.held.reset()
+}
