@@ -5,13 +5,17 @@ type Cause string
 
 // The causes. Each has a row in Causes.
 const (
-	CauseStorage       Cause = "storage"
-	CauseWebhook       Cause = "webhook"
-	CauseEncryption    Cause = "encryption"
-	CauseRequestRead   Cause = "request_read"
-	CauseResponseWrite Cause = "response_write"
-	CauseProcessing    Cause = "processing"
-	CauseUnknown       Cause = "unknown"
+	CauseStorage        Cause = "storage"
+	CauseWebhook        Cause = "webhook"
+	CauseEncryption     Cause = "encryption"
+	CauseRequestRead    Cause = "request_read"
+	CauseResponseWrite  Cause = "response_write"
+	CauseProcessing     Cause = "processing"
+	CauseQueue          Cause = "queue"
+	CauseAuthentication Cause = "authentication"
+	CauseAuthorization  Cause = "authorization"
+	CauseAggregatedAPI  Cause = "aggregated_api"
+	CauseUnknown        Cause = "unknown"
 )
 
 // CauseInfo is all that is said and shown of a cause.
@@ -20,8 +24,8 @@ type CauseInfo struct {
 	// Sentence completes "3 slow requests ...", and Advice says what to do about it.
 	Sentence string `json:"sentence"`
 	Advice   string `json:"advice"`
-	// Colour and DarkColour are for a light and a dark page. They follow the set
-	// of Okabe and Ito, which colour-blind readers can tell apart.
+	// Colour and DarkColour are for a light and a dark page. The commonest causes
+	// have those of Okabe and Ito, which colour-blind readers can tell apart.
 	Colour     string `json:"colour"`
 	DarkColour string `json:"dark_colour"`
 	// Shape is an SVG path of about 10 by 10 around the origin, so that colour is never the only sign.
@@ -62,6 +66,26 @@ var Causes = [...]CauseInfo{
 		Name: CauseProcessing, Sentence: "spent the time inside the server",
 		Advice: "Check the server's CPU, and the size of the objects.",
 		Colour: "#d55e00", DarkColour: "#f58a3c", Shape: "M-2-5H2V-2H5V2H2V5H-2V2H-5V-2H-2Z",
+	},
+	{
+		Name: CauseQueue, Sentence: "waited in a queue of API Priority and Fairness",
+		Advice: "Check which clients filled the priority level, and whether slow storage kept its seats taken.",
+		Colour: "#7b5cc7", DarkColour: "#b39ef0", Shape: "M-5-5H5V-1H-5ZM-5 1H5V5H-5Z",
+	},
+	{
+		Name: CauseAuthentication, Sentence: "waited on authentication",
+		Advice: "Check the token webhook or the OIDC provider, and the network path to it.",
+		Colour: "#8c5a2b", DarkColour: "#d1a374", Shape: "M-5.5 0 4.5-5.5V5.5Z",
+	},
+	{
+		Name: CauseAuthorization, Sentence: "waited on authorization",
+		Advice: "Check the authorization webhook, and how long its answers are cached.",
+		Colour: "#6b7d00", DarkColour: "#b5c94c", Shape: "M5.5 0-4.5-5.5V5.5Z",
+	},
+	{
+		Name: CauseAggregatedAPI, Sentence: "waited on an aggregated API",
+		Advice: "Check the pods behind that APIService, and the network path from the control plane.",
+		Colour: "#00838f", DarkColour: "#4dd0e1", Shape: "M-2.7-4.8H2.7L5.5 0 2.7 4.8H-2.7L-5.5 0Z",
 	},
 	{
 		Name: CauseUnknown, Sentence: "did not show where the time went",

@@ -19,11 +19,16 @@ const (
 	ErrConflict          ErrorType = "conflict"
 	ErrAlreadyExists     ErrorType = "already_exists"
 	ErrNotFound          ErrorType = "not_found"
+	ErrUnreachable       ErrorType = "unreachable"
+	ErrThrottled         ErrorType = "throttled"
+	ErrNoLeader          ErrorType = "no_leader"
+	ErrNoSpace           ErrorType = "no_space"
+	ErrTooLarge          ErrorType = "too_large"
 	ErrOther             ErrorType = "_OTHER"
 )
 
 // IsClientError reports whether the error is an answer to what the client asked,
 // and no fault of the server.
 func (t ErrorType) IsClientError() bool {
-	return t == ErrRejected || t == ErrConflict || t == ErrAlreadyExists || t == ErrNotFound
+	return t == ErrRejected || t == ErrConflict || t == ErrAlreadyExists || t == ErrNotFound || t == ErrTooLarge
 }

@@ -50,6 +50,13 @@ type Meaning struct {
 	// IsRepeat marks the second line about a request that timed out.
 	IsRepeat bool
 
+	// Request is set for a RequestFailure.
+	Request *Request
+	// AggregatedAPI is the name of an APIService.
+	AggregatedAPI string
+	// IsFailedStart marks a stop on an error, by a process that had not begun to serve.
+	IsFailedStart bool
+
 	// BlockNumber is the N of a fragment's Trace[N].
 	BlockNumber int64
 }
@@ -63,6 +70,16 @@ const (
 	LeaseFailure   EventKind = "apiserver.lease.failure"
 	EtcdFailure    EventKind = "apiserver.etcd.failure"
 	RequestTimeout EventKind = "apiserver.request.timeout"
+	// RequestFailure is a request that was answered with 429 or 5xx, however fast.
+	RequestFailure        EventKind = "apiserver.request.failure"
+	AggregatedAPIFailure  EventKind = "apiserver.aggregated_api.failure"
+	AuthenticationFailure EventKind = "apiserver.authentication.failure"
+	EncryptionFailure     EventKind = "apiserver.encryption.failure"
+	WatchCacheFailure     EventKind = "apiserver.watch_cache.failure"
+	LeaderElectionLost    EventKind = "apiserver.leader_election.lost"
+	ProcessStart          EventKind = "apiserver.process.start"
+	// ProcessStop has an ErrorType if the process stopped on an error.
+	ProcessStop EventKind = "apiserver.process.stop"
 	// Fragment holds lines of a block that gave no trace.
 	Fragment EventKind = "klog.trace.fragment"
 )

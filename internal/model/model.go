@@ -13,6 +13,10 @@ import (
 type Batch struct {
 	Traces []*Trace
 	Events []*Event
+	// Served is empty unless the decoder was asked to count requests.
+	Served []Served
+	// Coverage comes when a source has been read to its end.
+	Coverage []Coverage
 	// Stalls is empty until diagnosis has found some.
 	Stalls []*Stall
 	Stats  Stats

@@ -13,12 +13,22 @@ type Request struct {
 	// Program is the first word of UserAgent, without its version.
 	UserAgent, Program string
 
+	// Blocks print none of these. Status is 0 if it is not known.
+	User                      string
+	Status                    int
+	PriorityLevel, FlowSchema string
+	// IsMeasured is set for an audit event with latency annotations, in which a
+	// part that is missing took no time.
+	IsMeasured bool
+
 	// IsStream is set if the request lasts as long as its client likes.
 	IsStream bool
 	// IsStored is false if the request is answered without etcd.
 	IsStored bool
 	// IsBuiltIn is set if no conversion webhook can serve the resource.
 	IsBuiltIn bool
+	// IsAggregated is set if the group is one that an aggregated API server is known to serve.
+	IsAggregated bool
 	// Lease is "" unless the request is for a lease.
 	Lease LeaseKind
 }

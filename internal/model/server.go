@@ -1,7 +1,11 @@
 package model
 
-// APIServer is the Service of kube-apiserver, and of a log that names no program.
-const APIServer = "kube-apiserver"
+// The services that the rules know. APIServer is also that of a log that names no program.
+const (
+	APIServer = "kube-apiserver"
+	Etcd      = "etcd"
+	Kine      = "kine"
+)
 
 // Server is a program that wrote a log. Many traces and events point to one
 // Server, so it never changes once it is in use.
@@ -23,6 +27,9 @@ type Cloud struct {
 
 // ServerKey is equal for all logs of one server, whatever version it ran.
 type ServerKey struct{ Instance, Service, Cluster, Host string }
+
+// IsStorage reports whether the server is etcd, or stands in for it.
+func (s *Server) IsStorage() bool { return s.Service == Etcd || s.Service == Kine }
 
 // Key returns what tells the server from others.
 func (s *Server) Key() ServerKey { return ServerKey{s.Instance, s.Service, s.Cluster, s.Host} }

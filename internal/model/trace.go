@@ -35,6 +35,8 @@ type Trace struct {
 	// Call is set if the root is a call to etcd or to a webhook. Such a block is
 	// printed when the call returns, before the request that made it.
 	Call *Call
+	// Work is set if the source is SourceStorage.
+	Work StorageWork
 	// IsFlat is set if the root's etcd and admission calls are blocks of their
 	// own, as they are up to Kubernetes 1.25.
 	IsFlat bool
@@ -50,6 +52,19 @@ func (t *Trace) Root() *Item { return &t.Items[0] }
 
 // Ref returns the name of the root's span.
 func (t *Trace) Ref() Ref { return Ref{t.Items[0].ID, t.ID} }
+
+// StorageWork is what etcd or kine was doing.
+type StorageWork string
+
+// The kinds of storage work.
+const (
+	WorkSync            StorageWork = "fdatasync"
+	WorkDefragmentation StorageWork = "defragmentation"
+	WorkElection        StorageWork = "election"
+	WorkCompaction      StorageWork = "compaction"
+	// WorkRequest is a slow request or SQL statement. It shows that storage was slow, not why.
+	WorkRequest StorageWork = "request"
+)
 
 // Part says what an item is.
 type Part uint8
@@ -81,6 +96,10 @@ type Item struct {
 	Part             Part
 	DiffersFromPrint bool
 	IsEtcdCall       bool
+	// IsEstimated is set on a step whose length was measured, but not its place.
+	IsEstimated bool
+	// IsExecution is set on the item that covers all that a request did after its wait in the queue.
+	IsExecution bool
 	// ReadsLatest is set on a call to etcd that asks for the latest state, from its beginning.
 	ReadsLatest bool
 	// CoversAdmission is set on a step that covers both a call to storage and the admission around it.

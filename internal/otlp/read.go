@@ -141,6 +141,8 @@ func setOnItem(item *model.Item, key string, value pcommon.Value) bool {
 		}
 	case attr.Phase:
 		item.Cause = model.Cause(value.Str())
+	case attr.Estimated:
+		item.IsEstimated = value.Bool()
 	case attr.DBSystem:
 		item.IsEtcdCall = true
 	case attr.PrintedDuration:
@@ -183,6 +185,8 @@ func setOnRoot(t *model.Trace, request *model.Request, key string, value pcommon
 		t.AuditID = value.Str()
 	case attr.Source:
 		t.Source = model.Source(value.Str())
+	case attr.StorageWork:
+		t.Source, t.Work = model.SourceStorage, model.StorageWork(value.Str())
 	case attr.Verb:
 		request.Verb = value.Str()
 	case attr.Group:
@@ -211,5 +215,15 @@ func setOnRoot(t *model.Trace, request *model.Request, key string, value pcommon
 		request.UserAgent = value.Str()
 	case attr.UserAgentName:
 		request.Program = value.Str()
+	case attr.User:
+		request.User = value.Str()
+	case attr.Status:
+		request.Status = int(value.Int())
+	case attr.PriorityLevel:
+		request.PriorityLevel = value.Str()
+	case attr.FlowSchema:
+		request.FlowSchema = value.Str()
+	case attr.Measured:
+		request.IsMeasured = value.Bool()
 	}
 }

@@ -70,7 +70,7 @@ func writeHead(server *model.Server, resource pcommon.Resource, scope pcommon.In
 // outgrows its room copies all of them. A root has room for its verdict too.
 const (
 	childAttributes   = 2
-	webhookAttributes = 3
+	callAttributes    = 3
 	rootAttributes    = 7
 	requestAttributes = 14
 )
@@ -82,8 +82,8 @@ func writeItem(t *model.Trace, item *model.Item, span ptrace.Span) {
 	span.SetKind(kindOf(t, item))
 	setInterval(span, item.Interval)
 	room := childAttributes + len(item.Fields)
-	if item.Webhook != nil {
-		room += webhookAttributes
+	if item.Webhook != nil || item.IsEtcdCall {
+		room += callAttributes
 	}
 	if item.Part == model.Root {
 		room += rootAttributes

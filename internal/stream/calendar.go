@@ -29,17 +29,20 @@ type calendar struct {
 	latest klog.Stamp
 	// clocksWentBack is set for the rest of a day on which they did.
 	clocksWentBack bool
-	// latestJSON is the time of the latest JSON entry, in a log that has those.
-	latestJSON time.Time
+	// latestDated is the time of the latest line that printed its own year.
+	latestDated time.Time
 }
 
+// noteTime takes the time of a line that prints its own year, kept or not.
+func (d *Decoder) noteTime(s *source, at time.Time) { d.passed, s.calendar.latestDated = at, at }
+
 // hasTime reports whether the log has shown any time of its own.
-func (c *calendar) hasTime() bool { return c.latest.Month != 0 || !c.latestJSON.IsZero() }
+func (c *calendar) hasTime() bool { return c.latest.Month != 0 || !c.latestDated.IsZero() }
 
 // latestTime returns the time for a text that has none: that of the entry before it, or zero.
 func (c *calendar) latestTime(d *Decoder) time.Time {
 	if c.latest.Month == 0 {
-		return c.latestJSON
+		return c.latestDated
 	}
 	return c.headerTime(d, envelope.Timestamp{})
 }

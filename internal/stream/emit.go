@@ -72,7 +72,7 @@ func (d *Decoder) single(s *source, line *envelope.Line, class *format.Line) {
 // jsonEntry takes a line of the JSON logger, or of etcd's client.
 func (d *Decoder) jsonEntry(s *source, text []byte, class *format.Line) {
 	entry := &class.JSON
-	d.passed, s.calendar.latestJSON = entry.Time, entry.Time
+	d.noteTime(s, entry.Time)
 	whole := heldEntry{lines: 1, path: d.path, time: entry.Time, mayBeWarning: entry.MayBeWarning}
 	switch {
 	case class.Block.Role != traceblock.NotInBlock:

@@ -77,7 +77,7 @@ func TestOneRequestInFull(t *testing.T) {
 		"klog.field.accept": "application/vnd.kubernetes.protobuf,application/json", "klog.field.verb": "PUT",
 	}, root.Attributes)
 	assert.Equal(t, map[string]any{
-		part: "nested", "db.system.name": "etcd", "klog.field.audit-id": auditID, "klog.field.key": "/leases/kube-node-lease/instance",
+		part: "nested", "db.system.name": "etcd", "peer.service": "etcd", "klog.field.audit-id": auditID, "klog.field.key": "/leases/kube-node-lease/instance",
 		"klog.field.type": "*coordination.Lease", "klog.field.resource": "leases.coordination.k8s.io",
 	}, etcd.Attributes)
 	assert.Equal(t, map[string]any{part: "step", "apiserver.step.phase": "storage"}, step.Attributes)

@@ -40,6 +40,9 @@ type Options struct {
 	// Incoming holds the resource attributes that came with the log, as plain Go values.
 	Incoming map[string]any
 
+	// CountRequests fills Batch.Served.
+	CountRequests bool
+
 	// Now is the clock.
 	Now func() time.Time
 }

@@ -32,7 +32,12 @@ func ofMeaning[S Sink](m *model.Meaning, to S) {
 	putText(to, Method, m.Method)
 	putText(to, Path, m.Path)
 	putFlag(to, TimeoutRepeat, m.IsRepeat)
+	putText(to, AggregatedAPI, m.AggregatedAPI)
+	putFlag(to, FailedStart, m.IsFailedStart)
 	putText(to, ErrorType, m.ErrorType)
+	if m.Request != nil {
+		ofRequest(m.Request, to)
+	}
 	if m.Kind == model.Fragment {
 		to.PutInt(TraceNumber, m.BlockNumber)
 	}

@@ -9,9 +9,6 @@ import (
 // Parts holds the values of Part.
 var Parts = [...]string{model.Root: "root", model.Nested: "nested", model.Step: "step"}
 
-// Etcd is the value of DBSystem.
-const Etcd = "etcd"
-
 // OfItem puts the attributes of one of a trace's items.
 func OfItem[S Sink](t *model.Trace, item *model.Item, to S) {
 	to.PutStr(Part, Parts[item.Part])
@@ -23,14 +20,17 @@ func OfItem[S Sink](t *model.Trace, item *model.Item, to S) {
 	case model.Nested:
 	}
 	if item.IsEtcdCall {
-		to.PutStr(DBSystem, Etcd)
+		to.PutStr(DBSystem, model.Etcd)
+		to.PutStr(PeerService, model.Etcd)
 	}
 	if webhook := item.Webhook; webhook != nil {
 		putText(to, WebhookType, webhook.Type)
 		putText(to, WebhookName, webhook.Name)
+		putText(to, PeerService, webhook.Name)
 		putText(to, WebhookConfiguration, webhook.Configuration)
 		putText(to, WebhookOutcome, webhook.Outcome)
 	}
+	putFlag(to, Estimated, item.IsEstimated)
 	ofFields(item.Fields, to)
 	if item.DiffersFromPrint {
 		to.PutInt(PrintedDuration, item.Printed.Milliseconds())
@@ -45,11 +45,12 @@ func OfItem[S Sink](t *model.Trace, item *model.Item, to S) {
 
 func ofRoot[S Sink](t *model.Trace, to S) {
 	to.PutStr(TraceName, t.Name)
-	if t.Source == model.SourceBlock {
+	if t.Source == model.SourceBlock || t.Number != 0 {
 		to.PutInt(TraceNumber, t.Number)
 	}
 	putFlag(to, Incomplete, t.Incomplete)
 	putText(to, AuditID, t.AuditID)
+	putText(to, StorageWork, t.Work)
 	if t.Request != nil {
 		putText(to, Source, t.Source)
 		ofRequest(t.Request, to)
@@ -71,6 +72,13 @@ func ofRequest[S Sink](r *model.Request, to S) {
 	putText(to, ProtocolVersion, r.Protocol)
 	putText(to, UserAgent, r.UserAgent)
 	putText(to, UserAgentName, r.Program)
+	putText(to, User, r.User)
+	if r.Status != 0 {
+		to.PutInt(Status, int64(r.Status))
+	}
+	putText(to, PriorityLevel, r.PriorityLevel)
+	putText(to, FlowSchema, r.FlowSchema)
+	putFlag(to, Measured, r.IsMeasured)
 }
 
 // OfVerdict puts the attributes that diagnosis adds to a root.

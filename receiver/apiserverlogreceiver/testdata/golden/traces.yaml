@@ -100,6 +100,9 @@ resourceSpans:
               - key: apiserver.webhook.name
                 value:
                   stringValue: m-ignore-timeout.lab.example.com
+              - key: peer.service
+                value:
+                  stringValue: m-ignore-timeout.lab.example.com
               - key: apiserver.webhook.configuration
                 value:
                   stringValue: lab-mutating
