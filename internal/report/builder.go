@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -15,8 +13,6 @@ const (
 	// maxServers is how many servers are told apart. The rest count as one.
 	maxServers   = 100
 	otherServers = "other servers"
-	// maxSlowest is how many requests a report lists.
-	maxSlowest = 20
 )
 
 // Options control a Builder.
@@ -41,10 +37,7 @@ type Builder struct {
 	// These count records.
 	webhooks, leaseFailures, etcd, timeouts, messages counter
 
-	slowest       longest[Request]
-	longestStalls longest[Stall]
-	calls         *simplelru.LRU[model.SpanID, Waterfall]
-	marks         marks
+	kept kept
 }
 
 // server holds the figures of one server that no limit on tables may bend.
@@ -68,13 +61,7 @@ func (s *server) owns(key *Key) bool { return key.Server == s.Name }
 // NewBuilder returns a Builder that has seen nothing.
 func NewBuilder(options Options) *Builder {
 	options.Zone = cmp.Or(options.Zone, time.UTC)
-	b := &Builder{options: options, byKey: map[model.ServerKey]*server{}}
-	b.slowest.limit = maxSlowest
-	b.calls, _ = simplelru.NewLRU[model.SpanID, Waterfall](maxCalls, nil) // Only a size below 1 fails.
-	if options.Timeline {
-		b.slowest.limit, b.longestStalls.limit = maxTimelineRequests, maxTimelineStalls
-	}
-	return b
+	return &Builder{options: options, byKey: map[model.ServerKey]*server{}, kept: newKept(options)}
 }
 
 // Add takes one diagnosed batch.
@@ -135,7 +122,7 @@ func (b *Builder) Report(files int, stats *model.Stats) *Report {
 			Files: files, Lines: stats.Lines, Blocks: stats.Blocks, Records: stats.Records,
 			Streams: b.streams, Stalls: b.stalls, First: b.all.First, Last: b.all.Last,
 		},
-		Servers: []Server{}, Findings: b.findings(stats), Slowest: b.slowest.first(maxSlowest),
+		Servers: []Server{}, Findings: b.findings(stats),
 		Causes: b.causes.table(), Webhooks: b.webhooks.table(), Leases: b.leases.table(),
 		LeaseFailures: b.leaseFailures.table(), Clients: b.clients.table(), Messages: b.messages.table(),
 		Zone: b.options.Zone,
@@ -144,12 +131,7 @@ func (b *Builder) Report(files int, stats *model.Stats) *Report {
 		r.Servers = append(r.Servers, s.Server)
 		r.Input.Requests += s.Requests
 	}
-	for i := range r.Slowest {
-		r.Slowest[i].Waterfall = Waterfall{}
-	}
-	if b.options.Timeline {
-		r.Timeline = b.timeline()
-	}
+	b.addKept(r)
 	r.Verdict = verdict(r)
 	return r
 }

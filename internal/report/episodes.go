@@ -64,7 +64,7 @@ func (b *Builder) addStall(s *server, found *model.Stall) {
 	one := b.tallyOf(found.Interval, found.Ref.Trace)
 	stall := &episode{Tally: one, requests: found.Requests, leases: map[string]int{}, mayRepeat: found.Requests > len(found.Links)}
 	b.stalls++
-	b.longestStalls.add(one.Longest, &Stall{Server: s.Name, Start: one.First, Duration: one.Longest, Requests: stall.requests})
+	b.keepStall(s, found)
 	for _, name := range found.Leases {
 		stall.leases[keep(name, maxName)] = 1
 	}

@@ -21,12 +21,11 @@ func (b *Builder) addEvent(s *server, e *model.Event) {
 		one.Last = one.First
 	}
 	b.all.add(&one)
-	if kind := b.countEvent(s, e, &one); kind != "" {
+	kind := b.countEvent(s, e, &one)
+	if kind != "" {
 		s.total(kind).add(&one)
-		if b.options.Timeline {
-			b.marks.add(kind, one.First)
-		}
 	}
+	b.keepEvent(s, e, kind)
 }
 
 // countEvent adds an event to its table, and returns the finding that it counts for, if any.

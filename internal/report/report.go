@@ -110,22 +110,6 @@ const (
 	FirstStart          Kind = "first_start"
 )
 
-// Request is one slow API request.
-type Request struct {
-	Server    string    `json:"server"`
-	TraceID   string    `json:"trace_id"`
-	Name      string    `json:"name"`
-	Path      string    `json:"path"`
-	Client    string    `json:"client"`
-	Start     time.Time `json:"start"`
-	Duration  Millis    `json:"duration_ms"`
-	Cause     string    `json:"cause"`
-	Detail    string    `json:"detail,omitempty"`
-	ErrorType string    `json:"error_type,omitempty"`
-	// Waterfall is set only in a Timeline.
-	Waterfall Waterfall `json:"waterfall,omitzero"`
-}
-
 // Millis is a duration that JSON shows in milliseconds.
 type Millis time.Duration
 

@@ -76,8 +76,8 @@ func (m *marks) put(mark *Mark) {
 }
 
 func (b *Builder) timeline() Timeline {
-	t := Timeline{Requests: b.slowest.first(maxTimelineRequests), Stalls: b.longestStalls.first(maxTimelineStalls), Marks: []Mark{}}
-	for _, mark := range b.marks.slots {
+	t := Timeline{Requests: b.kept.requests.first(maxTimelineRequests), Stalls: b.kept.stalls.first(maxTimelineStalls), Marks: []Mark{}}
+	for _, mark := range b.kept.marks.slots {
 		t.Marks = append(t.Marks, *mark)
 	}
 	slices.SortFunc(t.Marks, func(a, b Mark) int { return cmp.Or(a.First.Compare(b.First), cmp.Compare(a.Kind, b.Kind)) })

@@ -38,14 +38,12 @@ func (b *Builder) addOperation(s *server, t *model.Trace, one *Tally) {
 	}
 	s.total(SlowOperations).add(one)
 	b.operations.add(Key{Server: s.Name, Name: name}, one)
-	if b.options.Timeline && t.Call != nil {
-		b.calls.Add(t.Root().ID, newWaterfall(t, callBudget))
-	}
+	b.keepOperation(s, t, one)
 }
 
 func (b *Builder) addRequest(s *server, t *model.Trace, one *Tally) {
 	root, r, cause := t.Root(), t.Request, string(t.Verdict.Cause)
-	client, culprit, errorType := cmp.Or(r.Program, r.ClientAddress, "unknown"), root.Name, ""
+	client, culprit := clientOf(r), root.Name
 	if t.Verdict.Cause == model.CauseWebhook {
 		culprit = cmp.Or(t.Verdict.Detail, culprit)
 	}
@@ -59,20 +57,10 @@ func (b *Builder) addRequest(s *server, t *model.Trace, one *Tally) {
 		b.leases.add(Key{Server: s.Name, Name: path.Join(r.Namespace, r.Name), Kind: string(r.Lease)}, one)
 	}
 	if root.Failure != nil {
-		errorType = string(root.Failure.Type)
 		s.total(FailedRequests).add(one)
-		b.failed.add(Key{Server: s.Name, ErrorType: errorType}, one)
+		b.failed.add(Key{Server: s.Name, ErrorType: string(root.Failure.Type)}, one)
 	}
-	if !b.slowest.admits(one.Longest) {
-		return
-	}
-	request := &Request{
-		Server: s.Name, TraceID: one.TraceID, Start: one.First, Duration: one.Longest,
-		Name: keep(root.Name, maxName), Path: keep(r.Path, maxMessage), Client: keep(client, maxName),
-		Cause: cause, Detail: keep(t.Verdict.Detail, maxName), ErrorType: errorType,
-	}
-	if b.options.Timeline {
-		request.Waterfall = b.waterfallWithCalls(t)
-	}
-	b.slowest.add(one.Longest, request)
+	b.keepRequest(s, t, one)
 }
+
+func clientOf(r *model.Request) string { return cmp.Or(r.Program, r.ClientAddress, "unknown") }

@@ -89,7 +89,7 @@ func (a barAttributes) PutBool(key string, value bool)      { a.PutStr(key, fmt.
 func (b *Builder) waterfallWithCalls(t *model.Trace) Waterfall {
 	w := newWaterfall(t, requestBudget)
 	for _, link := range t.Verdict.Calls {
-		call, known := b.calls.Peek(link.Span)
+		call, known := b.kept.calls.Peek(link.Span)
 		if !known || w.cost+call.cost > requestBudget {
 			w.Cut = true
 			continue
