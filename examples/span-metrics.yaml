@@ -94,7 +94,7 @@ connectors:
     metrics_flush_interval: 30s
 
   # The same requests, for alerts. A client can make up verbs and resources until
-  # the limit above is reached. It cannot make up values for these labels.
+  # the limit above is reached. No field of a request gives these labels a new value.
   span_metrics/alerts:
     namespace: klogtrace.latency_cause
     dimensions:
