@@ -1,0 +1,96 @@
+package audit
+
+import (
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/jsonscan"
+	"github.com/klogtrace/klogtrace/internal/scan"
+)
+
+// Stage is the moment of a request at which an event was written.
+type Stage uint8
+
+// The stages. The zero value is a stage that is missing or not known.
+const (
+	RequestReceived Stage = iota + 1
+	// ResponseStarted is written for streams, and is the only event of a
+	// request that failed to authenticate.
+	ResponseStarted
+	ResponseComplete
+	Panic
+)
+
+func stageOf(name []byte) Stage {
+	switch string(name) {
+	case "RequestReceived":
+		return RequestReceived
+	case "ResponseStarted":
+		return ResponseStarted
+	case "ResponseComplete":
+		return ResponseComplete
+	case "Panic":
+		return Panic
+	}
+	return 0
+}
+
+// Summary is what is needed of every event. Its values are JSON strings, or
+// nil, and point into the event.
+type Summary struct {
+	Stage Stage
+	// Code is the HTTP status, or 0.
+	Code int
+	// Received is when the request arrived, and StageTime when it reached its stage.
+	Received, StageTime time.Time
+
+	ID, Verb, URI, User, UserAgent jsonscan.Value
+}
+
+// Peek fills s from an event, and reports whether that has a stage and both
+// times. It stops as soon as it has everything, and allocates only for an
+// object that stands in a string.
+func Peek(event []byte, s *Summary) bool {
+	const all = 1<<(memberStageTime+1) - 1<<memberID
+	*s = Summary{}
+	seen := 0
+	for it := jsonscan.Iterate(event); seen&all != all && it.Next(); {
+		member := memberOf(it.Key)
+		seen |= 1 << member
+		switch member {
+		case memberID:
+			s.ID = onlyString(it.Value)
+		case memberStage:
+			s.Stage = stageOf(it.Value.Raw())
+		case memberURI:
+			s.URI = onlyString(it.Value)
+		case memberVerb:
+			s.Verb = onlyString(it.Value)
+		case memberUser:
+			s.User = onlyString(find(it.Value, "username"))
+		case memberUserAgent:
+			s.UserAgent = onlyString(it.Value)
+		case memberStatus:
+			s.Code = statusCode(find(it.Value, "code"))
+		case memberReceived:
+			s.Received = instant(it.Value)
+		case memberStageTime:
+			s.StageTime = instant(it.Value)
+		}
+	}
+	return s.Stage != 0 && !s.Received.IsZero() && !s.StageTime.IsZero()
+}
+
+func statusCode(value jsonscan.Value) int {
+	if code, digits := scan.Number(value.Raw()); digits == 3 {
+		return int(code)
+	}
+	return 0
+}
+
+func instant(value jsonscan.Value) time.Time {
+	written, n := scan.ReadDateTime(value.Raw())
+	if n == 0 {
+		return time.Time{}
+	}
+	return written.Instant()
+}
