@@ -27,6 +27,7 @@ func (f *decodingFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.settings.Timezone, "timezone", "", "the server's time `ZONE`, such as Europe/Berlin (default: what the log shows, else UTC)")
 	flags.IntVar(&f.settings.Year, "year", 0, "take year `N` for the first line (default: what the log shows, else the latest possible)")
 	flags.StringVar(&f.settings.MinSeverity, "min-severity", stream.DefaultMinSeverity, "keep ordinary entries from this `LEVEL` up: info, warning, error or fatal")
+	f.settings.MinDuration = flags.Duration("min-duration", stream.DefaultMinDuration, "make a span of an audit event or request line that took this `TIME` or longer")
 	flags.StringArrayVar(&f.resource, "resource", nil, "set the resource attribute `k=v`; may be repeated")
 }
 

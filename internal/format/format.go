@@ -5,6 +5,7 @@ package format
 import (
 	"bytes"
 
+	"github.com/klogtrace/klogtrace/internal/format/audit"
 	"github.com/klogtrace/klogtrace/internal/format/klog"
 	"github.com/klogtrace/klogtrace/internal/format/traceblock"
 	"github.com/klogtrace/klogtrace/internal/jsonscan"
@@ -28,13 +29,15 @@ const (
 	Crash
 	// EtcdClient is a whole entry of the logger that etcd's client brings along.
 	EtcdClient
+	// Audit is a line of an audit log.
+	Audit
 	// Foreign is from a logger that is not read, and that shares the stream, as in k3s.
 	Foreign
 )
 
 // IsBesideKlog reports whether the line is a whole entry that does not go
 // through klog, and so can come between the lines of a block.
-func (k Kind) IsBesideKlog() bool { return k == EtcdClient }
+func (k Kind) IsBesideKlog() bool { return k == EtcdClient || k == Audit }
 
 // Line is a first look at a line. It points into the line's text.
 type Line struct {
@@ -57,6 +60,8 @@ func Classify(text []byte, line *Line) {
 		if block := traceblock.Classify(line.Message); block.Role == traceblock.HeaderLine {
 			line.Block = block
 		}
+	case audit.ShapeOf(text) != 0:
+		line.Kind = Audit
 	case scan.HasPrefix(text, `{"`):
 		line.Kind = classifyJSON(text, line)
 	case scan.HasPrefix(text, "panic: "), scan.HasPrefix(text, "fatal error: "):

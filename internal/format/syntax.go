@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 
+	"github.com/klogtrace/klogtrace/internal/format/audit"
 	"github.com/klogtrace/klogtrace/internal/format/klog"
 	"github.com/klogtrace/klogtrace/internal/format/traceblock"
 	"github.com/klogtrace/klogtrace/internal/scan"
@@ -14,7 +15,8 @@ type Syntax struct{}
 
 // Begins is a quick test of whether a log's own text begins here.
 func (Syntax) Begins(text []byte) bool {
-	return klog.LooksLikeHeader(text) || scan.HasPrefix(text, traceblock.Marker) || (scan.HasPrefix(text, `{"`) && isJSONEntry(text))
+	return klog.LooksLikeHeader(text) || scan.HasPrefix(text, traceblock.Marker) || audit.ShapeOf(text) != 0 ||
+		(scan.HasPrefix(text, `{"`) && isJSONEntry(text))
 }
 
 // Index returns where a log's own text begins within the first limit bytes of a line, or -1.

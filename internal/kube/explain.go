@@ -16,7 +16,7 @@ func Explain(t *model.Trace) {
 	root := t.Root()
 	if r := t.Request; r != nil {
 		printedVerb := root.Fields.Text("verb")
-		r.IsStream, r.IsStored, r.IsBuiltIn, r.Lease = isStream(r, printedVerb), isStored(r), isBuiltIn(r), leaseKind(r)
+		explainRequest(r, t.Source, printedVerb)
 		// A block holds its calls from 1.26 on, which also began to print these fields.
 		t.IsFlat = t.Source == model.SourceBlock && printedVerb == ""
 		t.IsList = r.Verb == "list" || r.Verb == "deletecollection"
@@ -29,12 +29,22 @@ func Explain(t *model.Trace) {
 	}
 }
 
+func explainRequest(r *model.Request, source model.Source, printedVerb string) {
+	r.IsStream, r.IsStored, r.IsBuiltIn, r.Lease = isStream(r, printedVerb), isStored(r), isBuiltIn(r), leaseKind(r)
+	// A block is printed by the server that handles the resource, never by one that passes the request on.
+	if source != model.SourceBlock {
+		r.IsAggregated = isAggregated(r)
+		r.IsStored = r.IsStored && !r.IsAggregated && r.Resource != ""
+	}
+}
+
 func explainItem(item *model.Item) {
 	if item.Part == model.Step {
 		row := stepMeaning(item.Name)
 		item.CoversAdmission, item.PrecedesResponse = row.coversAdmission, row.precedesResponse
 	} else {
-		item.Cause = traceMeaning(item.Name).cause
+		row := traceMeaning(item.Name)
+		item.Cause, item.IsExecution = row.cause, row.isExecution
 		item.ReadsLatest = item.IsEtcdCall && item.Fields.Text("continue") == "" && item.Fields.Text("resourceVersion") == ""
 	}
 	if failure := item.Failure; failure != nil {

@@ -23,6 +23,23 @@ func isStored(r *model.Request) bool {
 		!strings.HasSuffix(r.Group, "metrics.k8s.io") && r.Resource != "componentstatuses"
 }
 
+// aggregatedGroups holds the groups that well-known aggregated API servers
+// serve, apart from those of metrics. No log says that a request was passed on.
+var aggregatedGroups = map[string]bool{
+	"packages.operators.coreos.com": true, "subresources.kubevirt.io": true, "upload.cdi.kubevirt.io": true,
+	"projectcalico.org": true, "controlplane.antrea.io": true, "stats.antrea.io": true, "system.antrea.io": true,
+	"tap.linkerd.io": true, "servicecatalog.k8s.io": true, "visibility.kueue.x-k8s.io": true,
+	"data.packaging.carvel.dev": true, "spdx.softwarecomposition.kubescape.io": true, "ext.cattle.io": true,
+	"login.concierge.pinniped.dev": true, "identity.concierge.pinniped.dev": true,
+	"apps.openshift.io": true, "build.openshift.io": true, "image.openshift.io": true, "oauth.openshift.io": true,
+	"project.openshift.io": true, "route.openshift.io": true, "template.openshift.io": true, "user.openshift.io": true,
+}
+
+func isAggregated(r *model.Request) bool {
+	// The server answers for /apis/GROUP itself.
+	return r.Version != "" && (aggregatedGroups[r.Group] || r.Group == "metrics.k8s.io" || strings.HasSuffix(r.Group, ".metrics.k8s.io"))
+}
+
 // isBuiltIn reports whether the resource is one that no conversion webhook serves.
 func isBuiltIn(r *model.Request) bool {
 	switch r.Group {

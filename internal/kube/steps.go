@@ -22,6 +22,7 @@ type meaning struct {
 	webhook      model.WebhookType
 	isEtcdCall   bool
 	isList       bool
+	isExecution  bool
 
 	// coversAdmission and precedesResponse are as in model.Item.
 	coversAdmission, precedesResponse bool
@@ -70,6 +71,38 @@ var traces = map[string]*meaning{
 	"cacher.Get":                  {cause: model.CauseStorage},
 
 	"SerializeObject": {cause: model.CauseResponseWrite, hints: traceblock.Hints{LastSteps: []string{"Write call succeeded"}}},
+
+	partExecution: {isExecution: true},
+}
+
+// The parts of a request that an audit event or a request line measures. Their names are ours.
+const (
+	partAuthentication = "Authentication"
+	partImpersonation  = "Impersonation"
+	partQueue          = "Wait in queue"
+	partAuthorization  = "Authorization"
+	partEtcd           = "Read from etcd"
+	partDecode         = "Decode stored objects"
+	partMutating       = "Mutating webhooks"
+	partValidating     = "Validating webhooks"
+	partTransform      = "Transform response"
+	partWrite          = "Write response"
+	// partExecution is all that follows the queue. It holds other parts, and so is no step.
+	partExecution = "Execution"
+)
+
+var parts = map[string]*meaning{
+	partAuthentication: {cause: model.CauseAuthentication},
+	// Its time goes to asking whether the user may act as another.
+	partImpersonation: {cause: model.CauseAuthorization},
+	partQueue:         {cause: model.CauseQueue},
+	partAuthorization: {cause: model.CauseAuthorization},
+	partEtcd:          {cause: model.CauseStorage, isEtcdCall: true},
+	partDecode:        {cause: model.CauseStorage},
+	partMutating:      {cause: model.CauseWebhook},
+	partValidating:    {cause: model.CauseWebhook},
+	partTransform:     {cause: model.CauseProcessing},
+	partWrite:         {cause: model.CauseResponseWrite},
 }
 
 // These stand for the traces that have no row, by a part of their name.

@@ -50,10 +50,14 @@ func Decode[T string | []byte](tb testing.TB, log T) Result {
 }
 
 // SettingsFor returns the settings that a sample log needs: the plain text of
-// one captured run does not show that its clock is not in UTC.
+// one captured run does not show that its clock is not in UTC, and another is
+// scored for its blocks, though it has request lines too.
 func SettingsFor(name string) stream.Settings {
 	if name == "captured/v1.29-kolkata/apiserver.log.gz" {
 		return stream.Settings{Timezone: "Asia/Kolkata"}
+	}
+	if name == "captured/v1.34-v4/apiserver.log.gz" {
+		return stream.Settings{MinDuration: new(24 * time.Hour)}
 	}
 	return stream.Settings{}
 }

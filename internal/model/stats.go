@@ -10,22 +10,28 @@ const (
 	BelowSeverity SkipReason = iota
 	WebhookEcho
 	NotKlog
+	BelowDuration
 	LineTooLong
 	BlockTooLarge
 	BlockTooDeep
 	TooManySources
+	AuditIncomplete
+	AuditNotRead
 	// SkipReasons is the number of reasons.
 	SkipReasons
 )
 
 var skipReasons = [SkipReasons]struct{ name, text string }{
-	BelowSeverity:  {"below_severity", "below the minimum severity"},
-	WebhookEcho:    {"webhook_echo", "repeating a webhook failure"},
-	NotKlog:        {"not_klog", "not klog"},
-	LineTooLong:    {"line_too_long", "over the limit of 1 MiB for a line"},
-	BlockTooLarge:  {"block_too_large", "over the limit of 8 MiB for a block"},
-	BlockTooDeep:   {"block_too_deep", "over the limit of 64 levels for a block"},
-	TooManySources: {"too_many_sources", "over the limit of 10,000 sources"},
+	BelowSeverity:   {"below_severity", "below the minimum severity"},
+	WebhookEcho:     {"webhook_echo", "repeating a webhook failure"},
+	NotKlog:         {"not_klog", "not klog"},
+	BelowDuration:   {"below_duration", "about no slow or failed request"},
+	LineTooLong:     {"line_too_long", "over the limit of 1 MiB for a line"},
+	BlockTooLarge:   {"block_too_large", "over the limit of 8 MiB for a block"},
+	BlockTooDeep:    {"block_too_deep", "over the limit of 64 levels for a block"},
+	TooManySources:  {"too_many_sources", "over the limit of 10,000 sources"},
+	AuditIncomplete: {"audit_incomplete", "of an audit log, but cut off or without the times of the request"},
+	AuditNotRead:    {"audit_not_read", "of an audit log in the legacy format or from GKE, which hold no duration and are not read"},
 }
 
 // String returns the reason's name in telemetry.
@@ -34,7 +40,7 @@ func (r SkipReason) String() string { return skipReasons[r].name }
 // Describe completes the phrase "lines that are".
 func (r SkipReason) Describe() string { return skipReasons[r].text }
 
-// IsLimit reports whether the lines were lost to a limit, which deserves a warning.
+// IsLimit reports whether the lines were lost to a limit or to their form, which deserves a warning.
 func (r SkipReason) IsLimit() bool { return r >= LineTooLong }
 
 // Stats counts what became of the input.
@@ -43,7 +49,9 @@ type Stats struct {
 	Lines, Known int64
 	Blocks       int64
 	Incomplete   int64
-	Spans        int64
+	// Requests counts the finished requests in audit events and request lines, however fast.
+	Requests int64
+	Spans    int64
 	// Records includes Fragments, and Fragments includes Headless: those whose
 	// block's first line is missing.
 	Records, Fragments, Headless int64
@@ -58,6 +66,7 @@ func (s *Stats) Add(other *Stats) {
 	s.Known += other.Known
 	s.Blocks += other.Blocks
 	s.Incomplete += other.Incomplete
+	s.Requests += other.Requests
 	s.Spans += other.Spans
 	s.Records += other.Records
 	s.Fragments += other.Fragments

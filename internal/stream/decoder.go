@@ -33,6 +33,9 @@ type Decoder struct {
 	// inherited holds what the sources showed in the part of the log before this one.
 	inherited map[sourceName]*source
 
+	// names holds the strings of Batch.Served.
+	names names
+
 	// out and now are set for the length of one call.
 	out *model.Batch
 	now time.Time

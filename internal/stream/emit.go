@@ -61,10 +61,20 @@ func (d *Decoder) emitText(s *source) {
 	}
 	d.entry.Severity, d.entry.File, d.entry.Line = h.severity, file, h.codeLine
 	d.entry.SetText(scan.TrimRight(message))
+	if h.request.any() {
+		d.emitRequestLine(s, message)
+		if h.severity < d.options.MinSeverity {
+			return
+		}
+	}
 	d.emitEntry(s, h, firstLine(text))
 }
 
 func (d *Decoder) single(s *source, line *envelope.Line, class *format.Line) {
+	if class.Kind == format.Audit {
+		d.auditLine(s, line.Text)
+		return
+	}
 	d.out.Stats.Known++
 	d.jsonEntry(s, line.Text, class)
 }
@@ -78,6 +88,7 @@ func (d *Decoder) jsonEntry(s *source, text []byte, class *format.Line) {
 	case class.Block.Role != traceblock.NotInBlock:
 		d.text = entry.Message.AppendText(d.text[:0])
 		d.emitBlock(s, &frame{number: class.Block.Number}, &whole, validString(d.text))
+	case d.jsonRequestLine(s, text, class):
 	case entry.FromEtcdClient || d.wants(entry.Severity, false, class.Message) || (entry.MayBeWarning && kube.MayBeEvent(text, true)):
 		valid := validString(text)
 		if len(valid) != len(text) {

@@ -69,6 +69,8 @@ func (f *framer) Line(line *envelope.Line) {
 		f.headerLine(s, line)
 	case kind == format.BlockLine && !f.isQuotedBlock(s):
 		f.blockLine(s, line)
+	case kind == format.Audit && s.inValue && line.Text[0] != '{':
+		f.goOn(s, line.Text) // The error of an audit backend lists the events that it lost, in the legacy format.
 	case kind == format.KlogJSON || kind.IsBesideKlog():
 		if kind == format.KlogJSON || !s.isInBlock() {
 			f.end(s)

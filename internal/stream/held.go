@@ -33,6 +33,8 @@ type heldEntry struct {
 	codeLine                   int
 	severity                   model.Severity
 	mayBeWarning               bool
+	// request is what the entry gives as a request line.
+	request requestOutput
 }
 
 // maxIdleBuffer is the largest buffer that is kept for the next entry.
@@ -67,11 +69,11 @@ func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
 	case class.Kind == format.KlogText:
 		d.beginEntry(s, line, class)
 	case s.kind == crashDump:
-		d.beginHeaderless(s, line, envelope.Caller{Severity: model.Fatal})
+		d.beginHeaderless(s, line, class, envelope.Caller{Severity: model.Fatal})
 	case line.Caller != nil:
-		d.beginHeaderless(s, line, *line.Caller)
+		d.beginHeaderless(s, line, class, *line.Caller)
 	default:
-		d.beginHeaderless(s, line, envelope.Caller{Severity: model.Warning})
+		d.beginHeaderless(s, line, class, envelope.Caller{Severity: model.Warning})
 	}
 }
 
@@ -88,10 +90,22 @@ func (d *Decoder) wants(severity model.Severity, mayBeWarning bool, message []by
 	return severity >= min(d.options.MinSeverity, model.Error) || kube.MayBeEvent(message, mayBeWarning) || kube.MayAnnounceVersion(message)
 }
 
+// admit decides at an entry's first line whether anything may come of it, and skips it if not.
+func (d *Decoder) admit(s *source, line *envelope.Line, class *format.Line, severity model.Severity) bool {
+	reason := model.BelowSeverity
+	if severity == model.Info && d.beginRequestLine(s, line, class) {
+		reason = model.BelowDuration
+	}
+	if s.held.request.any() || d.wants(severity, severity == model.Warning, class.Message) {
+		return true
+	}
+	d.skip(s, reason)
+	return false
+}
+
 func (d *Decoder) beginEntry(s *source, line *envelope.Line, class *format.Line) {
 	header, h := &class.Header, &s.held
-	if !d.wants(header.Severity, header.Severity == model.Warning, class.Message) {
-		d.skip(s, model.BelowSeverity)
+	if !d.admit(s, line, class, header.Severity) {
 		return
 	}
 	h.time, h.severity, h.codeLine = s.calendar.headerTime(d, line.Time), header.Severity, header.Line
@@ -101,9 +115,8 @@ func (d *Decoder) beginEntry(s *source, line *envelope.Line, class *format.Line)
 }
 
 // beginHeaderless begins an entry that has no header, or one that a shipper has taken apart.
-func (d *Decoder) beginHeaderless(s *source, line *envelope.Line, caller envelope.Caller) {
-	if !d.wants(caller.Severity, caller.Severity == model.Warning, line.Text) {
-		d.skip(s, model.BelowSeverity)
+func (d *Decoder) beginHeaderless(s *source, line *envelope.Line, class *format.Line, caller envelope.Caller) {
+	if !d.admit(s, line, class, caller.Severity) {
 		return
 	}
 	h := &s.held

@@ -3,6 +3,7 @@ package stream_test
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -104,6 +106,7 @@ func TestEveryPrintedItemIsOneSpan(t *testing.T) {
 	for _, name := range logtest.RealLogs(t) {
 		log := logtest.Read(t, name)
 		out := logtest.Output(t, stream.Settings{}, log)
+		out.Traces = slices.DeleteFunc(out.Traces, func(t *model.Trace) bool { return t.Source != model.SourceBlock })
 		r, blocks := logtest.Of(out), bytes.Count(log, []byte("(total time: "))
 		assert.Len(t, r.Roots(), blocks, name)
 		assert.Len(t, r.Spans, blocks+len(item.FindAll(log, -1)), name)

@@ -12,11 +12,16 @@ import (
 // DefaultMinSeverity is the default of the min_severity setting.
 const DefaultMinSeverity = "error"
 
+// DefaultMinDuration is the default of the min_duration setting. The server prints blocks from the same length on.
+const DefaultMinDuration = 500 * time.Millisecond
+
 // Settings are the decoding settings, as users write them.
 type Settings struct {
 	Timezone    string
 	Year        int
 	MinSeverity string
+	// MinDuration is nil for the default, since 0 asks for every request.
+	MinDuration *time.Duration
 	Resource    map[string]string
 }
 
@@ -35,6 +40,8 @@ type Options struct {
 	// Year is the year of the first line, or 0 to find it out.
 	Year        int
 	MinSeverity model.Severity
+	// MinDuration is the least that an audit event or a request line must have taken to give a trace.
+	MinDuration time.Duration
 	// Resource wins over what is detected, and over Incoming.
 	Resource map[string]string
 	// Incoming holds the resource attributes that came with the log, as plain Go values.
@@ -49,7 +56,7 @@ type Options struct {
 
 // Options checks the settings. Each error that it joins is a *SettingError.
 func (s Settings) Options() (Options, error) {
-	o := Options{Year: s.Year, MinSeverity: model.Error, Resource: s.Resource, Now: time.Now}
+	o := Options{Year: s.Year, MinSeverity: model.Error, MinDuration: DefaultMinDuration, Resource: s.Resource, Now: time.Now}
 	var problems []error
 	wrong := func(key, format string, args ...any) {
 		problems = append(problems, &SettingError{key, fmt.Sprintf(format, args...)})
@@ -67,6 +74,12 @@ func (s Settings) Options() (Options, error) {
 		if o.MinSeverity = model.ParseSeverity(s.MinSeverity); o.MinSeverity == 0 {
 			wrong("min_severity", "must be info, warning, error or fatal, not %q", s.MinSeverity)
 		}
+	}
+	if s.MinDuration != nil {
+		o.MinDuration = *s.MinDuration
+	}
+	if o.MinDuration < 0 {
+		wrong("min_duration", "must not be negative, as %s is", o.MinDuration)
 	}
 	if _, empty := s.Resource[""]; empty {
 		wrong("resource", "must not have an empty key")

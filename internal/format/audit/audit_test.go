@@ -36,8 +36,8 @@ const whole = `{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"RequestRe
 
 var wholeEvent = Event{
 	ID: "id-1", Stage: ResponseComplete, Verb: "update", URI: "/apis/apps/v1/namespaces/shop/deployments/web/scale?a=1&b=2",
-	User: "alice", ImpersonatedUser: "bob", UserAgent: `tool "v1"`, SourceIPs: []string{"198.51.100.7", "10.0.0.1"},
-	Object:           ObjectRef{APIGroup: "apps", APIVersion: "v1", Resource: "deployments", Subresource: "scale", Namespace: "shop", Name: "web"},
+	User: "alice", UserAgent: `tool "v1"`, SourceIPs: []string{"198.51.100.7", "10.0.0.1"},
+	ObjectName:       "web",
 	Status:           Status{500, "etcdserver: leader changed"},
 	Received:         time.Date(2025, 4, 10, 17, 9, 1, 36_000_000, time.UTC),
 	StageTime:        time.Date(2025, 4, 10, 17, 9, 7, 276_500_000, time.UTC),
@@ -160,7 +160,7 @@ func TestRealEventsAgreeWithEncodingJSON(t *testing.T) {
 			var want struct {
 				AuditID, RequestURI, Verb, UserAgent     string
 				User                                     struct{ Username string }
-				ObjectRef                                ObjectRef
+				ObjectRef                                struct{ Name string }
 				ResponseStatus                           struct{ Code int }
 				RequestReceivedTimestamp, StageTimestamp time.Time
 			}
@@ -168,8 +168,8 @@ func TestRealEventsAgreeWithEncodingJSON(t *testing.T) {
 			got, ok := Decode(line)
 			require.True(t, ok)
 			require.Equal(t,
-				[]any{want.AuditID, want.RequestURI, want.Verb, want.UserAgent, want.User.Username, want.ObjectRef, want.ResponseStatus.Code},
-				[]any{got.ID, got.URI, got.Verb, got.UserAgent, got.User, got.Object, got.Status.Code})
+				[]any{want.AuditID, want.RequestURI, want.Verb, want.UserAgent, want.User.Username, want.ObjectRef.Name, want.ResponseStatus.Code},
+				[]any{got.ID, got.URI, got.Verb, got.UserAgent, got.User, got.ObjectName, got.Status.Code})
 			require.True(t, want.RequestReceivedTimestamp.Equal(got.Received) && want.StageTimestamp.Equal(got.StageTime))
 		}
 	}

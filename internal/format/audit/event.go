@@ -17,14 +17,13 @@ type Event struct {
 	// the request is for no resource.
 	Verb string
 	URI  string
-	// User is who authenticated, and ImpersonatedUser whom they acted as, if anyone.
-	User, ImpersonatedUser string
-	UserAgent              string
+	// User is who authenticated, also if they acted as someone else.
+	User, UserAgent string
 	// SourceIPs ends with the peer of the connection. Those before it are from
 	// the client's headers.
 	SourceIPs []string
-	// Object is zero if the request is for no resource.
-	Object              ObjectRef
+	// ObjectName is the only part of objectRef that the URI may lack.
+	ObjectName          string
 	Status              Status
 	Received, StageTime time.Time
 
@@ -35,11 +34,6 @@ type Event struct {
 	MutatingWebhooks []Webhook
 	// FailedOpen names the webhooks, of both kinds, whose failure was ignored.
 	FailedOpen []string
-}
-
-// ObjectRef is what a request was for.
-type ObjectRef struct {
-	APIGroup, APIVersion, Resource, Subresource, Namespace, Name string
 }
 
 // Status is what the server recorded of its answer.
@@ -63,14 +57,12 @@ func Decode(event []byte) (Event, bool) {
 	}
 	for it := jsonscan.Iterate(event); it.Next(); {
 		switch memberOf(it.Key) {
-		case memberImpersonatedUser:
-			e.ImpersonatedUser = textOf(it.Value, "username")
 		case memberSourceIPs:
 			for address := iterate(it.Value); address.Next(); {
 				e.SourceIPs = append(e.SourceIPs, onlyString(address.Value).Text())
 			}
 		case memberObjectRef:
-			e.Object = decodeObjectRef(it.Value)
+			e.ObjectName = textOf(it.Value, "name")
 		case memberStatus:
 			e.Status.Message = textOf(it.Value, "message")
 		case memberAnnotations:
@@ -81,14 +73,6 @@ func Decode(event []byte) (Event, bool) {
 }
 
 func textOf(object jsonscan.Value, name string) string { return onlyString(find(object, name)).Text() }
-
-func decodeObjectRef(object jsonscan.Value) ObjectRef {
-	return ObjectRef{
-		APIGroup: textOf(object, "apiGroup"), APIVersion: textOf(object, "apiVersion"),
-		Resource: textOf(object, "resource"), Subresource: textOf(object, "subresource"),
-		Namespace: textOf(object, "namespace"), Name: textOf(object, "name"),
-	}
-}
 
 // addAnnotations keeps only annotations that it knows. Others can quote a body:
 // patch.webhook.admission.k8s.io holds what a webhook changed in it.

@@ -17,7 +17,6 @@ const (
 	memberStageTime
 	// Peek needs the members above, and none of those below.
 	memberLevel
-	memberImpersonatedUser
 	memberSourceIPs
 	memberObjectRef
 	memberAnnotations
@@ -48,8 +47,6 @@ func memberOf(name []byte) member {
 		return memberStageTime
 	case "level", "Level":
 		return memberLevel
-	case "impersonatedUser":
-		return memberImpersonatedUser
 	case "sourceIPs", "SourceIps":
 		return memberSourceIPs
 	case "objectRef", "ObjectRef":

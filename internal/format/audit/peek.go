@@ -89,7 +89,9 @@ func statusCode(value jsonscan.Value) int {
 
 func instant(value jsonscan.Value) time.Time {
 	written, n := scan.ReadDateTime(value.Raw())
-	if n == 0 {
+	// Times are later held as nanoseconds since 1970.
+	const lastYear = 2200
+	if n == 0 || written.Wall.Unix() < 0 || written.Wall.Year() > lastYear {
 		return time.Time{}
 	}
 	return written.Instant()
