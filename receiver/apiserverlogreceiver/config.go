@@ -38,6 +38,9 @@ type Config struct {
 	Year int `mapstructure:"year"`
 	// MinSeverity is the level from which ordinary entries become log records.
 	MinSeverity string `mapstructure:"min_severity"`
+	// MinDuration is the least that an audit event or a request line must have
+	// taken to become a span. By default it is 500 ms. Blocks always become spans.
+	MinDuration *time.Duration `mapstructure:"min_duration"`
 	// Resource holds resource attributes, which win over the detected ones.
 	Resource map[string]string `mapstructure:"resource"`
 
@@ -83,5 +86,7 @@ func (c *Config) match() ([]string, error) {
 }
 
 func (c *Config) decodingOptions() (stream.Options, error) {
-	return stream.Settings{Timezone: c.Timezone, Year: c.Year, MinSeverity: c.MinSeverity, Resource: c.Resource}.Options()
+	return stream.Settings{
+		Timezone: c.Timezone, Year: c.Year, MinSeverity: c.MinSeverity, MinDuration: c.MinDuration, Resource: c.Resource,
+	}.Options()
 }

@@ -17,7 +17,7 @@ attributes:
   reason:
     description: Why the lines were skipped.
     type: string
-    enum: [below_severity, webhook_echo, not_klog, line_too_long, block_too_large, block_too_deep, too_many_sources]
+    enum: [below_severity, webhook_echo, not_klog, below_duration, line_too_long, block_too_large, block_too_deep, too_many_sources, audit_incomplete, audit_not_read]
   signal:
     description: The kind of item.
     type: string
