@@ -12,7 +12,6 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/export"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/otlp"
 	"github.com/klogtrace/klogtrace/internal/version"
 )
 
@@ -95,18 +94,8 @@ func (f *convertFlags) convertTo(ctx context.Context, j *job, endpoint export.OT
 	if err != nil {
 		return nil, err
 	}
-	result, err := j.run(ctx, func(batch *model.Batch) (err error) {
-		if f.signal != "logs" && len(batch.Traces) > 0 {
-			err = sink.Traces(ctx, otlp.Write(batch.Traces))
-		}
-		if f.signal != "traces" && len(batch.Events) > 0 && err == nil {
-			err = sink.Logs(ctx, otlp.WriteEvents(batch.Events, time.Time{}))
-		}
-		if f.signal != "logs" && len(batch.Stalls) > 0 && err == nil {
-			err = sink.Traces(ctx, otlp.WriteStalls(batch.Stalls))
-		}
-		return err
-	})
+	s := &sender{sink: sink, signal: f.signal, hasSizeLimit: endpoint.TracesTo != nil || endpoint.LogsTo != nil, warn: endpoint.Warn}
+	result, err := j.run(ctx, func(batch *model.Batch) error { return s.send(ctx, batch) })
 	return result, cmp.Or(err, sink.Close(ctx))
 }
 

@@ -180,5 +180,5 @@ func (c *converter) accept(ctx context.Context, out *model.Batch) {
 		}
 	}
 	c.notices.BadInput(&out.Stats)
-	c.outbox.put(out)
+	c.outbox.put(out, c.notices)
 }

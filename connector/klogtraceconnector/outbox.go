@@ -1,15 +1,19 @@
 package klogtraceconnector
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/notice"
 	"github.com/klogtrace/klogtrace/internal/otlp"
+	"github.com/klogtrace/klogtrace/internal/refusal"
 )
 
 // outbox holds what was decoded until its pipeline has taken it. Decoding never
@@ -19,43 +23,51 @@ type outbox struct {
 	nextTraces consumer.Traces
 	nextLogs   consumer.Logs
 
-	traces   []*model.Trace
-	events   []*model.Event
-	observed time.Time
+	traces queue[ptrace.Traces]
+	logs   queue[plog.Logs]
 }
 
-func (o *outbox) put(batch *model.Batch) {
+func (o *outbox) put(out *model.Batch, notices *notice.Logger) {
 	if o.nextTraces != nil {
-		o.traces = append(o.traces, batch.Traces...)
+		o.traces.put(otlp.TraceBatches(out.Traces), notices)
 	}
 	if o.nextLogs != nil {
-		o.events, o.observed = append(o.events, batch.Events...), time.Now()
+		o.logs.put(otlp.EventBatches(out.Events, time.Now()), notices)
 	}
 }
 
 // send offers each signal to its pipeline, and keeps what may be taken later.
 // The error is a permanent one only if nothing is kept.
 func (o *outbox) send(ctx context.Context) error {
-	var tracesErr, logsErr error
-	if len(o.traces) > 0 {
-		tracesErr = o.nextTraces.ConsumeTraces(ctx, otlp.Write(o.traces))
-	}
-	if len(o.events) > 0 {
-		logsErr = o.nextLogs.ConsumeLogs(ctx, otlp.WriteEvents(o.events, o.observed))
-	}
-	if !mayRetry(tracesErr) {
-		o.traces = nil
-	}
-	if !mayRetry(logsErr) {
-		o.events = nil
-	}
-	switch {
-	case mayRetry(tracesErr):
-		return tracesErr
-	case mayRetry(logsErr):
-		return logsErr
-	}
-	return errors.Join(tracesErr, logsErr)
+	tracesErr := o.traces.send(func(traces ptrace.Traces) error { return o.nextTraces.ConsumeTraces(ctx, traces) })
+	logsErr := o.logs.send(func(logs plog.Logs) error { return o.nextLogs.ConsumeLogs(ctx, logs) })
+	err := errors.Join(tracesErr, logsErr)
+	return cmp.Or(refusal.Temporary(err), err)
 }
 
-func mayRetry(err error) bool { return err != nil && !consumererror.IsPermanent(err) }
+// queue is the batches of one signal, in order.
+type queue[T any] struct{ batches []otlp.Batch[T] }
+
+func (q *queue[T]) put(batches []otlp.Batch[T], notices *notice.Logger) {
+	for _, batch := range batches {
+		if batch.IsCut {
+			notices.Truncated()
+		}
+	}
+	q.batches = append(q.batches, batches...)
+}
+
+// send stops at the first batch that may be taken later, and goes past those that are refused for good.
+func (q *queue[T]) send(offer func(T) error) (errs error) {
+	for ; len(q.batches) > 0; q.batches = q.batches[1:] {
+		err := offer(q.batches[0].Write())
+		errs = errors.Join(errs, err)
+		if mayRetry(err) {
+			return errs
+		}
+	}
+	q.batches = nil
+	return errs
+}
+
+func mayRetry(err error) bool { return refusal.Temporary(err) != nil }

@@ -20,10 +20,7 @@ func (r *Reader) clean(raw []byte) []byte {
 	if scan.HasPrefix(raw, byteOrderMark) {
 		raw = raw[len(byteOrderMark):]
 	}
-	// A crash can leave a run of zeros where the file had grown but not been written.
-	for len(raw) > 0 && raw[0] == 0 {
-		raw = raw[1:]
-	}
+	raw = trimZeros(raw)
 	if bytes.IndexByte(raw, escape) >= 0 {
 		r.plain = appendWithoutColour(r.plain[:0], raw)
 		raw = r.plain
@@ -33,6 +30,14 @@ func (r *Reader) clean(raw []byte) []byte {
 		raw = bytes.ReplaceAll(raw, []byte(noBreakSpace), []byte(" "))
 	}
 	return trimCarriageReturns(raw)
+}
+
+// trimZeros drops the zeros that a crash leaves where a file had grown but not been written.
+func trimZeros(line []byte) []byte {
+	for len(line) > 0 && line[0] == 0 {
+		line = line[1:]
+	}
+	return line
 }
 
 func trimCarriageReturns(line []byte) []byte {

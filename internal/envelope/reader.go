@@ -146,6 +146,7 @@ func (r *Reader) Flush(h Handler) {
 // ReadLine unwraps one line of a file, given without its new line.
 func (r *Reader) ReadLine(raw []byte, h Handler) {
 	r.line, r.outerKey = Line{Source: Source{Origin: r.section}}, r.outerKey[:0]
+	raw = trimZeros(raw) // They do not count towards the line's length.
 	r.unwrap(raw[:min(len(raw), MaxRawLineSize)], h)
 }
 

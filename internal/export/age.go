@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
 // oldAge is the age from which data is hard to find. Tempo files a trace under
@@ -18,9 +20,9 @@ func (s *otlp) warnIfOld(hasOlder func(pcommon.Timestamp) bool) {
 	}
 }
 
-// hasOlder reports whether a span ended before the limit.
-func (b spanBatch) hasOlder(limit pcommon.Timestamp) bool {
-	for _, group := range b.ResourceSpans().All() {
+// hasOlderSpan reports whether a span ended before the limit.
+func hasOlderSpan(traces ptrace.Traces, limit pcommon.Timestamp) bool {
+	for _, group := range traces.ResourceSpans().All() {
 		for _, scope := range group.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
 				if span.EndTimestamp() < limit {
@@ -32,9 +34,9 @@ func (b spanBatch) hasOlder(limit pcommon.Timestamp) bool {
 	return false
 }
 
-// hasOlder reports whether a record is from before the limit. A record may have no time.
-func (b recordBatch) hasOlder(limit pcommon.Timestamp) bool {
-	for _, group := range b.ResourceLogs().All() {
+// hasOlderRecord reports whether a record is from before the limit. A record may have no time.
+func hasOlderRecord(logs plog.Logs, limit pcommon.Timestamp) bool {
+	for _, group := range logs.ResourceLogs().All() {
 		for _, scope := range group.ScopeLogs().All() {
 			for _, record := range scope.LogRecords().All() {
 				if record.Timestamp() != 0 && record.Timestamp() < limit {

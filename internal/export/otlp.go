@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/plog/plogotlp"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -43,14 +44,14 @@ type otlp struct {
 	traces, logs client
 	// logsRefused is set once the endpoint has said that it takes no logs.
 	logsRefused      bool
-	saidCut, saidOld bool
+	saidOld          bool
 	endpointWarnings map[string]bool
 	// rejected counts the items that the endpoint left out of requests that it took.
 	rejected        int64
 	rejectionReason string
 }
 
-// NewOTLP returns a Sink that sends to the targets.
+// NewOTLP returns a Sink that sends to the targets, each batch as one request.
 func NewOTLP(ctx context.Context, options OTLPOptions) (Sink, error) {
 	s := &otlp{OTLPOptions: options, endpointWarnings: map[string]bool{}}
 	var err error
@@ -79,17 +80,12 @@ func (s *otlp) Traces(ctx context.Context, traces ptrace.Traces) error {
 	if s.traces == nil {
 		return nil
 	}
-	err := inParts(spanBatch{traces}, s.warnOfCut, func(part spanBatch) error {
-		response, err := send(ctx, s, s.TracesTo, s.traces.exportTraces, ptraceotlp.NewExportRequestFromTraces(part.Traces))
-		if err == nil {
-			s.notePartialSuccess(response.PartialSuccess().RejectedSpans(), response.PartialSuccess().ErrorMessage())
-			s.warnIfOld(part.hasOlder)
-		}
-		return err
-	})
+	response, err := send(ctx, s, s.TracesTo, s.traces.exportTraces, ptraceotlp.NewExportRequestFromTraces(traces))
 	if err != nil {
 		return fmt.Errorf("cannot send traces to %s: %w", s.TracesTo, err)
 	}
+	s.notePartialSuccess(response.PartialSuccess().RejectedSpans(), response.PartialSuccess().ErrorMessage())
+	s.warnIfOld(func(limit pcommon.Timestamp) bool { return hasOlderSpan(traces, limit) })
 	return nil
 }
 
@@ -97,14 +93,7 @@ func (s *otlp) Logs(ctx context.Context, logs plog.Logs) error {
 	if s.logs == nil || s.logsRefused {
 		return nil
 	}
-	err := inParts(recordBatch{logs}, s.warnOfCut, func(part recordBatch) error {
-		response, err := send(ctx, s, s.LogsTo, s.logs.exportLogs, plogotlp.NewExportRequestFromLogs(part.Logs))
-		if err == nil {
-			s.notePartialSuccess(response.PartialSuccess().RejectedLogRecords(), response.PartialSuccess().ErrorMessage())
-			s.warnIfOld(part.hasOlder)
-		}
-		return err
-	})
+	response, err := send(ctx, s, s.LogsTo, s.logs.exportLogs, plogotlp.NewExportRequestFromLogs(logs))
 	if isUnsupported(err) && s.traces != nil {
 		s.logsRefused = true
 		s.Warn(fmt.Sprintf("%s takes no logs (Jaeger, for one, does not), so only traces are sent", s.LogsTo))
@@ -113,6 +102,8 @@ func (s *otlp) Logs(ctx context.Context, logs plog.Logs) error {
 	if err != nil {
 		return fmt.Errorf("cannot send logs to %s: %w", s.LogsTo, err)
 	}
+	s.notePartialSuccess(response.PartialSuccess().RejectedLogRecords(), response.PartialSuccess().ErrorMessage())
+	s.warnIfOld(func(limit pcommon.Timestamp) bool { return hasOlderRecord(logs, limit) })
 	return nil
 }
 
@@ -150,13 +141,6 @@ func (s *otlp) warnOfEndpoint(warning string) {
 		warning = "the endpoint has more warnings, which are not shown"
 	}
 	s.Warn(warning)
-}
-
-func (s *otlp) warnOfCut() {
-	if !s.saidCut {
-		s.saidCut = true
-		s.Warn("a span or record was too large for one request of 3 MiB; its longest texts were cut")
-	}
 }
 
 func (s *otlp) Close(context.Context) error {

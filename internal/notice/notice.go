@@ -64,3 +64,8 @@ func (l *Logger) BadInput(stats *model.Stats, fields ...zap.Field) {
 	l.Warn("Emitted blocks that were cut off, marked klog.trace.incomplete", stats.Incomplete, fields...)
 	l.Warn("Emitted lines of blocks as klog.trace.fragment records: their first line is missing or they are damaged", stats.Fragments, fields...)
 }
+
+// Truncated warns of one item that was cut to fit into a batch.
+func (l *Logger) Truncated() {
+	l.Warn("Shortened spans or records that were too large for a batch of 3 MiB, marked klog.truncated", 1)
+}

@@ -8,7 +8,6 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
@@ -18,6 +17,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/notice"
 	"github.com/klogtrace/klogtrace/internal/otlp"
+	"github.com/klogtrace/klogtrace/internal/refusal"
 	"github.com/klogtrace/klogtrace/processor/apiserverdiagnosisprocessor/internal/metadata"
 )
 
@@ -89,7 +89,7 @@ func (d *diagnoser) consume(ctx context.Context, batch ptrace.Traces) error {
 	err := d.next.ConsumeTraces(ctx, batch)
 
 	silentFrom := time.Now()
-	if err != nil && !consumererror.IsPermanent(err) {
+	if refusal.Temporary(err) != nil {
 		// The batches behind this one wait for its retry, and stalls must stay open for them.
 		silentFrom = silentFrom.Add(retryWithin)
 	}
@@ -123,30 +123,37 @@ func (d *diagnoser) diagnose(batch ptrace.Traces) (diagnosis.Hold, map[model.Cau
 	return d.engine.Hold(traces), causes
 }
 
-// sendStalls sends stalls in a batch of their own. Nobody upstream could send
+// sendStalls sends stalls in batches of their own. Nobody upstream could send
 // them again, so those that are refused are kept for the next tick.
 func (d *diagnoser) sendStalls(ctx context.Context) {
 	d.mu.Lock()
 	stalls := slices.Concat(d.unsent, d.engine.TakeStalls())
 	d.unsent = nil
 	d.mu.Unlock()
-	if len(stalls) == 0 {
-		return
+	for _, batch := range otlp.StallBatches(stalls) {
+		if batch.IsCut {
+			d.notices.Truncated()
+		}
+		switch err := d.next.ConsumeTraces(ctx, batch.Write()); {
+		case err == nil:
+			d.telemetry.ApiserverDiagnosisStalls.Add(ctx, int64(batch.Items))
+		case refusal.Temporary(err) == nil:
+			d.drop(ctx, "Dropped stalls that the pipeline refused", batch.Items, zap.Error(err))
+		default:
+			d.keepUnsent(ctx, stalls, err)
+			return
+		}
+		stalls = stalls[batch.Items:]
 	}
-	err := d.next.ConsumeTraces(ctx, otlp.WriteStalls(stalls))
-	switch {
-	case err == nil:
-		d.telemetry.ApiserverDiagnosisStalls.Add(ctx, int64(len(stalls)))
-	case consumererror.IsPermanent(err):
-		d.drop(ctx, "Dropped stalls that the pipeline refused", len(stalls), zap.Error(err))
-	default:
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.unsent = append(stalls, d.unsent...)
-		tooMany := max(0, len(d.unsent)-maxUnsent)
-		d.unsent = d.unsent[tooMany:]
-		d.drop(ctx, "Dropped stalls that the pipeline refused", tooMany, zap.Error(err))
-	}
+}
+
+func (d *diagnoser) keepUnsent(ctx context.Context, stalls []*model.Stall, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unsent = append(stalls, d.unsent...)
+	tooMany := max(0, len(d.unsent)-maxUnsent)
+	d.unsent = d.unsent[tooMany:]
+	d.drop(ctx, "Dropped stalls that the pipeline refused", tooMany, zap.Error(err))
 }
 
 func (d *diagnoser) drop(ctx context.Context, warning string, stalls int, fields ...zap.Field) {

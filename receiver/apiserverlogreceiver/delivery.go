@@ -9,7 +9,8 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 	"go.opentelemetry.io/otel/attribute"
@@ -19,6 +20,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/notice"
 	"github.com/klogtrace/klogtrace/internal/otlp"
+	"github.com/klogtrace/klogtrace/internal/refusal"
 	"github.com/klogtrace/klogtrace/receiver/apiserverlogreceiver/internal/metadata"
 )
 
@@ -67,39 +69,53 @@ func (d *delivery) count(ctx context.Context, path string, stats *model.Stats) {
 }
 
 // send delivers each signal by itself, so one that was accepted is not sent
-// again while the other is refused. A consumer owns what it is given and may
-// empty it before it refuses, so each try writes the batch anew.
-func (d *delivery) send(ctx context.Context, batch *model.Batch) error {
-	spans, records, observed := int(batch.Stats.Spans), len(batch.Events), time.Now()
-	if d.nextTraces != nil && spans > 0 {
-		err := d.retry(ctx, "traces", spans, func() error {
-			ctx := d.report.StartTracesOp(ctx)
-			err := d.nextTraces.ConsumeTraces(ctx, otlp.Write(batch.Traces))
-			d.report.EndTracesOp(ctx, inputFormat, spans, err)
-			return err
-		})
-		if err != nil {
+// again while the other is refused.
+func (d *delivery) send(ctx context.Context, out *model.Batch) error {
+	if d.nextTraces != nil {
+		if err := sendAll(ctx, d, "traces", otlp.TraceBatches(out.Traces), d.offerTraces); err != nil {
 			return err
 		}
 	}
-	if d.nextLogs == nil || records == 0 {
+	if d.nextLogs == nil {
 		return nil
 	}
-	return d.retry(ctx, "logs", records, func() error {
-		ctx := d.report.StartLogsOp(ctx)
-		err := d.nextLogs.ConsumeLogs(ctx, otlp.WriteEvents(batch.Events, observed))
-		d.report.EndLogsOp(ctx, inputFormat, records, err)
-		return err
-	})
+	return sendAll(ctx, d, "logs", otlp.EventBatches(out.Events, time.Now()), d.offerLogs)
 }
 
-// retry tries until the items are accepted or refused for good. Its only error is the context's.
+func sendAll[T any](ctx context.Context, d *delivery, signal string, batches []otlp.Batch[T], offer func(context.Context, otlp.Batch[T]) error) error {
+	for _, batch := range batches {
+		if batch.IsCut {
+			d.notices.Truncated()
+		}
+		if err := d.retry(ctx, signal, batch.Items, func() error { return offer(ctx, batch) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *delivery) offerTraces(ctx context.Context, batch otlp.Batch[ptrace.Traces]) error {
+	ctx = d.report.StartTracesOp(ctx)
+	err := d.nextTraces.ConsumeTraces(ctx, batch.Write())
+	d.report.EndTracesOp(ctx, inputFormat, batch.Items, err)
+	return err
+}
+
+func (d *delivery) offerLogs(ctx context.Context, batch otlp.Batch[plog.Logs]) error {
+	ctx = d.report.StartLogsOp(ctx)
+	err := d.nextLogs.ConsumeLogs(ctx, batch.Write())
+	d.report.EndLogsOp(ctx, inputFormat, batch.Items, err)
+	return err
+}
+
+// retry tries until the items are accepted or refused for good by each pipeline.
+// Its only error is the context's.
 func (d *delivery) retry(ctx context.Context, signal string, items int, try func() error) error {
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.MaxInterval = firstRetryDelay, longestRetryDelay
 	isRetrying := false
 	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
-		if err = try(); consumererror.IsPermanent(err) {
+		if err = try(); err != nil && refusal.Temporary(err) == nil {
 			return none, backoff.Permanent(err)
 		}
 		return none, err

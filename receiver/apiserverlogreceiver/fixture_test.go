@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
@@ -24,6 +25,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/otlp"
 )
 
 // fixture is a receiver in both pipelines, on real files. It runs under a fake
@@ -63,6 +65,7 @@ func (f *fixture) start() {
 	settings.Logger = zap.New(core)
 
 	nextTraces, err := consumer.NewTraces(func(ctx context.Context, traces ptrace.Traces) error {
+		assert.LessOrEqual(f.t, (&ptrace.ProtoMarshaler{}).TracesSize(traces), otlp.MaxBatchSize)
 		if err := f.refusal(&f.tracesErr); err != nil {
 			traces.MoveTo(ptrace.NewTraces()) // A consumer may take the data and then fail.
 			return err
@@ -71,6 +74,7 @@ func (f *fixture) start() {
 	})
 	require.NoError(f.t, err)
 	nextLogs, err := consumer.NewLogs(func(ctx context.Context, logs plog.Logs) error {
+		assert.LessOrEqual(f.t, (&plog.ProtoMarshaler{}).LogsSize(logs), otlp.MaxBatchSize)
 		if err := f.refusal(&f.logsErr); err != nil {
 			return err
 		}

@@ -20,11 +20,14 @@ import (
 )
 
 const (
-	// batchSize is about how much text goes into one batch. Its spans stay well
-	// under the 4 MiB that OTLP servers take.
+	// batchSize is about how much text goes into one batch.
 	batchSize = 128 << 10
-	// readSize is about how large a token is. The file consumer holds a hundred for each file.
+	// readSize is about how large a token is.
 	readSize = 64 << 10
+	// maxOpenFiles bounds the read buffers. The file consumer reads half as many
+	// files at once. With more files than that, it cannot keep them all open
+	// between two polls, and misses the last lines of one that is then removed.
+	maxOpenFiles = 256
 	// forgetInterval is how often the state of removed files is freed.
 	forgetInterval = time.Minute
 )
@@ -78,18 +81,27 @@ func newFileConsumer(settings component.TelemetrySettings, config *Config, consu
 	c.Include, c.Exclude, c.StartAt = config.Include, config.Exclude, config.StartAt
 	c.PollInterval, c.FlushPeriod = config.PollInterval, config.ForceFlushPeriod
 	c.Compression, c.MaxLogSize, c.InitialBufferSize = "auto", maxTokenSize, readSize
+	c.MaxConcurrentFiles = maxOpenFiles
 	c.IncludeFileName, c.IncludeFilePath = false, true
 	c.TrimConfig.PreserveLeading, c.TrimConfig.PreserveTrailing = true, true
 	if c.Encoding = config.Encoding; charset == nil {
 		c.Encoding = "utf-8-raw"
 	}
-	return c.Build(settings, func(ctx context.Context, tokens [][]byte, attributes map[string]any, _ int64, _ []int64) error {
+	budget := newBudget()
+	return c.Build(settings, func(ctx context.Context, tokens [][]byte, attributes map[string]any, _ int64, offsets []int64) error {
+		size := offsets[len(tokens)] - offsets[0]
+		if size == 0 {
+			budget.waitForTurn(ctx)
+			return nil
+		}
+		defer budget.add(-size)
+		defer clear(tokens) // The file consumer would keep them until it has a hundred more.
 		path, _ := attributes[attrs.LogFilePath].(string)
 		if err := consume(ctx, path, tokens); ctx.Err() == nil {
 			return err
 		}
 		return nil // Stopping is no error, and the offset stays where it was.
-	}, fileconsumer.WithSplitFunc(split))
+	}, fileconsumer.WithSplitFunc(budget.limit(split)))
 }
 
 // Start begins to read.

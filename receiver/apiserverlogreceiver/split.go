@@ -45,8 +45,17 @@ func splitFunc(charset encoding.Encoding) (bufio.SplitFunc, error) {
 		}
 		cut = encodedCut(charset, newLine)
 	}
+	return splitAt(cut, newLine), nil
+}
+
+func splitAt(cut func([]byte, bool) int, newLine []byte) bufio.SplitFunc {
 	return func(data []byte, atEOF bool) (advance int, token []byte, err error) {
-		if advance = cut(data, atEOF); advance == 0 && len(data) >= maxTokenSize {
+		// A gzip file is read in small pieces. To look at a long entry after each of
+		// them would take quadratic time, so wait until the buffer is full.
+		if !atEOF && len(data) < cap(data) {
+			return 0, nil, nil
+		}
+		if advance = nearCut(cut, data, atEOF); advance == 0 && len(data) >= maxTokenSize {
 			// Far past every limit. Between two lines the decoder can count what it skips.
 			advance = endOfLines(data, newLine, len(data))
 		}
@@ -54,7 +63,18 @@ func splitFunc(charset encoding.Encoding) (bufio.SplitFunc, error) {
 			return 0, nil, nil
 		}
 		return advance, data[:advance], nil
-	}, nil
+	}
+}
+
+// nearCut returns a cut within about readSize, or else soon after the first
+// entry. Once a long entry has made the buffer grow, data can be many megabytes.
+func nearCut(cut func([]byte, bool) int, data []byte, atEOF bool) int {
+	for window := readSize; window < len(data); window *= 2 {
+		if end := cut(data[:window], false); end > 0 {
+			return end
+		}
+	}
+	return cut(data, atEOF)
 }
 
 // encodedCut finds the cut in the decoded text, and then the same line in the data.

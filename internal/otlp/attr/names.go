@@ -9,6 +9,7 @@ const (
 	TraceNumber     = "klog.trace.id"
 	Incomplete      = "klog.trace.incomplete"
 	PrintedDuration = "klog.trace.printed_duration_ms"
+	Truncated       = "klog.truncated"
 	// FieldPrefix comes before the key of every printed field that has no name of its own.
 	FieldPrefix = "klog.field."
 

@@ -3,6 +3,7 @@ package attr
 import (
 	"strings"
 
+	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -81,11 +82,14 @@ func ofRequest[S Sink](r *model.Request, to S) {
 	putFlag(to, Measured, r.IsMeasured)
 }
 
+// MaxDetailSize bounds a verdict's detail, so that a batch can leave room for it.
+const MaxDetailSize = 2048
+
 // OfVerdict puts the attributes that diagnosis adds to a root.
 func OfVerdict[S Sink](t *model.Trace, to S) {
 	to.PutStr(Cause, string(t.Verdict.Cause))
 	to.PutDouble(Share, t.Verdict.Share)
-	putText(to, Detail, t.Verdict.Detail)
+	putText(to, Detail, logtext.Shorten(t.Verdict.Detail, MaxDetailSize))
 	if t.Request != nil {
 		putText(to, LeaseKind, t.Request.Lease)
 	}

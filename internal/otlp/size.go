@@ -1,0 +1,95 @@
+package otlp
+
+import (
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp/attr"
+)
+
+// These are upper bounds of what protobuf needs beside the texts. With them, a
+// size is a sum over the model, and nothing has to be written to be measured.
+const (
+	// groupSize is for a resource and its scope, with the scope's texts.
+	groupSize = 512
+	// itemSize is for a span's or a record's IDs, times, kind and status.
+	itemSize      = 100
+	attributeSize = 20
+	// linkSize also covers the span's ID in a list of them.
+	linkSize = 64
+	// verdictSize is the room for what diagnosis adds to a root: its attributes, and links to its calls.
+	verdictSize = attr.MaxDetailSize + 3<<10
+)
+
+// sizer is an attr.Sink that only adds up.
+type sizer struct {
+	total int
+	// bare is the current item without its fields, whose names need not be made to be measured.
+	bare model.Item
+}
+
+func (s *sizer) PutStr(key, value string)        { s.total += attributeSize + len(key) + len(value) }
+func (s *sizer) PutInt(key string, _ int64)      { s.total += attributeSize + len(key) }
+func (s *sizer) PutDouble(key string, _ float64) { s.total += attributeSize + len(key) }
+func (s *sizer) PutBool(key string, _ bool)      { s.total += attributeSize + len(key) }
+
+func (s *sizer) ofItem(t *model.Trace, item *model.Item) int {
+	s.total = itemSize + len(item.Name)
+	for i := range item.Fields {
+		s.total += attributeSize + len(attr.FieldPrefix) + len(item.Fields[i].Key) + len(item.Fields[i].Text)
+	}
+	if item.Failure != nil {
+		s.total += len(item.Failure.Message)
+	}
+	if item.Part == model.Root {
+		s.total += verdictSize
+	}
+	s.bare = *item
+	s.bare.Fields = nil
+	attr.OfItem(t, &s.bare, s)
+	return s.total
+}
+
+func (s *sizer) ofTrace(t *model.Trace) (size int) {
+	for i := range t.Items {
+		size += s.ofItem(t, &t.Items[i])
+	}
+	return size
+}
+
+func eventSize(e *model.Event) int {
+	s := &sizer{total: itemSize + len(e.Kind) + len(e.Message)}
+	attr.OfEvent(e, s)
+	return s.total
+}
+
+// stallSize writes the stall. There are too few of them for that to matter.
+func stallSize(stall *model.Stall) int {
+	span := WriteStalls([]*model.Stall{stall}).ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0)
+	return itemSize + len(span.Name()) + span.Links().Len()*linkSize + mapSize(span.Attributes())
+}
+
+func mapSize(values pcommon.Map) (size int) {
+	for key, value := range values.All() {
+		size += len(key) + valueSize(value)
+	}
+	return size
+}
+
+func valueSize(value pcommon.Value) int {
+	size := attributeSize
+	switch value.Type() {
+	case pcommon.ValueTypeStr:
+		size += len(value.Str())
+	case pcommon.ValueTypeBytes:
+		size += value.Bytes().Len()
+	case pcommon.ValueTypeMap:
+		size += mapSize(value.Map())
+	case pcommon.ValueTypeSlice:
+		for _, element := range value.Slice().All() {
+			size += valueSize(element)
+		}
+	default:
+	}
+	return size
+}
