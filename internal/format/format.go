@@ -6,6 +6,7 @@ import (
 	"bytes"
 
 	"github.com/klogtrace/klogtrace/internal/format/audit"
+	"github.com/klogtrace/klogtrace/internal/format/etcd"
 	"github.com/klogtrace/klogtrace/internal/format/klog"
 	"github.com/klogtrace/klogtrace/internal/format/traceblock"
 	"github.com/klogtrace/klogtrace/internal/jsonscan"
@@ -31,13 +32,17 @@ const (
 	EtcdClient
 	// Audit is a line of an audit log.
 	Audit
+	// Storage is a whole entry of etcd or kine.
+	Storage
+	// ExitError begins with "Error: ", which is how a command says why it ends.
+	ExitError
 	// Foreign is from a logger that is not read, and that shares the stream, as in k3s.
 	Foreign
 )
 
 // IsBesideKlog reports whether the line is a whole entry that does not go
 // through klog, and so can come between the lines of a block.
-func (k Kind) IsBesideKlog() bool { return k == EtcdClient || k == Audit }
+func (k Kind) IsBesideKlog() bool { return k == EtcdClient || k == Storage || k == Audit }
 
 // Line is a first look at a line. It points into the line's text.
 type Line struct {
@@ -49,6 +54,8 @@ type Line struct {
 	// Header is set for KlogText, and JSON for KlogJSON and EtcdClient.
 	Header klog.Header
 	JSON   klog.JSONLine
+	// Storage is set for the kind of that name.
+	Storage etcd.Line
 }
 
 // Classify fills line from a text without its wrapper. It runs for every line, and does not allocate.
@@ -66,6 +73,8 @@ func Classify(text []byte, line *Line) {
 		line.Kind = classifyJSON(text, line)
 	case scan.HasPrefix(text, "panic: "), scan.HasPrefix(text, "fatal error: "):
 		line.Kind = Crash
+	case scan.HasPrefix(text, "Error: "):
+		line.Kind = ExitError
 	default:
 		line.Kind, line.Block = Plain, traceblock.Classify(text)
 		if line.Block.Role != traceblock.NotInBlock {
@@ -73,6 +82,15 @@ func Classify(text []byte, line *Line) {
 		} else if isForeignText(text) {
 			line.Kind = Foreign
 		}
+	}
+	if line.Kind == Plain || line.Kind == Foreign {
+		classifyStorage(text, line)
+	}
+}
+
+func classifyStorage(text []byte, line *Line) {
+	if storage, ok := etcd.Scan(text); ok {
+		line.Kind, line.Storage = Storage, storage
 	}
 }
 

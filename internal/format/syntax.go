@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/klogtrace/klogtrace/internal/format/audit"
+	"github.com/klogtrace/klogtrace/internal/format/etcd"
 	"github.com/klogtrace/klogtrace/internal/format/klog"
 	"github.com/klogtrace/klogtrace/internal/format/traceblock"
 	"github.com/klogtrace/klogtrace/internal/scan"
@@ -16,7 +17,8 @@ type Syntax struct{}
 // Begins is a quick test of whether a log's own text begins here.
 func (Syntax) Begins(text []byte) bool {
 	return klog.LooksLikeHeader(text) || scan.HasPrefix(text, traceblock.Marker) || audit.ShapeOf(text) != 0 ||
-		(scan.HasPrefix(text, `{"`) && isJSONEntry(text))
+		(scan.HasPrefix(text, `{"`) && isJSONEntry(text)) ||
+		etcd.Begins(text)
 }
 
 // Index returns where a log's own text begins within the first limit bytes of a line, or -1.
@@ -24,6 +26,9 @@ func (s Syntax) Index(line []byte, limit int) int {
 	found, head := IndexText(line, limit), line[:min(len(line), limit)]
 	if found >= 0 {
 		head = line[:found]
+	}
+	if i := etcd.Index(line, len(head)); i >= 0 {
+		found, head = i, line[:i]
 	}
 	if i := bytes.Index(head, []byte(`{"`)); i >= 0 && s.Begins(line[i:]) {
 		return i

@@ -18,7 +18,7 @@ func Event(entry *klog.Entry, meaning *model.Meaning) *model.Event {
 		CodeFile: entry.File, CodeLine: entry.Line, AuditID: auditIDOf(entry), Meaning: *meaning,
 	}
 	e.TraceID = ids.OfAuditID(e.AuditID)
-	if e.Kind != "" {
+	if isRoutine := e.Kind == model.ProcessStart || (e.Kind == model.ProcessStop && e.ErrorType == ""); e.Kind != "" && !isRoutine {
 		e.Severity = max(e.Severity, model.Warning)
 	}
 	e.Fields = slices.Grow(e.Fields, len(entry.Pairs))

@@ -51,7 +51,7 @@ func TestRecognize(t *testing.T) {
 		`failed to update lease, error: Operation cannot be fulfilled on leases.coordination.k8s.io "l": modified`:          lease("update", "l", model.ErrConflict),
 		`"Failed to update lease" err="Internal error occurred: failed calling webhook \"h\": connect: connection refused"`: {Kind: model.LeaseFailure, LeaseOperation: "update", ErrorType: model.ErrConnectionRefused, LeaseWebhook: "h"},
 		`failed to renew lease kube-system/kube-scheduler: timed out waiting for the condition`:                             lease("renew", "kube-scheduler", model.ErrTimeout),
-		`"Error retrieving lease lock" err="etcdserver: leader changed" lock="kube-system/kcm"`:                             lease("get", "kcm", model.ErrOther),
+		`"Error retrieving lease lock" err="etcdserver: leader changed" lock="kube-system/kcm"`:                             lease("get", "kcm", model.ErrNoLeader),
 
 		`apiserver received an error: rpctypes.EtcdError{code:0xe, desc:"etcdserver: request timed out"}`:        {Kind: model.EtcdFailure, ErrorType: model.ErrTimeout},
 		`grpc: addrConn.createTransport failed to connect to {127.0.0.1:2379}. Err: connect: connection refused`: {Kind: model.EtcdFailure, ErrorType: model.ErrConnectionRefused},
@@ -178,6 +178,8 @@ func TestVersion(t *testing.T) {
 	} {
 		var e klog.Entry
 		e.SetText(text)
-		assert.Equal(t, want, announcedVersion(&e), text)
+		var h History
+		h.Meaning(&e, time.Time{}, false)
+		assert.Equal(t, want, h.Version, text)
 	}
 }

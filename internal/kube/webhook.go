@@ -20,6 +20,10 @@ const (
 	mention
 	// afterReturn is the line of a handler that returns after its request has timed out.
 	afterReturn
+	// droppedConnection is a line about a connection that the server itself closed, which may be harmless.
+	droppedConnection
+	// unlessEnding is a line that is normal while the server shuts down.
+	unlessEnding
 )
 
 // webhookWarning reads `NAME: ERROR`, `"NAME": ERROR` or `NAME`.

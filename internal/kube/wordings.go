@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/format/klog"
@@ -14,6 +15,8 @@ type reading struct {
 	// form and cause tell a second line about a failure from a second failure.
 	form  form
 	cause string
+	// isEtcdsAnswer is set if the entry quotes etcd or its client.
+	isEtcdsAnswer bool
 }
 
 // opening is a way in which the message of an event begins. Its first letter
@@ -26,6 +29,7 @@ type opening struct {
 var openings = []opening{
 	{"Failed calling webhook, failing open ", webhookWarning(model.FailedOpen)},
 	{"Failed calling webhook, failing closed ", webhookWarning(model.FailedClosed)},
+	{"Panic calling webhook, failing open ", webhookWarning(model.FailedOpen)},
 	{"Context canceled when calling webhook ", webhookWarning(model.Canceled)},
 	{"Context Canceled when calling webhook ", webhookWarning(model.Canceled)},
 	{"rejected by webhook ", webhookWarning(model.Rejected)},
@@ -52,6 +56,10 @@ var openings = []opening{
 
 	{"timeout or abort while handling", timeout(fromCaller)},
 	{"post-timeout activity", timeout(afterReturn)},
+
+	{"Unable to authenticate the request", authenticationFailure},
+	{handshakeError, handshakeFailure},
+	{"Terminating all watchers from cacher ", terminatedWatchers},
 }
 
 // findOpening returns the opening that message begins with, or nil.
@@ -80,11 +88,19 @@ func MayBeEvent(text []byte, mayBeWarning bool) bool {
 	if len(text) > 0 && text[0] == '"' {
 		text = text[1:]
 	}
+	if scan.HasPrefix(text, handshakeError) {
+		return bytes.Contains(text, []byte(aboutCertificate))
+	}
 	// In JSON, and in a quoted message, the quote before a webhook's name is escaped.
 	if findOpening(text) != nil || scan.HasPrefix(text, "failed calling ") || scan.HasPrefix(text, "admission webhook ") {
 		return true
 	}
 	return mayBeWarning && mayMentionFailure(text)
+}
+
+func mayMentionFailure(text []byte) bool {
+	return bytes.Contains(text, []byte(conversionError)) || bytes.Contains(text, []byte(etcdError)) ||
+		bytes.Contains(text, []byte(dialFailed)) || bytes.Contains(text, []byte(cannotDecrypt)) || bytes.HasSuffix(text, []byte("=<"))
 }
 
 // recognize returns what an entry tells of, if anything. It goes by the wording
@@ -109,8 +125,23 @@ func recognize(e *klog.Entry, mayBeWarning bool) reading {
 			return found
 		}
 	}
-	return etcdFailure(e, text, err)
+	if found := etcdAnswer(e, text, err); found.Kind != "" {
+		return found
+	}
+	if err != "" {
+		text += ": " + err
+	}
+	for _, find := range mentions {
+		if found := find(text); found.Kind != "" {
+			return found
+		}
+	}
+	return reading{}
 }
+
+// mentions find a failure anywhere in a warning or an error. Errors wrap each
+// other, so the deeper cause comes first.
+var mentions = []func(text string) reading{dialFailure, encryptionFailure, aggregatedAPIFailure, watchCacheFailure, storageCallFailure}
 
 // quotedAfter returns the Go string that follows the first label in s, or "".
 func quotedAfter(s, label string) string {

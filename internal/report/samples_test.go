@@ -105,7 +105,7 @@ func TestCapturedRuns(t *testing.T) {
 			assert.Equal(t, grep(t, name, `^W.*failing closed`), only(t, r, WebhookFailedClosed).Count)
 			assert.Equal(t, grep(t, name, `^W.*rejected by webhook`), only(t, r, WebhookRejected).Count)
 			assert.Equal(t, Note, only(t, r, WebhookRejected).Severity)
-			assert.Equal(t, grep(t, name, `createTransport failed.*connection refused|etcdserver: .*`), only(t, r, EtcdFailure).Count)
+			assert.Equal(t, grep(t, name, `createTransport failed|etcdserver: .*|(status.go|unable to sync).*keepalive ping`), only(t, r, EtcdFailure).Count)
 			assert.ElementsMatch(t, []string{"Doodad.lab.example.com", "Gadget.lab.example.com"}, only(t, r, ConversionFailed).Names)
 			// In these runs every handler returns, so each timeout has this line.
 			assert.Equal(t, grep(t, name, ` timeout\.go:`), only(t, r, RequestTimeout).Count)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/format/etcd"
 	"github.com/klogtrace/klogtrace/internal/format/klog"
 	"github.com/klogtrace/klogtrace/internal/format/traceblock"
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -41,9 +42,10 @@ type Decoder struct {
 	now time.Time
 
 	// These hold nothing from one entry to the next.
-	parser traceblock.Parser
-	entry  klog.Entry
-	text   []byte
+	parser       traceblock.Parser
+	entry        klog.Entry
+	storageEntry etcd.Entry
+	text         []byte
 }
 
 // NewDecoder returns a Decoder for an input of that origin.

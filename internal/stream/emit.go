@@ -76,6 +76,10 @@ func (d *Decoder) single(s *source, line *envelope.Line, class *format.Line) {
 		return
 	}
 	d.out.Stats.Known++
+	if class.Kind == format.Storage {
+		d.storageLine(s, line, &class.Storage)
+		return
+	}
 	d.jsonEntry(s, line.Text, class)
 }
 
@@ -110,7 +114,7 @@ func (d *Decoder) emitEntry(s *source, h *heldEntry, identity string) {
 	case meaning.Kind == "" && d.entry.Severity < d.options.MinSeverity:
 		d.out.Stats.Skipped[model.BelowSeverity] += h.lines
 	default:
-		d.addEvent(s, kube.Event(&d.entry, &meaning), h.time, h.path, identity)
+		d.addEventOf(d.componentOf(s, s.history.ServiceOf(&d.entry, &meaning)), kube.Event(&d.entry, &meaning), h.time, h.path, identity)
 	}
 }
 
@@ -154,17 +158,23 @@ func (d *Decoder) emitFragment(s *source, number int64, h *heldEntry, text strin
 	d.addEvent(s, event, at, h.path, firstLine(text))
 }
 
-func (d *Decoder) addTrace(s *source, t *model.Trace) {
+func (d *Decoder) addTrace(s *source, t *model.Trace) { d.addTraceOf(d.serverOf(s), t) }
+
+func (d *Decoder) addTraceOf(server *model.Server, t *model.Trace) {
 	d.out.Stats.Spans += int64(len(t.Items))
 	d.out.Stats.Cover(model.TimeOf(t.Root().Start), model.TimeOf(t.Root().End))
-	t.Server = d.serverOf(s)
+	t.Server = server
 	d.out.Traces = append(d.out.Traces, t)
 }
 
 // addEvent completes an event. identity is the text from which its ID is made.
 func (d *Decoder) addEvent(s *source, e *model.Event, at time.Time, path, identity string) {
+	d.addEventOf(d.serverOf(s), e, at, path, identity)
+}
+
+func (d *Decoder) addEventOf(server *model.Server, e *model.Event, at time.Time, path, identity string) {
 	d.out.Stats.Records++
 	d.out.Stats.Cover(at, at)
-	e.Server, e.Time, e.LogFile, e.UID = d.serverOf(s), at, path, ids.Hash(identity)
+	e.Server, e.Time, e.LogFile, e.UID = server, at, path, ids.Hash(identity)
 	d.out.Events = append(d.out.Events, e)
 }

@@ -185,6 +185,9 @@ func (f *framer) otherLine(s *source, line *envelope.Line) {
 		f.beginText(s, crashDump, line, false)
 	case s.inValue:
 		f.goOn(s, line.Text)
+	case f.class.Kind == format.ExitError && !s.isInBlock() && s.kind != crashDump:
+		f.end(s)
+		f.beginText(s, textEntry, line, false)
 	case line.Caller != nil, !s.hasSeenHeader && s.kind != blockEntry && kube.MayBeEvent(line.Text, false):
 		// A shipper has taken the header off, and may have kept what it said.
 		f.end(s)

@@ -55,7 +55,7 @@ func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
 	if class.Kind == format.KlogText {
 		s.calendar.observe(class.Header.Stamp)
 	}
-	if s.kind == crashDump && !s.calendar.hasTime() && line.Caller == nil {
+	if (s.kind == crashDump || class.Kind == format.ExitError) && !s.calendar.hasTime() && line.Caller == nil {
 		d.skip(s, model.NotKlog) // Nothing shows that the program is one of ours.
 		return
 	}
@@ -72,6 +72,8 @@ func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
 		d.beginHeaderless(s, line, class, envelope.Caller{Severity: model.Fatal})
 	case line.Caller != nil:
 		d.beginHeaderless(s, line, class, *line.Caller)
+	case class.Kind == format.ExitError:
+		d.beginHeaderless(s, line, class, envelope.Caller{Severity: model.Error})
 	default:
 		d.beginHeaderless(s, line, class, envelope.Caller{Severity: model.Warning})
 	}
@@ -87,7 +89,7 @@ func printedAt(line *envelope.Line) time.Time {
 
 // wants is the quick test of whether an entry may be needed.
 func (d *Decoder) wants(severity model.Severity, mayBeWarning bool, message []byte) bool {
-	return severity >= min(d.options.MinSeverity, model.Error) || kube.MayBeEvent(message, mayBeWarning) || kube.MayAnnounceVersion(message)
+	return severity >= min(d.options.MinSeverity, model.Error) || kube.MayBeEvent(message, mayBeWarning) || kube.MayTellOfLife(message)
 }
 
 // admit decides at an entry's first line whether anything may come of it, and skips it if not.

@@ -3,7 +3,6 @@ package stream
 import (
 	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/kube"
-	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // source is the state of one sequence of lines.
@@ -17,9 +16,8 @@ type source struct {
 	held     heldEntry
 	calendar calendar
 	history  kube.History
-	// server is made when first needed, and again when the log announces another version.
-	server        *model.Server
-	serverVersion string
+	// servers holds one for each program that has shown itself in the source.
+	servers []knownServer
 }
 
 type entryKind uint8

@@ -250,7 +250,7 @@ func TestARenamedFileKeepsWhatItHasShown(t *testing.T) {
 		f.after(time.Second)
 		f.write("a.log", errorLine)
 		require.NoError(t, os.Rename(path, path+".1"))
-		record := f.after(settled).Records[0]
+		record := f.after(settled).Events("")[0]
 		assert.Equal(t, 2019, record.Time.Year())
 		assert.Equal(t, "v1.29.4", record.Resource["service.version"])
 		assert.Equal(t, path+".1", record.Attributes["log.file.path"])

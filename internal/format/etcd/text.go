@@ -8,6 +8,10 @@ import (
 
 // scanDated reads the two formats that begin with a time.
 func scanDated(text []byte) (Line, bool) {
+	// Most lines that begin with a time are the container runtime's, and reading a time is slow.
+	if space := bytes.IndexByte(text, ' '); space > 0 && scan.HasPrefix(text[space:], " std") {
+		return Line{}, false
+	}
 	when, length := scan.ReadDateTime(text)
 	if length == 0 || length == len(text) || (text[length] != ' ' && text[length] != '\t') {
 		return Line{}, false

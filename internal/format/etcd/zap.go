@@ -29,6 +29,8 @@ func scanJSON(text []byte) (Line, bool) {
 			logger = it.Value
 		case "caller":
 			line.caller = it.Value.Raw()
+		case "log":
+			return Line{}, false // A shipper's record, which may repeat the members of the entry in it.
 		case "kind", "apiVersion":
 			if line.Level == 0 && line.caller == nil {
 				return Line{}, false // An audit event, which can be very long.

@@ -27,6 +27,26 @@ resourceLogs:
           - attributes:
               - key: log.record.uid
                 value:
+                  stringValue: 4bcf5465cbd1758f1e5007bc3d8056d8
+              - key: log.file.path
+                value:
+                  stringValue: kube-system_kube-apiserver-cp_0a1b/kube-apiserver/0.log
+              - key: code.file.path
+                value:
+                  stringValue: server.go
+              - key: code.line.number
+                value:
+                  intValue: "148"
+            body:
+              stringValue: 'Version: v1.29.4'
+            eventName: apiserver.process.start
+            observedTimeUnixNano: "1798243200250000000"
+            severityNumber: 9
+            severityText: INFO
+            timeUnixNano: "1798186200565385000"
+          - attributes:
+              - key: log.record.uid
+                value:
                   stringValue: 79a92867b32aa1c5c2b65bb7da47183f
               - key: log.file.path
                 value:
