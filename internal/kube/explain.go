@@ -20,6 +20,9 @@ func Explain(t *model.Trace) {
 		// A block holds its calls from 1.26 on, which also began to print these fields.
 		t.IsFlat = t.Source == model.SourceBlock && printedVerb == ""
 		t.IsList = r.Verb == "list" || r.Verb == "deletecollection"
+		if traceMeaning(t.Name).endsWithList {
+			r.IsStream, t.IsList = false, true
+		}
 		return
 	}
 	row := traceMeaning(t.Name)

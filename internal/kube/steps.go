@@ -23,6 +23,8 @@ type meaning struct {
 	isEtcdCall   bool
 	isList       bool
 	isExecution  bool
+	// endsWithList is set for a watch that is timed only until it has sent what exists, and so is no stream.
+	endsWithList bool
 
 	// coversAdmission and precedesResponse are as in model.Item.
 	coversAdmission, precedesResponse bool
@@ -41,6 +43,7 @@ var traces = map[string]*meaning{
 	"Get":              {verb: "get", method: "GET"},
 	"List":             {verb: "list", method: "GET", isList: true},
 	"Watch":            {verb: "watch", method: "GET"},
+	"WatchList":        {verb: "watch", method: "GET", isList: true, endsWithList: true},
 	"Create":           {verb: "create", method: "POST"},
 	"Update":           {verb: "update", method: "PUT"},
 	"Patch":            {verb: "patch", method: "PATCH"},
@@ -59,18 +62,23 @@ var traces = map[string]*meaning{
 
 	"Create etcd3": {
 		cause: model.CauseStorage, isEtcdCall: true,
-		hints: traceblock.Hints{LastSteps: []string{"Txn call succeeded", "decode succeeded"}},
+		hints: traceblock.Hints{LastSteps: []string{"Txn call succeeded", "decode succeeded", "Decode succeeded"}},
 	},
 	"GuaranteedUpdate etcd3": {
 		cause: model.CauseStorage, isEtcdCall: true,
-		hints: traceblock.Hints{LastSteps: []string{"decode succeeded"}, CallsBack: true},
+		hints: traceblock.Hints{LastSteps: []string{"decode succeeded", "Decode succeeded"}, CallsBack: true},
+	},
+	"Get etcd3": {
+		cause: model.CauseStorage, isEtcdCall: true,
+		hints: traceblock.Hints{LastSteps: []string{"Get call succeeded", "Get call failed", "Decode succeeded"}},
 	},
 	"List etcd3":                  {cause: model.CauseStorage, isEtcdCall: true, isList: true},
 	"List(recursive=true) etcd3":  {cause: model.CauseStorage, isEtcdCall: true, isList: true},
 	"List(recursive=false) etcd3": {cause: model.CauseStorage, isEtcdCall: true, isList: true},
 	"cacher.Get":                  {cause: model.CauseStorage},
 
-	"SerializeObject": {cause: model.CauseResponseWrite, hints: traceblock.Hints{LastSteps: []string{"Write call succeeded"}}},
+	"SerializeObject":        {cause: model.CauseResponseWrite, hints: traceblock.Hints{LastSteps: []string{"Write call succeeded"}}},
+	"WatchServer.HandleHTTP": {cause: model.CauseResponseWrite},
 
 	partExecution: {isExecution: true},
 }
@@ -132,6 +140,17 @@ var steps = map[string]*meaning{
 	"Resized result":                   {cause: model.CauseProcessing},
 	"watchCache locked acquired":       {cause: model.CauseProcessing},
 
+	// The watch cache's own work, from 1.37 on.
+	"ListKeys success":                       {cause: model.CauseProcessing},
+	"GetByKey success":                       {cause: model.CauseProcessing},
+	"GetByKey failed":                        {cause: model.CauseProcessing},
+	"GetByIndexSnapshot success":             {cause: model.CauseProcessing},
+	"GetByIndexSnapshot fail":                {cause: model.CauseProcessing},
+	"GetExactSnapshotLocked success":         {cause: model.CauseProcessing},
+	"GetExactSnapshotLocked failed":          {cause: model.CauseProcessing},
+	"GetLatestSnapshotOrBuildLocked success": {cause: model.CauseProcessing},
+	"GetLatestSnapshotOrBuildLocked failed":  {cause: model.CauseProcessing},
+
 	"Listing from storage done": {cause: model.CauseStorage, precedesResponse: true},
 	"About to write a response": {cause: model.CauseStorage, causeIn: "Get", coversAdmission: true, precedesResponse: true},
 	"initial value restored":    {cause: model.CauseStorage},
@@ -142,6 +161,11 @@ var steps = map[string]*meaning{
 	"Txn call finished":         {cause: model.CauseStorage},
 	"Txn call failed":           {cause: model.CauseStorage},
 	"watchCache fresh enough":   {cause: model.CauseStorage},
+	"Get call succeeded":        {cause: model.CauseStorage},
+	"Get call failed":           {cause: model.CauseStorage},
+	// A list from the cache first asks etcd for its revision.
+	"getCurrentRV success":              {cause: model.CauseStorage},
+	"GetCurrentResourceVersion succeed": {cause: model.CauseStorage},
 	// From 1.25 on, all that is left in it is to get an etcd lease for a TTL.
 	"Transaction prepared": {cause: model.CauseStorage, needsAuditID: true},
 
@@ -152,10 +176,24 @@ var steps = map[string]*meaning{
 	"Write to database call finished":  {coversAdmission: true},
 	"Write to database call failed":    {coversAdmission: true},
 
-	"TransformToStorage succeeded": {cause: model.CauseEncryption},
-	"TransformToStorage finished":  {cause: model.CauseEncryption},
-	"TransformToStorage failed":    {cause: model.CauseEncryption},
+	"TransformToStorage succeeded":   {cause: model.CauseEncryption},
+	"TransformToStorage finished":    {cause: model.CauseEncryption},
+	"TransformToStorage failed":      {cause: model.CauseEncryption},
+	"TransformFromStorage succeeded": {cause: model.CauseEncryption},
+	"TransformFromStorage failed":    {cause: model.CauseEncryption},
 
+	// These lie inside a call to storage, but do not wait for it. Decoding may include decryption.
+	"About to Encode":                                              {},
+	"About to fetch object from cache":                             {},
+	"About to Get from underlying storage":                         {},
+	"About to Get from underlying storage - cache not initialized": {},
+	"decode succeeded":                                             {},
+	"decode finished":                                              {},
+	"decode failed":                                                {},
+	"Decode succeeded":                                             {},
+	"Decode failed":                                                {},
+
+	"Writing initial events done": {cause: model.CauseResponseWrite},
 	"Writing http response done":  {cause: model.CauseResponseWrite},
 	"Transformed response object": {cause: model.CauseResponseWrite},
 }
@@ -198,9 +236,11 @@ func stepCause(step, parent *traceblock.Item) model.Cause {
 	if row.cause != "" && (row.causeIn == "" || row.causeIn == parentName) && (hasAuditID || !row.needsAuditID) {
 		return row.cause
 	}
-	// An update calls webhooks from inside its call to etcd, so that call proves nothing for a step.
-	if cause := traceMeaning(parentName).cause; cause != model.CauseStorage {
-		return cause
+	// A step of a later release is taken for what its trace is. An update calls
+	// webhooks from inside its call to etcd, so that call proves nothing for a step.
+	trace := traceMeaning(parentName)
+	if trace.cause != model.CauseStorage || (row == unknown && !trace.hints.CallsBack) {
+		return trace.cause
 	}
 	return ""
 }
