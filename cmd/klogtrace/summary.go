@@ -77,6 +77,11 @@ func (j *job) summarize(result *outcome) {
 	if len(skipped) > 0 {
 		j.env.say("skipped " + strings.Join(skipped, ", "))
 	}
+	for damage := range model.Damages {
+		if n := stats.Damaged[damage]; n > 0 {
+			j.env.say(fmt.Sprintf("results may be missing: %s %s. %s", count(n, damage.Noun()), damage.Describe(), damage.Remedy()))
+		}
+	}
 	if stats.Headless > 0 {
 		j.env.say(count(stats.Headless, "fragment") + " kept as log records, not spans: the block's first line is missing")
 	}

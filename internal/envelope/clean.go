@@ -10,12 +10,14 @@ const (
 	escape        = 0x1b
 	byteOrderMark = "\uFEFF"
 	noBreakSpace  = "\u00a0"
+	// boxSide is the frame that k9s draws around a log.
+	boxSide = "│"
 	// paddingZone covers a klog header, and the indent after "Trace[N]:".
 	paddingZone = 64
 )
 
 // clean removes what saving a file adds to a line: a byte-order mark, colour
-// codes, no-break spaces and carriage returns.
+// codes, no-break spaces, a frame and carriage returns.
 func (r *Reader) clean(raw []byte) []byte {
 	if scan.HasPrefix(raw, byteOrderMark) {
 		raw = raw[len(byteOrderMark):]
@@ -28,6 +30,9 @@ func (r *Reader) clean(raw []byte) []byte {
 	// A web page pads with no-break spaces. One further on is a value's own.
 	if head := raw[:min(len(raw), paddingZone)]; bytes.IndexByte(head, noBreakSpace[0]) >= 0 && bytes.Contains(head, []byte(noBreakSpace)) {
 		raw = bytes.ReplaceAll(raw, []byte(noBreakSpace), []byte(" "))
+	}
+	if scan.HasPrefix(raw, boxSide) {
+		return scan.TrimRight(bytes.TrimSuffix(scan.TrimRight(bytes.TrimPrefix(raw[len(boxSide):], []byte(" "))), []byte(boxSide)))
 	}
 	return trimCarriageReturns(raw)
 }

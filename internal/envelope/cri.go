@@ -66,7 +66,9 @@ type partial struct {
 // emitPiece passes on a line, or keeps a piece of one until its last piece comes.
 func (r *Reader) emitPiece(text []byte, isPartial bool, h Handler) {
 	if len(r.partials) == 0 && !isPartial {
-		r.emit(text, h)
+		if !r.readVCluster(text, h) {
+			r.emit(text, h)
+		}
 		return
 	}
 	i := slices.IndexFunc(r.partials, func(p partial) bool { return p.source == r.line.Source })

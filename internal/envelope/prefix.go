@@ -44,7 +44,8 @@ func (r *Reader) readPrefixed(raw []byte, h Handler) bool {
 	if length == 0 {
 		return false
 	}
-	p.read(raw[:length])
+	r.prefix = raw[:length]
+	p.read(r.prefix)
 	text := raw[length:]
 	if scan.HasSuffix(raw[:length], logfmtMessage) {
 		text = r.unquoteLogfmt(raw[length-1:], &p)
@@ -144,7 +145,7 @@ func (p *prefix) read(text []byte) {
 			text = text[n:]
 			continue
 		}
-		if stdout, isPartial, n := readCRITags(text); n > 0 && p.time != nil {
+		if stdout, isPartial, n := readCRITags(text); n > 0 && (p.time != nil || p.nameCount == 0) {
 			p.stdout, p.isPartial, text = stdout, isPartial, text[n:]
 			continue
 		}
@@ -157,10 +158,10 @@ func (p *prefix) read(text []byte) {
 	}
 }
 
-// readTime reads a date and time, bare or after a bracket. The first one counts.
+// readTime reads a date and time, bare or after a mark such as a bracket. The first one counts.
 func (p *prefix) readTime(text []byte) (length int) {
 	from := 0
-	if text[0] == '[' {
+	if text[0] == '[' || text[0] == '`' || text[0] == '\'' {
 		from = 1
 	}
 	_, n := scan.ReadDateTime(text[from:])
@@ -182,7 +183,10 @@ func (p *prefix) readWord(word []byte) {
 		p.pod = word[len("[pod/") : len(word)-1]
 		return
 	}
-	name := bytes.Trim(word, "[]():|,")
+	if scan.HasSuffix(word, "]") && bytes.Contains(word, []byte(".go:")) {
+		return // The end of a klog header that has lost its start.
+	}
+	name := bytes.Trim(word, "[]():|,`")
 	if !isIPv4(name) && (!slices.ContainsFunc(name, scan.IsLetter) || isNoise(name)) {
 		return
 	}
@@ -213,6 +217,10 @@ func isNoise(word []byte) bool {
 	}
 	// A time in some other notation, such as 11:12:15Z or 10/Mar/2025:11:12:15.
 	if scan.IsDigit(word[0]) && bytes.IndexByte(word, ':') > 0 {
+		return true
+	}
+	// What is left of a time that has lost its start.
+	if len(word) > 2 && len(bytes.Trim(word, "0123456789-+:.TZ")) == 0 {
 		return true
 	}
 	for _, known := range noise {
@@ -267,13 +275,7 @@ func (r *Reader) setPrefixOrigin(p *prefix) {
 	if p.file == nil && p.pod == nil && p.program == nil && p.nameCount == 0 {
 		return
 	}
-	r.key = append(r.key[:0], r.outerKey...)
-	r.key = append(append(r.key, p.file...), 0)
-	r.key = append(append(r.key, p.pod...), 0)
-	r.key = append(append(r.key, p.program...), 0)
-	for _, name := range p.names[:p.nameCount] {
-		r.key = append(append(r.key, name...), 0)
-	}
+	r.key = p.appendIdentity(append(r.key[:0], r.outerKey...))
 	if r.useOrigin() {
 		return
 	}
@@ -282,6 +284,17 @@ func (r *Reader) setPrefixOrigin(p *prefix) {
 	if isGuess := p.pod == nil && p.program == nil && !p.isStern(); !isGuess || len(r.origins) < MaxSources/10 {
 		r.addOrigin(p.origin())
 	}
+}
+
+// appendIdentity appends all that tells the prefix's source from others.
+func (p *prefix) appendIdentity(key []byte) []byte {
+	key = append(append(key, p.file...), 0)
+	key = append(append(key, p.pod...), 0)
+	key = append(append(key, p.program...), 0)
+	for _, name := range p.names[:p.nameCount] {
+		key = append(append(key, name...), 0)
+	}
+	return key
 }
 
 func (p *prefix) origin() Origin {

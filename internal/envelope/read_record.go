@@ -24,7 +24,7 @@ func (r *Reader) ReadRecord(rec *Record, h Handler) {
 	}
 	for line := range bytes.Lines(text) {
 		r.line = described
-		r.unwrap(bytes.TrimSuffix(line, []byte("\n")), h)
+		r.unwrap(r.clean(bytes.TrimSuffix(line, []byte("\n"))), h)
 	}
 }
 

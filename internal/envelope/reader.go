@@ -7,6 +7,7 @@
 //   - records: JSON from Docker, the journal and the clouds, or named values
 //     from a CSV file or a collector pipeline (see Record);
 //   - any text before a log's own, read for what it names;
+//   - the lines of vcluster, which takes those of its programs apart;
 //   - the section titles of minikube, kubectl cluster-info dump and tail.
 package envelope
 
@@ -53,6 +54,8 @@ type Line struct {
 	Caller *Caller
 	// Fault is set if the line must be skipped. Text then holds its beginning.
 	Fault Fault
+	// Width is how many bytes the line had in its file, wrapper and all. It is 0 for a record.
+	Width int
 }
 
 // Caller stands in for the header of an entry.
@@ -60,6 +63,8 @@ type Caller struct {
 	Severity model.Severity
 	File     []byte
 	Line     int
+	// HasLostSeverity is set if the entry may be graver than Severity says.
+	HasLostSeverity bool
 }
 
 // Timestamp is a wrapper's time. It is parsed only when asked for, because most
@@ -67,6 +72,14 @@ type Caller struct {
 type Timestamp struct {
 	text     []byte
 	unixNano int64
+}
+
+// TimestampOf returns the Timestamp of a moment, or an empty one for the zero time.
+func TimestampOf(t time.Time) Timestamp {
+	if t.IsZero() {
+		return Timestamp{}
+	}
+	return Timestamp{unixNano: t.UnixNano()}
 }
 
 // Read returns the time, if the wrapper had one with a year.
@@ -88,6 +101,8 @@ type Handler interface {
 	// InValue reports whether the latest line ended in the middle of a value.
 	// The next line is then not searched for an unfamiliar prefix.
 	InValue() bool
+	// Rename says that the lines of one source belong to another, which has had none yet.
+	Rename(from, to Source)
 }
 
 // Syntax is all that a Reader knows of the formats inside its wrappers.
@@ -111,6 +126,7 @@ type Reader struct {
 	latest   Source
 	partials []partial
 	shapes   shapes
+	first    firstLine
 
 	// The rest holds nothing from one line to the next.
 	line     Line
@@ -119,6 +135,8 @@ type Reader struct {
 	plain    []byte
 	text     []byte
 	unquoted []byte
+	// prefix is the text before the current line's own, unless it is the container runtime's.
+	prefix []byte
 	// outerKey is the identity of the record whose text is being unwrapped.
 	outerKey []byte
 	// record and element hold a JSON line and one member of its list. They are
@@ -147,11 +165,17 @@ func (r *Reader) Flush(h Handler) {
 func (r *Reader) ReadLine(raw []byte, h Handler) {
 	r.line, r.outerKey = Line{Source: Source{Origin: r.section}}, r.outerKey[:0]
 	raw = trimZeros(raw) // They do not count towards the line's length.
-	r.unwrap(raw[:min(len(raw), MaxRawLineSize)], h)
+	raw = r.clean(raw[:min(len(raw), MaxRawLineSize)])
+	r.line.Width = len(raw)
+	if !r.first.isPast {
+		raw = r.mendStart(raw)
+	}
+	r.unwrap(raw, h)
 }
 
+// unwrap takes a line that has been cleaned.
 func (r *Reader) unwrap(raw []byte, h Handler) {
-	raw = r.clean(raw)
+	r.prefix = nil
 	switch {
 	case r.syntax.Begins(raw):
 		r.emit(raw, h)
@@ -160,7 +184,7 @@ func (r *Reader) unwrap(raw []byte, h Handler) {
 		if !r.readJSON(raw, h) {
 			r.emitUnmarked(raw, h)
 		}
-	case r.readTitle(raw, h), r.readPrefixed(raw, h):
+	case r.readTitle(raw, h), r.readVCluster(raw, h), r.readPrefixed(raw, h):
 	default:
 		r.emitUnmarked(raw, h)
 	}
@@ -182,6 +206,9 @@ func (r *Reader) emit(text []byte, h Handler) {
 	fault := r.line.Fault
 	if len(r.line.Text) > MaxLineSize && fault == 0 {
 		r.line.Fault = TooLong
+	}
+	if !r.first.isDone {
+		r.compareWithFirst(h)
 	}
 	h.Line(&r.line)
 	r.line.Fault, r.line.Caller = fault, nil

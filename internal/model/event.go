@@ -59,6 +59,8 @@ type Meaning struct {
 
 	// BlockNumber is the N of a fragment's Trace[N].
 	BlockNumber int64
+	// LostBlock is set for a fragment whose first line is missing.
+	LostBlock LostBlock
 }
 
 // EventKind says what happened. Its value is the event name of the log record.

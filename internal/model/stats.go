@@ -56,6 +56,10 @@ type Stats struct {
 	// block's first line is missing.
 	Records, Fragments, Headless int64
 	Skipped                      [SkipReasons]int64
+	// Damaged counts the lines or blocks that were spoiled, by kind.
+	Damaged [Damages]int64
+	// LongestFragment is the headless fragment whose block took longest, or nil.
+	LongestFragment *Event
 	// First and Last bound the times of the spans and records.
 	First, Last time.Time
 }
@@ -74,6 +78,10 @@ func (s *Stats) Add(other *Stats) {
 	for reason, count := range other.Skipped {
 		s.Skipped[reason] += count
 	}
+	for damage, count := range other.Damaged {
+		s.Damaged[damage] += count
+	}
+	s.NoteFragment(other.LongestFragment)
 	s.Cover(other.First, other.Last)
 }
 

@@ -61,6 +61,9 @@ func (l *Logger) BadInput(stats *model.Stats, fields ...zap.Field) {
 			l.Warn("Skipped lines "+reason.Describe(), count, fields...)
 		}
 	}
+	for damage := range model.Damages {
+		l.Warn("Results may be missing: found "+damage.Noun()+"s "+damage.Describe(), stats.Damaged[damage], fields...)
+	}
 	l.Warn("Emitted blocks that were cut off, marked klog.trace.incomplete", stats.Incomplete, fields...)
 	l.Warn("Emitted lines of blocks as klog.trace.fragment records: their first line is missing or they are damaged", stats.Fragments, fields...)
 }

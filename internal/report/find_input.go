@@ -1,24 +1,60 @@
 package report
 
-import "github.com/klogtrace/klogtrace/internal/model"
+import (
+	"fmt"
 
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+// findPartialInput tells of what could not be read. It is a warning if trouble
+// may have gone unseen, and a note if a block merely lacks some of its steps.
 func findPartialInput(stats *model.Stats) []Finding {
 	f := Finding{Kind: PartialInput, Severity: Note, Title: "Parts of the log could not be used, so counts may be too low"}
-	note := func(n int64, noun, what string) {
-		if n > 0 {
-			f.Count += int(n)
-			f.Evidence = append(f.Evidence, count(n, noun)+" "+what+".")
+	add := func(severity Severity, n int64, noun, what string) {
+		if n == 0 {
+			return
+		}
+		f.Count += int(n)
+		f.Evidence = append(f.Evidence, count(n, noun)+" "+what+".")
+		if severity == Warning {
+			f.Severity = Warning
 		}
 	}
-	note(stats.Incomplete, "block", "cut off before the end")
-	note(stats.Fragments, "block", "damaged, or without the first line")
+	for damage := range model.Damages {
+		if n := stats.Damaged[damage]; n > 0 && f.Next == "" {
+			f.Title, f.Next = "Results may be missing: parts of the log could not be read", damage.Remedy()
+		}
+		add(Warning, stats.Damaged[damage], damage.Noun(), damage.Describe())
+	}
+	add(Note, stats.Incomplete, "block", "with lines missing or cut off")
+	add(Note, stats.Fragments, "block", "damaged, or without the first line")
 	for reason := range model.SkipReasons {
 		if reason.IsLimit() {
-			note(stats.Skipped[reason], "line", reason.Describe())
+			add(Warning, stats.Skipped[reason], "line", reason.Describe())
 		}
+	}
+	if e := stats.LongestFragment; e != nil {
+		f.tellOfLostBlock(&e.LostBlock)
 	}
 	if f.Count == 0 {
 		return nil
 	}
 	return []Finding{f}
+}
+
+// tellOfLostBlock adds what the longest block without a first line still shows. No other finding counts it.
+func (f *Finding) tellOfLostBlock(lost *model.LostBlock) {
+	what := lost.Cause.Info().Sentence
+	if lost.Webhook != "" {
+		what = "waited on the webhook " + quote(lost.Webhook)
+	}
+	sentence := fmt.Sprintf("A block of %s %s, and its first line is missing", Millis(lost.Length), what)
+	f.Severity = Warning
+	f.Evidence = append(f.Evidence, fmt.Sprintf("The longest without its first line took %.1f ms. That line names the request.", lost.Length.Seconds()*1000))
+	if f.Next != "" {
+		f.Evidence = append(f.Evidence, sentence+".")
+		return
+	}
+	f.Title, f.Cause = sentence, string(lost.Cause)
+	f.Next = "Read more of the log, from before that block. With grep, keep all lines that hold 'Trace['."
 }

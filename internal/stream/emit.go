@@ -29,7 +29,7 @@ func (d *Decoder) emitHeld(s *source) {
 		if next := &d.framer.class; !s.hasSeenHeader && next.Kind == format.KlogText && d.framer.latest == s {
 			s.calendar.observe(next.Header.Stamp)
 		}
-		d.emitFragment(s, s.number, h, validString(h.text))
+		d.emitHeadless(s, h, validString(h.text))
 	default:
 		d.emitText(s)
 	}
@@ -120,7 +120,7 @@ func (d *Decoder) emitEntry(s *source, h *heldEntry, identity string) {
 
 func (d *Decoder) emitBlock(s *source, f *frame, h *heldEntry, text string) {
 	stats := &d.out.Stats
-	block, err := d.parser.Parse(text, kube.HintsOf)
+	block, isCut, err := d.parseBlock(s, f, text)
 	if errors.Is(err, traceblock.ErrTooDeep) {
 		stats.Skipped[model.BlockTooDeep] += h.lines
 		return
@@ -141,13 +141,17 @@ func (d *Decoder) emitBlock(s *source, f *frame, h *heldEntry, text string) {
 	if block.Incomplete {
 		stats.Incomplete++
 	}
-	d.addTrace(s, s.history.Trace(block, start))
+	if isCut {
+		d.addTrace(s, s.history.TraceOfCutBlock(block, start))
+	} else {
+		d.addTrace(s, s.history.Trace(block, start))
+	}
 	if len(block.Unparsed) > 0 {
 		d.emitFragment(s, f.number, h, strings.Join(block.Unparsed, "\n"))
 	}
 }
 
-func (d *Decoder) emitFragment(s *source, number int64, h *heldEntry, text string) {
+func (d *Decoder) emitFragment(s *source, number int64, h *heldEntry, text string) *model.Event {
 	d.out.Stats.Fragments++
 	at := h.time
 	if at.IsZero() {
@@ -156,6 +160,7 @@ func (d *Decoder) emitFragment(s *source, number int64, h *heldEntry, text strin
 	text = scan.TrimRight(text)
 	event := &model.Event{Severity: model.Warning, Message: text, Summary: text, Meaning: model.Meaning{Kind: model.Fragment, BlockNumber: number}}
 	d.addEvent(s, event, at, h.path, firstLine(text))
+	return event
 }
 
 func (d *Decoder) addTrace(s *source, t *model.Trace) { d.addTraceOf(d.serverOf(s), t) }

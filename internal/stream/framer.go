@@ -26,6 +26,7 @@ type framer struct {
 	latest  *source
 	// class is that of the current line.
 	class format.Line
+	edge  screenEdge
 }
 
 // entrySink is told of entries. The source's frame is up to date at each call.
@@ -62,6 +63,16 @@ func (f *framer) Line(line *envelope.Line) {
 	f.stats.Lines++
 	s.blanks = 0
 	format.Classify(line.Text, &f.class)
+	if kind := f.class.Kind; (kind == format.KlogText || kind == format.BlockLine) && line.Fault == 0 && traceblock.IsJoined(f.class.Message) {
+		f.joinedLines(s, line)
+		return
+	}
+	f.watchForDamage(s, line)
+	f.frameLine(s, line)
+}
+
+// frameLine takes the line that f.class describes.
+func (f *framer) frameLine(s *source, line *envelope.Line) {
 	switch kind := f.class.Kind; {
 	case line.Fault == envelope.TooLong:
 		f.longLine(s, line)

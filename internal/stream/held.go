@@ -98,7 +98,8 @@ func (d *Decoder) admit(s *source, line *envelope.Line, class *format.Line, seve
 	if severity == model.Info && d.beginRequestLine(s, line, class) {
 		reason = model.BelowDuration
 	}
-	if s.held.request.any() || d.wants(severity, severity == model.Warning, class.Message) {
+	mayBeError := line.Caller != nil && line.Caller.HasLostSeverity
+	if s.held.request.any() || mayBeError || d.wants(severity, severity == model.Warning, class.Message) {
 		return true
 	}
 	d.skip(s, reason)
@@ -122,7 +123,7 @@ func (d *Decoder) beginHeaderless(s *source, line *envelope.Line, class *format.
 		return
 	}
 	h := &s.held
-	h.severity, h.codeLine = caller.Severity, caller.Line
+	h.severity, h.codeLine, h.mayBeWarning = caller.Severity, caller.Line, caller.HasLostSeverity
 	if written, ok := line.Time.Read(); ok {
 		h.time = written.Instant()
 	} else {

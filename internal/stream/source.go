@@ -50,6 +50,8 @@ type frame struct {
 	strays int
 	// isDamaged is set if a line of the block was skipped.
 	isDamaged bool
+	// isWrapped is set if a terminal has wrapped a line of the entry.
+	isWrapped bool
 }
 
 func (f *frame) isInBlock() bool { return f.kind == blockEntry || f.kind == fragmentEntry }

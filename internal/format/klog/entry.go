@@ -156,3 +156,16 @@ func PromisesMore[T scan.Text](line T) bool {
 func ClosesValue(line []byte) bool {
 	return scan.HasPrefix(line, " >") || scan.HasPrefix(line, ">") || scan.HasPrefix(line, "}") || scan.HasPrefix(line, "]")
 }
+
+// CountQuotes counts the quotes that are not escaped.
+func CountQuotes(text []byte) (count int) {
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			count++
+		}
+	}
+	return count
+}

@@ -43,15 +43,24 @@ func (p *Parser) Parse(text string, hintsOf func(name string) *Hints) (*Block, e
 		// The logger never puts a blank line here, so all lines were double-spaced.
 		text = strings.ReplaceAll(text, "\n\n", "\n")
 	}
-	b := &p.block
-	*b = Block{Number: number, FirstLine: scan.TrimRight(firstLine), Items: b.Items[:0]}
-	p.fields, p.open, p.indented, p.ended = p.fields[:0], append(p.open[:0], openTrace{}), false, false
-
+	p.begin(number, firstLine)
 	part, rest := cutPart(text, prefix)
 	if !p.readPart(part[prefixLen:], p.header) {
 		return nil, ErrHeader
 	}
+	return p.readItems(rest, prefix, hintsOf)
+}
+
+func (p *Parser) begin(number int64, firstLine string) {
+	p.block = Block{Number: number, FirstLine: scan.TrimRight(firstLine), Items: p.block.Items[:0]}
+	p.fields, p.open, p.indented, p.ended = p.fields[:0], append(p.open[:0], openTrace{}), false, false
+}
+
+// readItems reads the lines after the header, and gives the items their times.
+func (p *Parser) readItems(rest, prefix string, hintsOf func(name string) *Hints) (*Block, error) {
+	b := &p.block
 	for rest != "" {
+		var part string
 		part, rest = cutPart(rest, prefix)
 		if !p.readPart(strings.TrimPrefix(part[len(prefix):], " "), p.item) {
 			b.Incomplete = true
@@ -134,7 +143,7 @@ func (p *Parser) setFields(it *Item, text string) {
 }
 
 func (p *Parser) item(s string) bool {
-	if len(s) > 1 && s[0] == '[' && scan.IsDigit(s[1]) {
+	if isBracketed(s) {
 		return p.bracketedLine(s)
 	}
 	t, ok := readTail(s)
@@ -174,6 +183,8 @@ func (p *Parser) add(it Item) {
 		p.open = append(p.open, openTrace{index: index})
 	}
 }
+
+func isBracketed(s string) bool { return len(s) > 1 && s[0] == '[' && scan.IsDigit(s[1]) }
 
 // bracketedLine reads the end line, or a step of the old dialect.
 func (p *Parser) bracketedLine(s string) bool {

@@ -44,10 +44,11 @@ func readTimes(header string) (t times, ok bool) {
 	} else {
 		t.started.Wall = readStart(s)
 	}
-	// A node without a battery starts in 1970; OTLP cannot say anything earlier.
-	year := t.started.Wall.Year()
-	return t, year >= 1970 && year <= 2200
+	return t, isPlausible(t.started.Wall)
 }
+
+// isPlausible allows 1970, when a node without a battery starts. OTLP cannot say anything earlier.
+func isPlausible(start time.Time) bool { return start.Year() >= 1970 && start.Year() <= 2200 }
 
 // readStart reads 02-Jan-2006 15:04:05.000, or returns the zero time.
 func readStart(s string) time.Time {
