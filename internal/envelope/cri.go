@@ -66,7 +66,7 @@ type partial struct {
 // emitPiece passes on a line, or keeps a piece of one until its last piece comes.
 func (r *Reader) emitPiece(text []byte, isPartial bool, h Handler) {
 	if len(r.partials) == 0 && !isPartial {
-		if !r.readVCluster(text, h) {
+		if !mayBeVCluster(text) || !r.readVCluster(text, h) {
 			r.emit(text, h)
 		}
 		return

@@ -184,7 +184,7 @@ func (r *Reader) unwrap(raw []byte, h Handler) {
 		if !r.readJSON(raw, h) {
 			r.emitUnmarked(raw, h)
 		}
-	case r.readTitle(raw, h), r.readVCluster(raw, h), r.readPrefixed(raw, h):
+	case r.readTitle(raw, h), mayBeVCluster(raw) && r.readVCluster(raw, h), r.readPrefixed(raw, h):
 	default:
 		r.emitUnmarked(raw, h)
 	}

@@ -17,12 +17,14 @@ import (
 // severity and time are lost. A line that had no header has no location.
 const vclusterMark = `{"component": "vcluster", "component": "`
 
+// mayBeVCluster is a quick test. Nearly every line fails it.
+func mayBeVCluster(raw []byte) bool {
+	return len(raw) > len(vclusterMark) && raw[0] != '{' && (raw[len(raw)-1] == '}' || raw[len(raw)-1] == ' ')
+}
+
 // readVCluster puts such a line together again.
 func (r *Reader) readVCluster(raw []byte, h Handler) bool {
-	if len(raw) == 0 || raw[0] == '{' || !scan.HasSuffix(scan.TrimRight(raw), `"}`) {
-		return false
-	}
-	at := bytes.LastIndex(raw, []byte(vclusterMark))
+	at := bytes.Index(raw, []byte(vclusterMark))
 	if at < 0 {
 		return false
 	}

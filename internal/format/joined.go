@@ -9,6 +9,19 @@ import (
 	"github.com/klogtrace/klogtrace/internal/scan"
 )
 
+// IsJoined reports whether the line holds several lines of a block.
+func (l *Line) IsJoined() bool {
+	switch {
+	case l.Kind != KlogText && l.Kind != BlockLine:
+		return false
+	case l.Block.Role == traceblock.NotInBlock:
+		return traceblock.EndsWithLines(l.Message)
+	case l.Block.Role == traceblock.EndLine && l.Block.Len < len(l.Message):
+		return traceblock.HoldsLines(l.Message) || traceblock.EndsWithLines(l.Message)
+	}
+	return traceblock.HoldsLines(l.Message)
+}
+
 // SplitJoined gives the lines of a text whose new lines became spaces or "\n",
 // or were dropped. The wrappers of the later lines are left out.
 func SplitJoined(text []byte) iter.Seq[[]byte] {

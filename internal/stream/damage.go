@@ -49,6 +49,9 @@ func (f *framer) watchForDamage(s *source, line *envelope.Line) {
 	if edge.previous.source != nil {
 		f.judgePrevious(class.Kind == format.Plain)
 	}
+	if class.Kind == format.BlockLine && edge.widest > maxScreenWidth {
+		return
+	}
 	if class.Kind == format.KlogText && traceblock.IsUnnumbered(class.Message) {
 		f.noteDamage(model.UnnumberedBlock)
 	}

@@ -63,7 +63,7 @@ func (f *framer) Line(line *envelope.Line) {
 	f.stats.Lines++
 	s.blanks = 0
 	format.Classify(line.Text, &f.class)
-	if kind := f.class.Kind; (kind == format.KlogText || kind == format.BlockLine) && line.Fault == 0 && traceblock.IsJoined(f.class.Message) {
+	if line.Fault == 0 && f.class.IsJoined() {
 		f.joinedLines(s, line)
 		return
 	}

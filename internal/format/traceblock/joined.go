@@ -8,18 +8,21 @@ import (
 
 // This file finds the lines of a block whose new lines were lost, as in a web form.
 
-// IsJoined reports whether one line holds several lines of the block that it begins or ends with.
+// HoldsLines reports whether a line of a block holds more lines of that block.
 // A client cannot imitate that, because it does not know the block's number.
-func IsJoined(message []byte) bool {
-	if prefix := Prefix(message); prefix != nil && bytes.Contains(message[len(prefix):], prefix) {
-		return true
-	}
-	if !scan.HasSuffix(scan.TrimRight(message), EndMark) {
+func HoldsLines(line []byte) bool {
+	prefix := line[:bytes.IndexByte(line, ':')+1]
+	return bytes.Contains(line[len(prefix):], prefix)
+}
+
+// EndsWithLines reports whether some other line ends with two or more lines of a block.
+func EndsWithLines(line []byte) bool {
+	if !scan.HasSuffix(scan.TrimRight(line), EndMark) {
 		return false
 	}
-	last := max(0, bytes.LastIndex(message, []byte(Marker)))
-	prefix := Prefix(message[last:])
-	return prefix != nil && bytes.Contains(message[:last], prefix)
+	last := max(0, bytes.LastIndex(line, []byte(Marker)))
+	prefix := Prefix(line[last:])
+	return prefix != nil && bytes.Contains(line[:last], prefix)
 }
 
 // Prefix returns the "Trace[N]:" that line begins with, or nil.
