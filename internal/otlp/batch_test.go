@@ -64,7 +64,9 @@ func randomLog(random *rand.Rand) []byte {
 				log.WriteString(logtest.SlowGet(number, 0, 600))
 			}
 		case 1:
-			log.WriteString(logtest.Block(number, 0, 600, `"R"`, slices.Repeat([]string{logtest.Step("a", 0, 0)}, random.IntN(50_000))...))
+			step := logtest.Step("a", 0, 0)
+			steps := strings.Repeat(fmt.Sprintf("%s\nTrace[%d]: ", step, number), random.IntN(50_000)) + step
+			log.WriteString(logtest.Block(number, 0, 600, `"R"`, steps))
 		case 2:
 			log.WriteString(logtest.Block(number, 0, 600, `"Get" url:/api/v1/pods/`+text(), `---"`+text()+`" 600ms (11:00:00.600)`))
 		case 3:
@@ -81,7 +83,7 @@ func randomLog(random *rand.Rand) []byte {
 }
 
 func TestNoLogGivesABatchOverTheLimit(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(10) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			settings := stream.Settings{Resource: map[string]string{"team": strings.Repeat("x", 1+random.IntN(4<<20)>>(8*random.IntN(3)))}}

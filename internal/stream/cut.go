@@ -65,6 +65,9 @@ func lastLoneEntry(data []byte) int {
 		if class.Kind == format.KlogText || class.Kind == format.KlogJSON {
 			return start
 		}
+		if class.Kind == format.Audit {
+			break // Its lines are long, and quicker to read forwards.
+		}
 		end = start - 1
 	}
 	return 0

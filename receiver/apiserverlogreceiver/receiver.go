@@ -7,10 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
-	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/attrs"
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.opentelemetry.io/collector/receiver"
 	"go.uber.org/zap"
 
@@ -22,12 +19,6 @@ import (
 const (
 	// batchSize is about how much text goes into one batch.
 	batchSize = 128 << 10
-	// readSize is about how large a token is.
-	readSize = 64 << 10
-	// maxOpenFiles bounds the read buffers. The file consumer reads half as many
-	// files at once. With more files than that, it cannot keep them all open
-	// between two polls, and misses the last lines of one that is then removed.
-	maxOpenFiles = 256
 	// forgetInterval is how often the state of removed files is freed.
 	forgetInterval = time.Minute
 )
@@ -38,10 +29,10 @@ type logReceiver struct {
 	config  *Config
 	options stream.Options
 
-	consumer *fileconsumer.Manager
-	storage  storage.Client
-	files    files
-	delivery *delivery
+	tailer      *tailer
+	checkpoints *checkpoints
+	files       files
+	delivery    *delivery
 
 	// sawEntry is closed at the first klog line, for the hint about missing blocks.
 	sawEntry     chan struct{}
@@ -64,53 +55,17 @@ func newReceiver(settings receiver.Settings, config *Config) (*logReceiver, erro
 	if r.delivery, err = newDelivery(settings); err != nil {
 		return nil, err
 	}
-	r.consumer, err = newFileConsumer(settings.TelemetrySettings, config, r.consume)
+	r.tailer, err = newTailer(settings.TelemetrySettings, config, r.delivery.notices, r.consume)
 	return r, err
-}
-
-func newFileConsumer(settings component.TelemetrySettings, config *Config, consume func(context.Context, string, [][]byte) error) (*fileconsumer.Manager, error) {
-	charset, err := lookUpEncoding(config.Encoding)
-	if err != nil {
-		return nil, err
-	}
-	split, err := splitFunc(charset)
-	if err != nil {
-		return nil, err
-	}
-	c := fileconsumer.NewConfig()
-	c.Include, c.Exclude, c.StartAt = config.Include, config.Exclude, config.StartAt
-	c.PollInterval, c.FlushPeriod = config.PollInterval, config.ForceFlushPeriod
-	c.Compression, c.MaxLogSize, c.InitialBufferSize = "auto", maxTokenSize, readSize
-	c.MaxConcurrentFiles = maxOpenFiles
-	c.IncludeFileName, c.IncludeFilePath = false, true
-	c.TrimConfig.PreserveLeading, c.TrimConfig.PreserveTrailing = true, true
-	if c.Encoding = config.Encoding; charset == nil {
-		c.Encoding = "utf-8-raw"
-	}
-	budget := newBudget()
-	return c.Build(settings, func(ctx context.Context, tokens [][]byte, attributes map[string]any, _ int64, offsets []int64) error {
-		size := offsets[len(tokens)] - offsets[0]
-		if size == 0 {
-			budget.waitForTurn(ctx)
-			return nil
-		}
-		defer budget.add(-size)
-		defer clear(tokens) // The file consumer would keep them until it has a hundred more.
-		path, _ := attributes[attrs.LogFilePath].(string)
-		if err := consume(ctx, path, tokens); ctx.Err() == nil {
-			return err
-		}
-		return nil // Stopping is no error, and the offset stays where it was.
-	}, fileconsumer.WithSplitFunc(budget.limit(split)))
 }
 
 // Start begins to read.
 func (r *logReceiver) Start(ctx context.Context, host component.Host) (err error) {
 	r.delivery.host = host
-	if r.storage, err = openStorage(ctx, host, r.config.Storage, r.id); err != nil {
+	if r.checkpoints, err = openCheckpoints(ctx, host, r.config.Storage, r.id); err != nil {
 		return err
 	}
-	if err = r.consumer.Start(r.storage); err == nil {
+	if err = r.tailer.start(host, r.checkpoints); err == nil {
 		r.background.Go(r.watchFiles)
 	}
 	return err
@@ -121,9 +76,9 @@ func (r *logReceiver) Start(ctx context.Context, host component.Host) (err error
 func (r *logReceiver) Shutdown(ctx context.Context) error {
 	close(r.stop)
 	r.background.Wait()
-	err := r.consumer.Stop()
-	if r.storage != nil {
-		err = errors.Join(err, r.storage.Close(ctx))
+	err := r.tailer.stop()
+	if r.checkpoints != nil {
+		err = errors.Join(err, r.checkpoints.Close(ctx))
 	}
 	r.delivery.telemetry.Shutdown()
 	return err
@@ -156,9 +111,8 @@ func (r *logReceiver) watchFiles() {
 	}
 }
 
-// consume returns when the pipelines have taken all that the tokens give, or
-// the context is cancelled. Only the latter keeps the offset from moving on.
-func (r *logReceiver) consume(ctx context.Context, path string, tokens [][]byte) error {
+// consume returns when the pipelines have taken all that the tokens give, or the context is cancelled.
+func (r *logReceiver) consume(ctx context.Context, path string, tokens [][]byte) {
 	state := r.files.get(path, r.options)
 	state.mu.Lock()
 	defer state.mu.Unlock()
@@ -168,11 +122,10 @@ func (r *logReceiver) consume(ctx context.Context, path string, tokens [][]byte)
 			size += len(tokens[count])
 		}
 		if err := r.consumeBatch(ctx, path, state.decoder, tokens[:count]); err != nil {
-			return err
+			return
 		}
 		tokens = tokens[count:]
 	}
-	return nil
 }
 
 func (r *logReceiver) consumeBatch(ctx context.Context, path string, decoder *stream.Decoder, tokens [][]byte) error {

@@ -1,0 +1,199 @@
+package apiserverlogreceiver
+
+import (
+	"bufio"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/attrs"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/emit"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componentstatus"
+	"go.uber.org/zap"
+
+	"github.com/klogtrace/klogtrace/internal/notice"
+)
+
+const (
+	// readSize is about how large a token is.
+	readSize = 64 << 10
+	// maxOpenFiles bounds the read buffers. The file consumer reads half as many
+	// files at once. With more files than that, it cannot keep them all open
+	// between two polls, and misses the last lines of one that is then removed.
+	maxOpenFiles = 256
+)
+
+// consumeFunc takes tokens of a file. It returns when they are delivered, or the context is cancelled.
+type consumeFunc func(ctx context.Context, path string, tokens [][]byte)
+
+// tailer runs stanza's file consumer, which loses lines in two cases: a gzip
+// file that is still being written, and a file that was truncated but has kept
+// its head. Its settings cannot change while it runs. So in either case the
+// tailer replaces it with one that has other settings, and the same checkpoint.
+type tailer struct {
+	settings component.TelemetrySettings
+	config   *Config
+	notices  *notice.Logger
+	split    bufio.SplitFunc
+	encoding string
+	consume  consumeFunc
+
+	gzipFiles gzipFiles
+	sizes     fileSizes
+	// interrupt asks for a new file consumer at once, in the middle of a poll.
+	interrupt chan struct{}
+
+	checkpoints *checkpoints
+	consumer    *fileconsumer.Manager
+	// isRereading is set while the file consumer reads shortened files from their beginning.
+	isRereading bool
+
+	stopping   chan struct{}
+	background sync.WaitGroup
+}
+
+func newTailer(settings component.TelemetrySettings, config *Config, notices *notice.Logger, consume consumeFunc) (*tailer, error) {
+	charset, err := lookUpEncoding(config.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	t := &tailer{
+		settings: settings, config: config, notices: notices, consume: consume, encoding: config.Encoding,
+		interrupt: make(chan struct{}, 1), stopping: make(chan struct{}),
+	}
+	if charset == nil {
+		t.encoding = "utf-8-raw"
+	}
+	t.split, err = splitFunc(charset)
+	return t, err
+}
+
+func (t *tailer) newFileConsumer(startAt string) (*fileconsumer.Manager, error) {
+	c := fileconsumer.NewConfig()
+	c.Include, c.Exclude = t.config.Include, slices.Concat(t.config.Exclude, t.gzipFiles.patterns())
+	c.StartAt, c.PollInterval, c.FlushPeriod = startAt, t.config.PollInterval, t.config.ForceFlushPeriod
+	c.Encoding, c.Compression = t.encoding, "auto"
+	c.MaxLogSize, c.InitialBufferSize, c.MaxConcurrentFiles = maxTokenSize, readSize, maxOpenFiles
+	c.IncludeFileName, c.IncludeFilePath = false, true
+	c.TrimConfig.PreserveLeading, c.TrimConfig.PreserveTrailing = true, true
+	if t.isRereading {
+		// It cannot stay on: it takes every log that rotation compresses for a truncated one.
+		c.OnTruncate = fileconsumer.OnTruncateReadWholeFile
+	}
+	budget := newBudget()
+	return c.Build(t.settings, t.callback(budget), fileconsumer.WithSplitFunc(budget.limit(t.split)))
+}
+
+// callback returns no error, since the file consumer would only log it. The
+// offset moves on unless the context is cancelled.
+func (t *tailer) callback(budget *budget) emit.Callback {
+	return func(ctx context.Context, tokens [][]byte, attributes map[string]any, _ int64, offsets []int64) error {
+		path, _ := attributes[attrs.LogFilePath].(string)
+		if t.gzipFiles.putAsideIfUnfinished(path) {
+			signal(t.interrupt)
+			<-ctx.Done()
+			return nil
+		}
+		size := offsets[len(tokens)] - offsets[0]
+		if size == 0 {
+			budget.waitForTurn(ctx)
+			return nil
+		}
+		t.sizes.note(path, offsets[0] == 0)
+		t.consume(ctx, path, tokens)
+		clear(tokens) // The file consumer would keep them until it has a hundred more.
+		budget.add(-size)
+		return nil
+	}
+}
+
+func (t *tailer) start(host component.Host, checkpoints *checkpoints) error {
+	t.checkpoints = checkpoints
+	if err := t.run(t.config.StartAt); err != nil {
+		return err
+	}
+	t.background.Go(func() {
+		if err := t.supervise(); err != nil {
+			componentstatus.ReportStatus(host, componentstatus.NewFatalErrorEvent(err))
+		}
+	})
+	return nil
+}
+
+// stop saves the checkpoint.
+func (t *tailer) stop() error {
+	close(t.stopping)
+	t.background.Wait()
+	if t.consumer == nil {
+		return nil
+	}
+	return t.consumer.Stop()
+}
+
+// supervise replaces the file consumer when that is needed, until the tailer stops.
+func (t *tailer) supervise() (err error) {
+	for err == nil {
+		select {
+		case <-t.stopping:
+			return nil
+		case <-t.interrupt:
+			err = t.replaceConsumer()
+		case <-t.checkpoints.saved:
+			err = t.afterPoll()
+		}
+	}
+	return err
+}
+
+func (t *tailer) afterPoll() error {
+	shortened, wasRereading := t.sizes.takeShortened(), t.isRereading
+	for _, path := range shortened {
+		t.notices.Warn("A file has become shorter, and is read again from its beginning", 1, zap.String("path", path))
+	}
+	t.isRereading = len(shortened) > 0
+	if finished := t.gzipFiles.takeFinished(); finished > 0 || t.isRereading || wasRereading {
+		return t.replaceConsumer()
+	}
+	return nil
+}
+
+func (t *tailer) replaceConsumer() error {
+	old := t.consumer
+	t.consumer = nil
+	if err := old.Stop(); err != nil {
+		return err
+	}
+	drain(t.checkpoints.saved)
+	drain(t.interrupt)
+	// start_at is only about the files that were there when the collector started.
+	return t.run("beginning")
+}
+
+func (t *tailer) run(startAt string) error {
+	consumer, err := t.newFileConsumer(startAt)
+	if err != nil {
+		return err
+	}
+	// One that has failed to start must not be stopped: it would save an empty checkpoint.
+	if err = consumer.Start(t.checkpoints); err == nil {
+		t.consumer = consumer
+	}
+	return err
+}
+
+// signal leaves one signal in a channel, unless there is one already.
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}
+
+func drain(from <-chan struct{}) {
+	select {
+	case <-from:
+	default:
+	}
+}

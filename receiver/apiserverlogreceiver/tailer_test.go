@@ -1,0 +1,94 @@
+package apiserverlogreceiver
+
+import (
+	"os"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/klogtrace/klogtrace/internal/logtest"
+)
+
+// writeNow also gives the file the fake clock's time.
+func (f *fixture) writeNow(name string, data []byte) {
+	require.NoError(f.t, os.Chtimes(f.write(name, string(data)), time.Now(), time.Now()))
+}
+
+func TestAGzipFileThatIsWrittenSlowly(t *testing.T) {
+	for name, c := range map[string]struct {
+		pause      time.Duration
+		hasStorage bool
+	}{
+		"steadily":        {300 * time.Millisecond, true},
+		"with pauses":     {time.Minute, true},
+		"without storage": {time.Second, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f, log := newFixture(t), blocks(100, 2000)
+				if f.config.StartAt = "end"; !c.hasStorage {
+					f.config.Storage = nil
+				}
+				f.start()
+				f.after(time.Second)
+				packed, live := logtest.Gzip(t, []byte(log)), 0
+				for piece := range slices.Chunk(packed, len(packed)/5+1) {
+					assert.Len(t, f.after(0).Roots(), live, "other files are read meanwhile")
+					f.writeNow("[old]/a.log.1.gz", piece)
+					f.after(c.pause)
+					live++
+					f.write("b.log", blocks(live, 1))
+					f.after(time.Second)
+				}
+				logtest.RequireSameContent(t, logtest.Decode(t, blocks(1, live)+log), f.after(2*settled))
+			})
+		})
+	}
+}
+
+func TestAGzipFileThatStaysCutOffGivesWhatItHas(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		packed := logtest.Gzip(t, []byte(blocks(1, 2000)))
+		f.writeNow("a.log.1.gz", packed[:len(packed)/2])
+		f.start()
+		assert.Greater(t, len(f.after(gzipPatience+settled).Roots()), 800)
+		assert.Positive(t, f.logged.FilterMessageSnippet("failed during scan").Len())
+	})
+}
+
+func TestAFileThatIsTruncatedButKeepsItsHead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, head := newFixture(t), blocks(1, 10)
+		path := f.write("a.log", head+blocks(11, 100))
+		f.start()
+		f.after(time.Second)
+		require.NoError(t, os.Truncate(path, int64(len(head))))
+		f.write("a.log", blocks(111, 5))
+		assert.Len(t, f.after(settled).Roots(), 110+15, "its head comes again")
+		assert.Equal(t, 1, f.logged.FilterMessageSnippet("become shorter").Len())
+
+		// Compressing makes a file shorter too, and must repeat nothing.
+		f.writeNow("a.log.1.gz", logtest.Gzip(t, []byte(head+blocks(111, 5))))
+		require.NoError(t, os.Remove(path))
+		assert.Len(t, f.after(2*settled).Roots(), 110+15)
+	})
+}
+
+func TestCopyAndTruncate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		path := f.write("a.log", blocks(1, 100))
+		f.start()
+		f.after(time.Second)
+		f.write("a.log.1", blocks(1, 101))
+		require.NoError(t, os.Truncate(path, 0))
+		f.write("a.log", blocks(102, 10))
+		logtest.RequireSameContent(t, logtest.Decode(t, blocks(1, 111)), f.after(settled))
+		assert.Zero(t, f.logged.Len())
+	})
+}
