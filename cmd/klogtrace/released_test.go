@@ -84,7 +84,9 @@ func convertSample(t *testing.T, path string, released map[row]digest) (all []em
 	require.Equal(t, exitOK, run(t.Context(), []string{"convert", "--min-duration=24h", path}, env), path)
 	result := logtest.ParseJSONLines(t, out.Bytes())
 	for _, span := range result.Spans {
-		all = append(all, emittedSpan(span))
+		if span.Resource["service.name"] != "etcd" { // Nor did it read etcd's log.
+			all = append(all, emittedSpan(span))
+		}
 	}
 	for _, record := range result.Records {
 		if record.Event != "apiserver.request.failure" {

@@ -117,8 +117,8 @@ func (r *Reader) indexText(raw []byte) int {
 	if i := bytes.Index(head, []byte(dockerStart)); i >= 0 {
 		found = i
 	}
-	// JSON inside a quoted message has its own quotes escaped.
-	if i := bytes.Index(head, []byte(logfmtMessage+`{\"`)); i >= 0 {
+	// A line inside a quoted message has its own quotes escaped.
+	if i := bytes.Index(head, []byte(logfmtMessage)); i >= 0 {
 		at := i + len(logfmtMessage)
 		if r.syntax.Begins(r.unquoteLogfmt(raw[at-1:], &prefix{})) {
 			found = at

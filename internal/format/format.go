@@ -34,7 +34,7 @@ const (
 	Audit
 	// Storage is a whole entry of etcd or kine.
 	Storage
-	// ExitError begins with "Error: ", which is how a command says why it ends.
+	// ExitError is how a command says why it ends, without klog.
 	ExitError
 	// Foreign is from a logger that is not read, and that shares the stream, as in k3s.
 	Foreign
@@ -73,7 +73,7 @@ func Classify(text []byte, line *Line) {
 		line.Kind = classifyJSON(text, line)
 	case scan.HasPrefix(text, "panic: "), scan.HasPrefix(text, "fatal error: "):
 		line.Kind = Crash
-	case scan.HasPrefix(text, "Error: "):
+	case scan.HasPrefix(text, "Error: "), isLostElectionOfK3s(text):
 		line.Kind = ExitError
 	default:
 		line.Kind, line.Block = Plain, traceblock.Classify(text)
@@ -129,6 +129,11 @@ func isJSONEntry(object []byte) bool {
 		}
 	}
 	return hasTime && hasMessage
+}
+
+// isLostElectionOfK3s recognises the line with which k3s and RKE2 end when they lose their own lease.
+func isLostElectionOfK3s(text []byte) bool {
+	return scan.HasPrefix(text, `time="`) && bytes.Contains(text, []byte(`" level=fatal msg="leaderelection lost for `))
 }
 
 // isForeignText recognises a line of logrus or of the standard library's

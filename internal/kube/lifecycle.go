@@ -108,18 +108,23 @@ const exitDelay = 30 * time.Second
 func (h *History) lifeMeaning(e *klog.Entry, at time.Time) model.Meaning {
 	life, wording := &h.life, cmp.Or(findLifeWording(e.Message), &lifeWording{})
 	switch {
-	case wording.stage == losesElection, e.Severity >= model.Error && strings.HasSuffix(summary(e), "leader election lost"):
+	case wording.stage == losesElection, e.Severity >= model.Error && mentionsLostElection(summary(e)):
 		return life.loseElection(at)
 	case wording.stage == fails, e.Severity == model.Fatal, life.isExitError(e, at):
 		return life.fail(summary(e), at)
 	case wording.stage == starts:
 		return h.start(e, wording, at)
 	case wording.stage == serves:
-		life.serve()
+		return life.beginToServe(at)
 	case wording.stage == stops, wording.stage == closesPort && !life.renewalFailed.isWithin(exitDelay, at):
 		return life.stop(at)
 	}
 	return model.Meaning{}
+}
+
+// mentionsLostElection recognises the last words of controller-runtime, and those of k3s and RKE2.
+func mentionsLostElection(text string) bool {
+	return strings.HasSuffix(text, "leader election lost") || strings.Contains(text, ` msg="leaderelection lost for `)
 }
 
 // isExitError recognises the "Error: ..." that a component prints without a
@@ -127,6 +132,17 @@ func (h *History) lifeMeaning(e *klog.Entry, at time.Time) model.Meaning {
 func (l *lifecycle) isExitError(e *klog.Entry, at time.Time) bool {
 	err, ok := strings.CutPrefix(e.Message, "Error: ")
 	return ok && e.File == "" && (l.isStartingAt(at) || isStartError(err) || err == "context deadline exceeded")
+}
+
+// beginToServe stands in for a start that the log did not announce, as that of 1.22 in JSON does not.
+func (l *lifecycle) beginToServe(at time.Time) model.Meaning {
+	var found model.Meaning
+	if !l.isStarting && (at.Sub(l.launched).Abs() > longestStart || l.isEnding(at)) {
+		l.launch(at)
+		found.Kind = model.ProcessStart
+	}
+	l.serve()
+	return found
 }
 
 func (l *lifecycle) loseElection(at time.Time) model.Meaning {

@@ -103,7 +103,11 @@ func (h *StorageHistory) Read(e *etcd.Entry, at time.Time) StorageReading {
 		return StorageReading{Meaning: h.process.fail(cmp.Or(e.Value("error"), e.Message), at)}
 	}
 	if wording := findStorageWording(e.Message); wording != nil {
-		return wording.read(h, e, e.Message[len(wording.text):], at)
+		found := wording.read(h, e, e.Message[len(wording.text):], at)
+		if found.Trace != nil && found.Trace.Root().End == 0 {
+			found.Trace = nil
+		}
+		return found
 	}
 	return h.electionSign(e, at)
 }
@@ -179,11 +183,12 @@ func StorageEvent(e *etcd.Entry, meaning *model.Meaning) *model.Event {
 }
 
 // StorageIdentity returns the text from which an entry's IDs are made. It is
-// the same in every encoding and order of keys, since shippers change both.
+// the same in every encoding and order of keys, since shippers change both,
+// and round numbers too.
 func StorageIdentity(e *etcd.Entry) string {
 	parts := make([]string, 0, len(e.Pairs)+2)
 	for _, pair := range e.Pairs {
-		if !strings.HasPrefix(pair.Value, "[") && !strings.HasPrefix(pair.Value, "{") {
+		if pair.Quoted {
 			parts = append(parts, pair.Key+"="+pair.Value)
 		}
 	}

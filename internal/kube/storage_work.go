@@ -13,6 +13,9 @@ import (
 
 // newWork returns the trace of something that storage did. Its span is named "etcd NAME" or "kine NAME".
 func newWork(e *etcd.Entry, work model.StorageWork, name string, start, end time.Time) *model.Trace {
+	if start.Year() <= 1970 || end.Year() > 2200 {
+		start, end = time.Unix(0, 0), time.Unix(0, 0) // The line shows no time, or a damaged one.
+	}
 	return &model.Trace{
 		Source: model.SourceStorage, Work: work, Name: name,
 		Items: []model.Item{{

@@ -143,7 +143,8 @@ func (h *webhookHistory) match(calls []webhookCall, block int64) {
 		if rivals == 1 {
 			best.isTaken, best.takenBy = true, block
 			calls[i].outcome, calls[i].errorType = best.outcome, best.errorType
-			if isOnly {
+			// A time in whole seconds, as vcluster prints it, is too coarse to end a call.
+			if isOnly && best.at.Nanosecond() != 0 {
 				calls[i].failedAfter = elapsed(calls[i].start, best.at)
 			}
 		}

@@ -27,7 +27,7 @@ func (d *Decoder) storageLine(s *source, wrapper *envelope.Line, line *etcd.Line
 	found := history.Read(&d.storageEntry, at)
 	server := d.storageOf(s, line.Program)
 	switch {
-	case found.Trace != nil && found.Trace.Root().Start > 0:
+	case found.Trace != nil:
 		kube.FinishStorageTrace(found.Trace, kube.StorageIdentity(&d.storageEntry))
 		d.addTraceOf(server, found.Trace)
 	case found.Kind != "" || isSevere:

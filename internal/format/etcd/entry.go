@@ -77,7 +77,7 @@ func (l *Line) Fill(e *Entry) {
 	if l.Program == Kine {
 		message = withoutValues(message)
 	}
-	e.Message = valid(scan.TrimRight(message))
+	e.Message = valid(withoutToken(scan.TrimRight(message)))
 }
 
 // quoteEscapes unquotes a message that was cut off before its closing quote.
@@ -85,7 +85,7 @@ var quoteEscapes = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
 
 func (e *Entry) add(key, value string, isQuoted bool) {
 	if len(e.Pairs) < MaxPairs {
-		e.Pairs = append(e.Pairs, Pair{Key: valid(key), Value: valid(value), Quoted: isQuoted})
+		e.Pairs = append(e.Pairs, Pair{Key: valid(key), Value: valid(withoutToken(value)), Quoted: isQuoted})
 	}
 }
 
@@ -130,6 +130,15 @@ func unquote(text string) string {
 		return value
 	}
 	return strings.Trim(text, `"`)
+}
+
+// withoutToken takes the new token out of a login to etcd that was slow.
+func withoutToken(text string) string {
+	before, token, found := strings.Cut(text, "simple_token:")
+	if _, after, isClosed := strings.Cut(token, ">"); found && isClosed {
+		return before + ">" + after
+	}
+	return before
 }
 
 func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

@@ -202,6 +202,8 @@ func TestStoredObjectsAreLeftOut(t *testing.T) {
 	const head = `time="2025-08-23T03:41:22Z" level=error msg="error in txn success:<request_put:<key:\"/registry/secrets/a\" value:\"pass\\\": word`
 	assert.Equal(t, "error in txn: database is locked", read(t, head+`\" > > : database is locked"`).Message)
 	assert.Equal(t, "error in txn", read(t, head).Message, "a line that is cut off")
+	const login = `2020-05-13 16:45:22.917756 W | etcdserver: request "authenticate:<name:root simple_token:abc>" took too long`
+	assert.Equal(t, `request "authenticate:<name:root >" took too long`, read(t, login).Message)
 }
 
 func FuzzScan(f *testing.F) {
