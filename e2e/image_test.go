@@ -14,6 +14,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/e2e/internal/harness"
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/version"
 )
 
 // imageNode runs the DaemonSet's containers from the built image, with buildah in the kubelet's place.
@@ -98,6 +99,9 @@ func TestImage(t *testing.T) {
 func testImagePrograms(t *testing.T, n imageNode) {
 	n.t = t
 	name := n.buildah("from", "--pull-never", imageName)
+	for _, program := range []string{"klogtrace", "otelcol-klogtrace"} {
+		assert.Equal(t, program+" version "+version.String(), n.buildah("run", name, "--", "/"+program, "--version"))
+	}
 	log := logtest.Write(t, t.TempDir(), "apiserver.log", logtest.Read(t, "field/etcd-stalls.log"))
 	require.NoError(t, os.Chmod(log, 0o644))
 	n.buildah("run", "--volume", log+":/apiserver.log:ro", name, "--", "/klogtrace", "convert", "/apiserver.log", "--output", "/tmp/traces.jsonl")
@@ -127,13 +131,13 @@ func testImageAsDaemonSet(t *testing.T, n imageNode) {
 	apiserver.write(slowCreate(1, "*/*", "slow.example.com"))
 	others := writeOtherLogs(t, n.root)
 	collector, metrics := n.start("collector"), n.start("metrics")
-	collector.WaitUntil("what was logged during the upgrade", func() bool {
-		got := sink.Result()
-		return len(got.Where("apiserver.latency.detail", "slow.example.com")) > 0 && !slices.ContainsFunc(others, func(instance string) bool {
-			from := got.From("service.instance.id", instance)
-			return len(from.Spans)+len(from.Records) == 0
+	collector.WaitUntil("the request of the upgrade", func() bool { return len(sink.Result().Where("apiserver.latency.detail", "slow.example.com")) > 0 })
+	for _, instance := range others {
+		collector.WaitUntil("the log of "+instance, func() bool {
+			from := sink.Result().From("service.instance.id", instance)
+			return len(from.Spans)+len(from.Records) > 0
 		})
-	})
+	}
 	_, healthy := harness.Get("http://" + n.podIP + ":13133")
 	assert.True(t, healthy)
 
@@ -158,11 +162,16 @@ func writeOtherLogs(t *testing.T, root string) (instances []string) {
 	const line = "E0310 12:00:00.000000       1 run.go:72] an error of %s\n"
 	logtest.Write(t, root, "var/log/pods/kube-system_kube-scheduler-cp1_scheduler-uid/kube-scheduler/0.log", fmt.Appendf(nil, line, "the scheduler"))
 
+	logtest.Write(t, root, "var/log/pods/kube-system_etcd-cp1_etcd-uid/etcd/0.log",
+		[]byte(`2025-03-10T12:00:00.000000001Z stderr F {"level":"warn","ts":"2025-03-10T12:00:00.000000Z","caller":"wal/wal.go:805",`+
+			`"msg":"slow fdatasync","took":"1.5s","expected-duration":"1s"}`+"\n"))
+	logtest.Write(t, root, "var/log/kubernetes/audit/audit.log", logtest.Read(t, "cases/audit-events.log"))
+
 	// cri-dockerd links to Docker's own file.
 	const dockerLog = "/var/lib/docker/containers/0123/0123-json.log"
 	logtest.Write(t, root, dockerLog, fmt.Appendf(nil, `{"log":%q,"stream":"stderr","time":"2025-03-10T12:00:00.000000001Z"}`+"\n", fmt.Sprintf(line, "the controller manager")))
 	link := filepath.Join(root, "var/log/pods/kube-system_kube-controller-manager-cp1_manager-uid/kube-controller-manager/0.log")
 	require.NoError(t, os.MkdirAll(filepath.Dir(link), 0o755))
 	require.NoError(t, os.Symlink(dockerLog, link))
-	return []string{"scheduler-uid", "manager-uid"}
+	return []string{"scheduler-uid", "etcd-uid", "manager-uid", "cp1:/var/log/kubernetes/audit/audit.log"}
 }

@@ -20,6 +20,9 @@ receivers:
     # Old requests would be counted as if they were happening now.
     start_at: end
     storage: file_storage
+    resource:
+      # The audit log has the same path on every node. With this, its instance differs.
+      host.name: ${env:NODE_NAME:-}
 
 processors:
   apiserver_diagnosis:
@@ -48,15 +51,13 @@ processors:
       - set(log.attributes["code"], log.attributes["http.response.status_code"]) where log.attributes["http.response.status_code"] != nil
       - set(log.attributes["error_type"], log.attributes["error.type"]) where log.attributes["error.type"] != nil
       - truncate_all(log.attributes, 253)
-  transform/instance:
+  # The version joins the resource when the server prints it, and must not start new series.
+  transform/no_version:
     error_mode: ignore
-    trace_statements: &instance
-      # The version joins the resource when the server prints it, and must not start new series.
+    trace_statements:
       - delete_key(resource.attributes, "service.version")
-      # A plain file, such as the audit log, is named by its path, which is the same on every node.
-      - set(resource.attributes["service.instance.id"], "${env:NODE_NAME:-}")
-        where "${env:NODE_NAME:-}" != "" and HasPrefix(resource.attributes["service.instance.id"], "/")
-    log_statements: *instance
+    log_statements:
+      - delete_key(resource.attributes, "service.version")
 
   # count gives a delta for each batch, with the log's times. These three add the deltas up.
   # delta_to_cumulative drops one that is out of order, so batch puts them into one
@@ -166,7 +167,7 @@ service:
   pipelines:
     traces:
       receivers: [apiserver_log]
-      processors: [apiserver_diagnosis, transform/labels, transform/instance]
+      processors: [apiserver_diagnosis, transform/labels, transform/no_version]
       exporters: [forward/requests, count]
     traces/requests:
       receivers: [forward/requests]
@@ -174,7 +175,7 @@ service:
       exporters: [span_metrics, span_metrics/alerts]
     logs:
       receivers: [apiserver_log]
-      processors: [transform/labels, transform/instance]
+      processors: [transform/labels, transform/no_version]
       exporters: [count]
     metrics:
       receivers: [span_metrics, span_metrics/alerts]

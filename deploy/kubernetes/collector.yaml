@@ -32,13 +32,6 @@ processors:
     limit_mib: 400
     spike_limit_mib: 100
   apiserver_diagnosis:
-  # A plain file, such as the audit log, is named by its path, which is the same on every node.
-  transform/instance:
-    error_mode: ignore
-    trace_statements: &name-the-node
-      - set(resource.attributes["service.instance.id"], resource.attributes["host.name"])
-        where HasPrefix(resource.attributes["service.instance.id"], "/")
-    log_statements: *name-the-node
 
 exporters:
   otlp_grpc:
@@ -58,12 +51,12 @@ service:
   pipelines:
     traces:
       receivers: [apiserver_log]
-      processors: [memory_limiter, apiserver_diagnosis, transform/instance]
+      processors: [memory_limiter, apiserver_diagnosis]
       exporters: [otlp_grpc]
     # Remove this pipeline for a backend that takes no logs, such as Jaeger or Tempo.
     logs:
       receivers: [apiserver_log]
-      processors: [memory_limiter, transform/instance]
+      processors: [memory_limiter]
       exporters: [otlp_grpc]
   telemetry:
     metrics:
