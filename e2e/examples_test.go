@@ -70,6 +70,7 @@ func TestRedactExample(t *testing.T) {
 	for i, name := range []string{
 		"field/etcd-stalls.log", "captured/v1.17/apiserver.log.gz", "captured/v1.25/apiserver.log.gz",
 		"captured/v1.34-v4/apiserver.log.gz", "shapes/v1.13-no-end.log", "shapes/lease-errors.log", "shapes/quoted-fragment.log",
+		"cases/audit-events.log", "cases/httplog-lines.log", "cases/etcd-own-log.log", "cases/kine-slow-sql.log",
 	} {
 		logtest.Write(t, dir, fmt.Sprintf("server%d.log", i), logtest.Read(t, name))
 	}
@@ -88,6 +89,7 @@ func TestRedactExample(t *testing.T) {
 	for _, secret := range []string{
 		"openstack", "08db1feb.percona.com", "kube-node-lease", "203.0.113.61", "10.0.0.158", "percona-xtradb-cluster-operator",
 		"/namespaces", "/leases/", "example-lock", "https://", "continue=", "eyJ2Ijoi", "apiserver-wlv32", "127.0.0.1",
+		"system:serviceaccount:example:deployer", "inventory-sync", "/registry/",
 	} {
 		assert.Positive(t, strings.Count(before, secret), "the input lacks %q", secret)
 		assert.Zero(t, strings.Count(after, secret), "%q came through", secret)

@@ -1,4 +1,4 @@
-# Forwards spans and log records without the names of objects and namespaces,
+# Forwards spans and log records without the names of users, objects and namespaces,
 # client addresses, URLs and error texts. Set OTLP_ENDPOINT to HOST:PORT.
 #
 # It lists what to keep, because any Kubernetes release can print a new field.
@@ -29,7 +29,9 @@ processors:
         "apiserver.request.resource", "apiserver.request.subresource", "apiserver.request.scope",
         "apiserver.webhook.name", "apiserver.webhook.configuration", "apiserver.webhook.type", "apiserver.webhook.outcome",
         "apiserver.latency.cause", "apiserver.latency.share", "apiserver.latency.detail",
-        "apiserver.step.phase", "apiserver.lease.kind", "apiserver.stall.requests",
+        "apiserver.step.phase", "apiserver.lease.kind", "apiserver.stall.requests", "apiserver.stall.reason",
+        "apiserver.request.source", "apiserver.request.call_span_ids", "apiserver.step.estimated",
+        "apiserver.flow_control.priority_level", "http.response.status_code", "peer.service",
         "http.request.method", "network.protocol.version", "db.system.name", "error.type"])
       # A status message quotes the error, and errors quote names.
       - set(span.status.message, "")
@@ -39,6 +41,7 @@ processors:
         keep_keys(log.attributes, [
         "log.record.uid", "code.file.path", "code.line.number", "klog.trace.id", "apiserver.audit_id",
         "apiserver.webhook.name", "apiserver.webhook.outcome", "apiserver.lease.operation",
+        "apiserver.aggregated_api.name", "apiserver.flow_control.priority_level", "http.response.status_code",
         "http.request.method", "error.type"])
       # A body is free text. The file and line still tell which message it was.
       - set(log.body, "redacted")
