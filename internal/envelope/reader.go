@@ -13,6 +13,7 @@ package envelope
 
 import (
 	"bytes"
+	"maps"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -230,9 +231,20 @@ func (r *Reader) useOrigin() bool {
 	return known
 }
 
+// IsFull reports whether the Reader can take no more origins.
+func (r *Reader) IsFull() bool { return len(r.origins) >= MaxSources }
+
+// KeepOnly forgets all other origins. If one of them comes again, it is a new source.
+func (r *Reader) KeepOnly(inUse map[*Origin]bool) {
+	for _, p := range r.partials {
+		inUse[p.source.Origin] = true
+	}
+	maps.DeleteFunc(r.origins, func(_ string, origin *Origin) bool { return !inUse[origin] })
+}
+
 // addOrigin remembers the origin of r.key and gives it to the line.
 func (r *Reader) addOrigin(origin Origin) {
-	if len(r.origins) >= MaxSources {
+	if r.IsFull() {
 		r.line.Fault = TooManySources
 		return
 	}

@@ -5,6 +5,9 @@ import (
 	"context"
 	"io"
 	"os"
+
+	"github.com/klogtrace/klogtrace/internal/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // maxPipeLookAhead is how much of a pipe is held while looking for the first block.
@@ -35,7 +38,7 @@ func (r *Reader) lookAhead(ctx context.Context, text, again io.Reader) (head []b
 		head = append(head, make([]byte, step)...)
 		n, err = fill(text, head[held:])
 		head = head[:held+n]
-		r.lookedAhead = r.lookedAhead || r.decoder.Expect(head[max(0, held-overlap):])
+		r.lookedAhead = r.lookedAhead || r.expect(head[max(0, held-overlap):])
 	}
 	// The format shows early, and a longer head would only be slower to search.
 	sample := head[:min(len(head), step)]
@@ -46,6 +49,12 @@ func (r *Reader) lookAhead(ctx context.Context, text, again io.Reader) (head []b
 		r.search(ctx, again)
 	}
 	return sample, io.MultiReader(bytes.NewReader(head), text)
+}
+
+func (r *Reader) expect(text []byte) bool {
+	end, found := traceblock.FindEnd(text)
+	r.decoder.Expect(stream.Clues{Date: end})
+	return found
 }
 
 // lookAheadInParts goes on with the later parts of a rotated log.
@@ -69,7 +78,7 @@ func (r *Reader) search(ctx context.Context, raw io.Reader) {
 		return
 	}
 	_ = eachChunk(text, func(lines []byte) error {
-		if r.lookedAhead = r.decoder.Expect(lines); r.lookedAhead {
+		if r.lookedAhead = r.expect(lines); r.lookedAhead {
 			return io.EOF
 		}
 		return ctx.Err()

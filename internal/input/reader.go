@@ -74,7 +74,7 @@ func (r *Reader) Read(ctx context.Context, files []File) (Result, error) {
 			return result, stop.error
 		}
 		if r.decoder != nil && (i == len(files)-1 || rotationBase(files[i+1]) != r.base) {
-			r.decoder.Flush(r.out)
+			r.decoder.Finish(r.out)
 			r.decoder = nil
 		}
 		if stop := r.emit(ctx); stop != nil {
@@ -207,7 +207,7 @@ func (r *Reader) emit(ctx context.Context) error {
 	out := r.out
 	r.out, r.pending = &model.Batch{}, 0
 	r.file.Add(&out.Stats)
-	if out.Stats.Spans+out.Stats.Records == 0 {
+	if len(out.Traces)+len(out.Events)+len(out.Served)+len(out.Coverage) == 0 {
 		return nil
 	}
 	return r.Emit(out)

@@ -17,6 +17,7 @@ const (
 	TooManySources
 	AuditIncomplete
 	AuditNotRead
+	RecordTooLarge
 	// SkipReasons is the number of reasons.
 	SkipReasons
 )
@@ -27,10 +28,11 @@ var skipReasons = [SkipReasons]struct{ name, text string }{
 	NotKlog:         {"not_klog", "not klog"},
 	BelowDuration:   {"below_duration", "about no slow or failed request"},
 	LineTooLong:     {"line_too_long", "over the limit of 1 MiB for a line"},
-	BlockTooLarge:   {"block_too_large", "over the limit of 8 MiB for a block"},
+	BlockTooLarge:   {"block_too_large", "over the limit of 8 MiB for a block, or for all open blocks together"},
 	BlockTooDeep:    {"block_too_deep", "over the limit of 64 levels for a block"},
 	TooManySources:  {"too_many_sources", "over the limit of 10,000 sources"},
 	AuditIncomplete: {"audit_incomplete", "of an audit log, but cut off or without the times of the request"},
+	RecordTooLarge:  {"record_too_large", "over the limit of 8 MiB or 10,000 columns for a row or a JSON value"},
 	AuditNotRead:    {"audit_not_read", "of an audit log in the legacy format or from GKE, which hold no duration and are not read"},
 }
 
@@ -60,6 +62,10 @@ type Stats struct {
 	Damaged [Damages]int64
 	// LongestFragment is the headless fragment whose block took longest, or nil.
 	LongestFragment *Event
+	// TimeWentBack counts the lines that are much older than the line above them.
+	TimeWentBack int64
+	// Where holds the first line that each count concerns.
+	Where Places
 	// First and Last bound the times of the spans and records.
 	First, Last time.Time
 }
@@ -81,6 +87,8 @@ func (s *Stats) Add(other *Stats) {
 	for damage, count := range other.Damaged {
 		s.Damaged[damage] += count
 	}
+	s.TimeWentBack += other.TimeWentBack
+	s.Where.add(&other.Where)
 	s.NoteFragment(other.LongestFragment)
 	s.Cover(other.First, other.Last)
 }

@@ -22,9 +22,15 @@ const (
 type calendar struct {
 	// year is that of the latest header, or 0 while it has to be guessed.
 	year int
+	// yearsPassed counts the New Years since the first header.
+	yearsPassed int
+	// guessedYear is the latest that was given to a line with no clue at all, or 0.
+	guessedYear int
 	// offset is the zone that the log has shown, if there is no setting.
 	offset        time.Duration
 	isOffsetShown bool
+	// isOffsetPrinted is set if it comes from a block, and not from a wrapper.
+	isOffsetPrinted bool
 	// latest is the latest header's stamp, kept or not.
 	latest klog.Stamp
 	// clocksWentBack is set for the rest of a day on which they did.
@@ -33,8 +39,15 @@ type calendar struct {
 	latestDated time.Time
 }
 
-// noteTime takes the time of a line that prints its own year, kept or not.
-func (d *Decoder) noteTime(s *source, at time.Time) { d.passed, s.calendar.latestDated = at, at }
+// isWellAfter reports whether the latest header is clearly later than stamp.
+func (c *calendar) isWellAfter(stamp klog.Stamp) bool {
+	if stamp.Day == c.latest.Day && stamp.Month == c.latest.Month {
+		return c.latest.Clock-stamp.Clock > maxDisorder
+	}
+	const leapYear = 2000
+	latest := c.latest.In(leapYear)
+	return c.latest.Month != 0 && c.latest.Month-stamp.Month < 6 && latest.Sub(stamp.In(nearestYear(stamp, latest))) > maxDisorder
+}
 
 // hasTime reports whether the log has shown any time of its own.
 func (c *calendar) hasTime() bool { return c.latest.Month != 0 || !c.latestDated.IsZero() }
@@ -56,12 +69,16 @@ func (c *calendar) observe(stamp klog.Stamp) {
 		}
 	} else {
 		c.clocksWentBack = false
+		change := 0
 		switch {
-		case c.year == 0 || c.latest.Month == 0:
 		case c.latest.Month-stamp.Month >= 6:
-			c.year++
+			change = 1
 		case c.latest.Month == time.January && stamp.Month == time.December:
-			c.year-- // Lines are not quite in order.
+			change = -1 // Lines are not quite in order.
+		}
+		c.yearsPassed += change
+		if c.year != 0 {
+			c.year += change
 		}
 	}
 	c.latest = stamp
@@ -77,6 +94,9 @@ func (c *calendar) headerTime(d *Decoder, wrapper envelope.Timestamp) time.Time 
 		c.year = year
 	case year == 0:
 		year = latestYear(c.latest, d.ceiling())
+		if d.isYearGuessed() {
+			c.guessedYear = year
+		}
 	}
 	wall := c.latest.In(year)
 	var near time.Time
@@ -92,7 +112,7 @@ func (c *calendar) headerTime(d *Decoder, wrapper envelope.Timestamp) time.Time 
 func (c *calendar) blockStart(zone *time.Location, block *traceblock.Block, hasHeader bool, printed time.Time) time.Time {
 	end := block.Started.Wall.Add(block.Duration())
 	if block.Started.Zoned && zone == nil {
-		c.year, c.offset = end.Year(), block.Started.Offset
+		c.year, c.offset, c.isOffsetPrinted = end.Year(), block.Started.Offset, true
 		return block.Started.Instant()
 	}
 	// The header's clock is the block's end. If the two differ by an hour, the

@@ -96,6 +96,8 @@ func (c *cutter) isClear() bool { return len(c.open) == 0 && !c.framer.reader.Ho
 
 func (*cutter) addSource(*source) {}
 
+func (*cutter) removeSource(*source) {}
+
 func (c *cutter) single(*source, *envelope.Line, *format.Line) {
 	if len(c.open) == 0 && c.isLineFresh {
 		c.cut = c.lineStart

@@ -109,7 +109,14 @@ func (f *framer) judgePrevious(goesOn bool) {
 	}
 }
 
-func (f *framer) noteDamage(damage model.Damage) { f.stats.Damaged[damage]++ }
+func (f *framer) noteDamage(damage model.Damage) {
+	f.stats.Damaged[damage]++
+	at := f.place
+	if damage == model.WrappedLine || damage == model.CutLine {
+		at.Line = max(1, at.Line-1) // These show only in the line after them.
+	}
+	f.stats.Where.Damaged[damage].Note(at)
+}
 
 func endingOf(text []byte) (ending [8]byte) {
 	copy(ending[:], text[max(0, len(text)-len(ending)):])

@@ -42,12 +42,13 @@ func TestABlockCutAnywhereKeepsItsIDs(t *testing.T) {
 func TestLimits(t *testing.T) {
 	long := strings.Repeat("x", envelope.MaxLineSize)
 	fatStep := `Trace[1]: ---"a" k:` + long[:500_000] + " 1ms (11:12:15.420)\n"
-	var deep, sources string
+	var deep string
+	var sources strings.Builder
 	for level := range 65 {
 		deep += "Trace[1]: " + strings.Repeat(" ", level) + `["n" 1ms (11:12:15.420)` + "\n"
 	}
 	for i := range envelope.MaxSources + 2 {
-		sources += fmt.Sprintf("[pod/p%d/c] I0310 11:12:16.000000 1 a.go:1] x\n", i)
+		fmt.Fprintf(&sources, "[pod/p%d/c] E0310 11:12:16.000000 1 a.go:1] x\n", i)
 	}
 	for name, c := range map[string]struct {
 		log                       string
@@ -60,7 +61,6 @@ func TestLimits(t *testing.T) {
 		"a large block":       {blockHeader + "\n" + strings.Repeat(fatStep, 20) + blockEnd + "\n", model.BlockTooLarge, 22, 0, 0},
 		"a block that fits":   {blockHeader + "\n" + strings.Repeat(fatStep, 16) + blockEnd + "\n", model.BlockTooLarge, 0, 17, 0},
 		"a deep block":        {blockHeader + "\n" + deep + blockEnd + "\n", model.BlockTooDeep, 67, 0, 0},
-		"many sources":        {sources, model.TooManySources, 2, 0, 0},
 	} {
 		stats := logtest.Output(t, stream.Settings{}, []byte(c.log+wholeBlock)).Stats
 		assert.Equal(t, c.lines, stats.Skipped[c.reason], name)
@@ -68,6 +68,10 @@ func TestLimits(t *testing.T) {
 		assert.Equal(t, c.incompletes, stats.Incomplete, name)
 		assert.Zero(t, stats.Records, name)
 	}
+	stats := logtest.Output(t, stream.Settings{}, []byte(sources.String()+wholeBlock)).Stats
+	assert.Equal(t, int64(2), stats.Skipped[model.TooManySources])
+	assert.Equal(t, int64(envelope.MaxSources), stats.Records)
+	assert.Equal(t, int64(2), stats.Spans, "reading goes on")
 }
 
 func TestEveryLineIsAccountedFor(t *testing.T) {

@@ -17,7 +17,6 @@ import (
 	"github.com/klogtrace/klogtrace/internal/format/klog"
 	"github.com/klogtrace/klogtrace/internal/format/traceblock"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/scan"
 )
 
 // Decoder decodes one input, which may hold several sources. It never goes
@@ -26,13 +25,17 @@ import (
 type Decoder struct {
 	options Options
 	framer  framer
-	path    string
-	// expected is the end of the first block, if the front end looked ahead.
-	expected scan.DateTime
+	// clues come from the lines so far, and expected from those ahead.
+	clues, expected Clues
 	// passed is the latest time, from any source, that came with its year.
 	passed time.Time
 	// inherited holds what the sources showed in the part of the log before this one.
 	inherited map[sourceName]*source
+
+	// heldSize is the size of the entries that all sources hold.
+	heldSize int
+	// sweepPause counts down the lines until unused sources may be looked for again.
+	sweepPause int
 
 	// names holds the strings of Batch.Served.
 	names names
@@ -77,7 +80,7 @@ func (d *Decoder) Successor(origin envelope.Origin) *Decoder {
 }
 
 func (d *Decoder) addSource(s *source) {
-	s.calendar = calendar{year: d.options.Year, offset: d.expected.Offset}
+	s.calendar = calendar{year: d.options.Year, offset: d.expected.Date.Offset, isOffsetPrinted: d.expected.Date.Zoned}
 	if name := nameOf(s.key); d.inherited[name] != nil {
 		earlier := d.inherited[name]
 		s.hasSeenHeader, s.calendar, s.history = earlier.hasSeenHeader, earlier.calendar, earlier.history
@@ -85,27 +88,11 @@ func (d *Decoder) addSource(s *source) {
 	}
 }
 
-// SetPath names the file that the following lines come from.
-func (d *Decoder) SetPath(path string) { d.path = validText(path) }
+// SetPath names the file that the following lines come from, from its first line on.
+func (d *Decoder) SetPath(path string) { d.framer.place = model.Place{Path: validText(path)} }
 
-// Expect takes the year, and in the old dialect the zone, from the first block
-// in text, which lies ahead in the input. It reports whether there is one.
-func (d *Decoder) Expect(text []byte) (found bool) {
-	d.expected, found = traceblock.FindEnd(text)
-	return found
-}
-
-// ceiling is the latest moment that a line with no other clue to its year can have.
-func (d *Decoder) ceiling() time.Time {
-	switch {
-	case !d.passed.IsZero() && d.passed.Add(halfYear).Before(d.now):
-		return d.passed.Add(halfYear)
-	case d.passed.IsZero() && !d.expected.Wall.IsZero():
-		// Other sources in the input may have logged somewhat later.
-		return d.expected.Wall.Add(30 * day)
-	}
-	return d.now
-}
+// SetLine gives the number in its file of the next line or record.
+func (d *Decoder) SetLine(number int64) { d.framer.place.Line = number - 1 }
 
 // Decode reads whole lines. The last one needs no new line.
 func (d *Decoder) Decode(lines []byte, out *model.Batch) {
@@ -114,7 +101,10 @@ func (d *Decoder) Decode(lines []byte, out *model.Batch) {
 	for len(lines) > 0 {
 		var line []byte
 		line, lines, _ = bytes.Cut(lines, []byte{'\n'})
+		d.framer.place.Line++
+		d.noteRawLine(line)
 		d.framer.reader.ReadLine(line, &d.framer)
+		d.keepLimits()
 	}
 }
 
@@ -122,7 +112,9 @@ func (d *Decoder) Decode(lines []byte, out *model.Batch) {
 func (d *Decoder) DecodeRecord(record *envelope.Record, out *model.Batch) {
 	d.writeTo(out)
 	defer d.stopWriting()
+	d.framer.place.Line++
 	d.framer.reader.ReadRecord(record, &d.framer)
+	d.keepLimits()
 }
 
 // EmitWhole emits the entries that look whole. It holds on to open blocks and

@@ -25,6 +25,7 @@ func (d *Decoder) emitHeld(s *source) {
 		d.emitBlock(s, &s.frame, h, validString(h.text))
 	case fragmentEntry:
 		d.out.Stats.Headless++
+		d.out.Stats.Where.Headless.Note(h.place)
 		// A file that begins inside a block has no earlier time than that of its first header.
 		if next := &d.framer.class; !s.hasSeenHeader && next.Kind == format.KlogText && d.framer.latest == s {
 			s.calendar.observe(next.Header.Stamp)
@@ -71,6 +72,7 @@ func (d *Decoder) emitText(s *source) {
 }
 
 func (d *Decoder) single(s *source, line *envelope.Line, class *format.Line) {
+	s.coverage.hasKnownLine = s.coverage.hasKnownLine || class.Kind != format.Storage
 	if class.Kind == format.Audit {
 		d.auditLine(s, line.Text)
 		return
@@ -87,7 +89,7 @@ func (d *Decoder) single(s *source, line *envelope.Line, class *format.Line) {
 func (d *Decoder) jsonEntry(s *source, text []byte, class *format.Line) {
 	entry := &class.JSON
 	d.noteTime(s, entry.Time)
-	whole := heldEntry{lines: 1, path: d.path, time: entry.Time, mayBeWarning: entry.MayBeWarning}
+	whole := heldEntry{lines: 1, place: d.framer.place, time: entry.Time, mayBeWarning: entry.MayBeWarning}
 	switch {
 	case class.Block.Role != traceblock.NotInBlock:
 		d.text = entry.Message.AppendText(d.text[:0])
@@ -114,7 +116,7 @@ func (d *Decoder) emitEntry(s *source, h *heldEntry, identity string) {
 	case meaning.Kind == "" && d.entry.Severity < d.options.MinSeverity:
 		d.out.Stats.Skipped[model.BelowSeverity] += h.lines
 	default:
-		d.addEventOf(d.componentOf(s, s.history.ServiceOf(&d.entry, &meaning)), kube.Event(&d.entry, &meaning), h.time, h.path, identity)
+		d.addEventOf(d.componentOf(s, s.history.ServiceOf(&d.entry, &meaning)), kube.Event(&d.entry, &meaning), h.time, h.place.Path, identity)
 	}
 }
 
@@ -122,7 +124,7 @@ func (d *Decoder) emitBlock(s *source, f *frame, h *heldEntry, text string) {
 	stats := &d.out.Stats
 	block, isCut, err := d.parseBlock(s, f, text)
 	if errors.Is(err, traceblock.ErrTooDeep) {
-		stats.Skipped[model.BlockTooDeep] += h.lines
+		stats.Skip(model.BlockTooDeep, h.lines, h.place)
 		return
 	}
 	if err != nil {
@@ -136,10 +138,12 @@ func (d *Decoder) emitBlock(s *source, f *frame, h *heldEntry, text string) {
 		s.calendar.year = year
 	}
 	d.passed = start
+	d.noteBlock(s, block, start)
 	stats.Blocks++
 	stats.Skipped[model.NotKlog] += int64(block.Stray)
 	if block.Incomplete {
 		stats.Incomplete++
+		stats.Where.Incomplete.Note(h.place)
 	}
 	if isCut {
 		d.addTrace(s, s.history.TraceOfCutBlock(block, start))
@@ -153,13 +157,16 @@ func (d *Decoder) emitBlock(s *source, f *frame, h *heldEntry, text string) {
 
 func (d *Decoder) emitFragment(s *source, number int64, h *heldEntry, text string) *model.Event {
 	d.out.Stats.Fragments++
+	if s.kind != fragmentEntry {
+		d.out.Stats.Where.Unparsed.Note(h.place)
+	}
 	at := h.time
 	if at.IsZero() {
 		at = s.calendar.latestTime(d)
 	}
 	text = scan.TrimRight(text)
 	event := &model.Event{Severity: model.Warning, Message: text, Summary: text, Meaning: model.Meaning{Kind: model.Fragment, BlockNumber: number}}
-	d.addEvent(s, event, at, h.path, firstLine(text))
+	d.addEvent(s, event, at, h.place.Path, firstLine(text))
 	return event
 }
 

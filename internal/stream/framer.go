@@ -19,6 +19,8 @@ type framer struct {
 	reader *envelope.Reader
 	to     entrySink
 	stats  *model.Stats
+	// place is that of the current line.
+	place model.Place
 
 	// sources is in order of appearance, which keeps the output stable.
 	sources []*source
@@ -33,6 +35,8 @@ type framer struct {
 type entrySink interface {
 	// addSource comes before any other call for that source.
 	addSource(*source)
+	// removeSource comes after all others.
+	removeSource(*source)
 	begin(*source, *envelope.Line, *format.Line)
 	extend(s *source, text []byte)
 	end(*source)
@@ -51,7 +55,7 @@ const maxBlanks = 16
 func (f *framer) Line(line *envelope.Line) {
 	if line.Fault == envelope.TooManySources {
 		f.stats.Lines++
-		f.stats.Skipped[model.TooManySources]++
+		f.stats.Skip(model.TooManySources, 1, f.place)
 		return
 	}
 	s := f.source(line.Source)
@@ -244,7 +248,7 @@ func (f *framer) longLine(s *source, line *envelope.Line) {
 	default:
 		s.isDamaged = s.kind == blockEntry
 	}
-	f.stats.Skipped[model.LineTooLong]++
+	f.stats.Skip(model.LineTooLong, 1, f.place)
 }
 
 func (f *framer) end(s *source) {
@@ -261,6 +265,7 @@ func (f *framer) InValue() bool { return f.latest != nil && f.latest.inValue }
 func (f *framer) Section() {
 	for _, s := range f.sources {
 		f.end(s)
+		f.to.removeSource(s)
 	}
 	f.sources, f.latest = nil, nil
 	clear(f.index)

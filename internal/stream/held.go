@@ -12,6 +12,7 @@ import (
 )
 
 // MaxBlockSize is the most text that one block, or any other entry, may hold.
+// It also bounds the entries of all sources together.
 const MaxBlockSize = 8 << 20
 
 // heldEntry is what the Decoder keeps of an entry until it ends.
@@ -24,7 +25,7 @@ type heldEntry struct {
 
 	text  []byte
 	lines int64
-	path  string
+	place model.Place
 	// time is that of an entry's header, or when a block was printed according to its wrapper.
 	time time.Time
 
@@ -52,14 +53,13 @@ func (h *heldEntry) reset() {
 func (h *heldEntry) isWaiting() bool { return h.isKept && !h.isReleased }
 
 func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
-	if class.Kind == format.KlogText {
-		s.calendar.observe(class.Header.Stamp)
-	}
+	d.noteLine(s, line, class)
 	if (s.kind == crashDump || class.Kind == format.ExitError) && !s.calendar.hasTime() && line.Caller == nil {
 		d.skip(s, model.NotKlog) // Nothing shows that the program is one of ours.
 		return
 	}
 	d.out.Stats.Known++
+	s.coverage.hasKnownLine = true
 	switch {
 	case line.Fault == envelope.TooLong:
 		d.skip(s, model.LineTooLong)
@@ -141,29 +141,26 @@ func (d *Decoder) beginHeaderless(s *source, line *envelope.Line, class *format.
 // skip drops an entry at its first line.
 func (d *Decoder) skip(s *source, reason model.SkipReason) {
 	s.held.skipReason = reason
-	d.out.Stats.Skipped[reason]++
+	d.out.Stats.Skip(reason, 1, d.framer.place)
 }
 
 // keep holds an entry's first line.
 func (d *Decoder) keep(s *source, text []byte) {
 	h := &s.held
-	h.isKept, h.path, h.lines, h.text = true, d.path, 1, append(h.text, text...)
+	h.isKept, h.place, h.lines, h.text = true, d.framer.place, 1, append(h.text, text...)
+	d.heldSize += len(text)
 }
 
 func (d *Decoder) extend(s *source, text []byte) {
 	h := &s.held
 	if h.isKept && len(h.text)+len(text) >= MaxBlockSize {
-		if s.isInBlock() {
-			d.out.Stats.Skipped[model.BlockTooLarge] += h.lines
-		} else {
-			d.emitHeld(s) // What an entry says is in its first lines.
-		}
-		*h = heldEntry{skipReason: model.BlockTooLarge}
+		d.refuse(s)
 	}
 	isBlank := s.blanks > 0
 	switch {
 	case h.isKept:
 		h.text = append(append(h.text, '\n'), text...)
+		d.heldSize += len(text) + 1
 		if !isBlank {
 			h.lines++
 			h.isReleased = h.isReleased && s.strays > 0
@@ -180,5 +177,6 @@ func (d *Decoder) end(s *source) {
 	if !s.held.isReleased {
 		d.emitHeld(s)
 	}
+	d.heldSize -= len(s.held.text)
 	s.held.reset()
 }

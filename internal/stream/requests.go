@@ -30,14 +30,14 @@ func (d *Decoder) auditLine(s *source, text []byte) {
 			d.auditEvent(s, event)
 		}
 	default:
-		d.out.Stats.Skipped[model.AuditNotRead]++
+		d.out.Stats.Skip(model.AuditNotRead, 1, d.framer.place)
 	}
 }
 
 func (d *Decoder) auditEvent(s *source, text []byte) {
 	var summary audit.Summary
 	if !audit.Peek(text, &summary) {
-		d.out.Stats.Skipped[model.AuditIncomplete]++
+		d.out.Stats.Skip(model.AuditIncomplete, 1, d.framer.place)
 		return
 	}
 	d.noteTime(s, summary.StageTime)
@@ -54,7 +54,7 @@ func (d *Decoder) auditEvent(s *source, text []byte) {
 		text = []byte(validString(text))
 	}
 	event, _ := audit.Decode(text)
-	d.emitAnswer(s, kube.AnswerOfEvent(&event), wanted, summary.StageTime, d.path)
+	d.emitAnswer(s, kube.AnswerOfEvent(&event), wanted, summary.StageTime, d.framer.place.Path)
 }
 
 // requestOutput says what a request gives.
@@ -140,7 +140,7 @@ func (d *Decoder) emitRequestLine(s *source, message string) {
 	var request httplog.Line
 	if h := &s.held; httplog.Parse([]byte(message), &request) {
 		errorOutput := httplog.ErrorOutput(cmp.Or(d.entry.Value("addedInfo"), message))
-		d.emitAnswer(s, kube.AnswerOfLine(&request, h.time, errorOutput), h.request, h.time, h.path)
+		d.emitAnswer(s, kube.AnswerOfLine(&request, h.time, errorOutput), h.request, h.time, h.place.Path)
 	}
 }
 
@@ -155,7 +155,7 @@ func (d *Decoder) jsonRequestLine(s *source, text []byte, class *format.Line) bo
 		httplog.ParseJSON([]byte(validString(text)), &request)
 		class.JSON.Fill(&d.entry)
 		errorOutput := httplog.ErrorOutput(validText(d.entry.Value("addedInfo")))
-		d.emitAnswer(s, kube.AnswerOfLine(&request, at, errorOutput), wanted, at, d.path)
+		d.emitAnswer(s, kube.AnswerOfLine(&request, at, errorOutput), wanted, at, d.framer.place.Path)
 	} else if !isEntryWanted {
 		d.out.Stats.Skipped[model.BelowDuration]++
 	}

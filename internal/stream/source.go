@@ -15,6 +15,7 @@ type source struct {
 	// The rest is the Decoder's.
 	held     heldEntry
 	calendar calendar
+	coverage coverage
 	history  kube.History
 	// servers holds one for each program that has shown itself in the source.
 	servers []knownServer

@@ -32,7 +32,7 @@ func (d *Decoder) storageLine(s *source, wrapper *envelope.Line, line *etcd.Line
 		d.addTraceOf(server, found.Trace)
 	case found.Kind != "" || isSevere:
 		event := kube.StorageEvent(&d.storageEntry, &found.Meaning)
-		d.addEventOf(server, event, at, d.path, kube.StorageIdentity(&d.storageEntry))
+		d.addEventOf(server, event, at, d.framer.place.Path, kube.StorageIdentity(&d.storageEntry))
 	default:
 		d.out.Stats.Skipped[model.BelowSeverity]++
 	}
