@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -56,7 +55,7 @@ func newJob(env *environment, flags *decodingFlags, args []string) (*job, error)
 	if wrong, ok := errors.AsType[*stream.SettingError](err); ok {
 		return nil, fmt.Errorf("--%s %s", strings.ReplaceAll(wrong.Key, "_", "-"), wrong.Problem)
 	}
-	options.Now = env.now
+	options.Now, options.CountRequests = env.now, true
 	j := &job{env: env, options: options}
 	j.files, j.problems = input.Find(args)
 	if len(j.files) == 0 && len(j.problems) > 0 {
@@ -74,25 +73,22 @@ type outcome struct {
 // run gives each diagnosed batch to use, which may keep it. Any part of it may
 // be empty. A stall comes after the requests that it held up.
 func (j *job) run(ctx context.Context, use func(*model.Batch) error) (*outcome, error) {
-	result, engine := &outcome{}, diagnosis.New()
-	useWithStalls := func(batch *model.Batch) error {
-		batch.Stalls = engine.TakeStalls()
+	result := &outcome{}
+	replay := diagnosis.NewReplay(func(batch *model.Batch) error {
 		result.stalls += len(batch.Stalls)
 		return use(batch)
-	}
+	})
 	reader := &input.Reader{Options: j.options, Stdin: j.env.stdin, Warn: j.env.say, Emit: func(batch *model.Batch) error {
 		if j.adjust != nil {
 			j.adjust(batch)
 		}
-		engine.Diagnose(batch.Traces, time.Time{})
-		return useWithStalls(batch)
+		return replay.Add(batch)
 	}}
 	var err error
 	if result.Result, err = j.read(ctx, reader); err != nil {
 		return nil, err
 	}
-	engine.Flush()
-	return result, useWithStalls(&model.Batch{})
+	return result, replay.Finish()
 }
 
 func (j *job) read(ctx context.Context, reader *input.Reader) (input.Result, error) {

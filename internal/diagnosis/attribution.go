@@ -38,6 +38,7 @@ type attribution struct {
 	active    []int
 	// depths holds that of each item of the current trace.
 	depths []int
+	sums   shares
 }
 
 // none stands for no index.
@@ -92,37 +93,18 @@ func (a *attribution) best() int {
 	return best
 }
 
-// explanation says what that much of a trace's time went to.
-type explanation struct {
-	cause  model.Cause
-	detail string
-	length time.Duration
-}
-
-// mainCause names the cause that took the most time, if it would still do so
-// were all the unexplained time another's. It also returns that time.
-func (a *attribution) mainCause(total time.Duration) (_ explanation, unexplained time.Duration) {
-	var first, second explanation
-	unexplained = total
-	for c := range model.Causes {
-		sum := explanation{cause: model.Causes[c].Name}
-		for i := range a.stretches {
-			if a.stretches[i].cause == sum.cause {
-				sum.length += a.stretches[i].Length()
-			}
-		}
-		unexplained -= sum.length
-		if sum.length > first.length {
-			first, second = sum, first
-		} else if sum.length > second.length {
-			second = sum
+// shares sums the stretches by cause. The result is valid until the next call.
+func (a *attribution) shares() shares {
+	a.sums = a.sums[:0]
+	for i := range a.stretches {
+		if stretch := &a.stretches[i]; stretch.cause != "" {
+			a.sums.add(explanation{cause: stretch.cause, length: stretch.Length()})
 		}
 	}
-	if first.length <= second.length+unexplained {
-		return explanation{cause: model.CauseUnknown}, unexplained
+	for i := range a.sums {
+		a.sums[i].detail = a.mainDetail(a.sums[i].cause)
 	}
-	first.detail = a.mainDetail(first.cause)
-	return first, unexplained
+	return a.sums
 }
 
 // mainDetail returns the evidence for most of a cause's time.

@@ -88,8 +88,13 @@ func TestCauses(t *testing.T) {
 		"a silent write during one long list": {
 			block(1, 0, 30_000, `"List etcd3" key:/secrets`) + block(2, 29_400, 30_001, create), "unknown 0",
 		},
-		"a silent list": {block(1, 0, 2000, list), "unknown 0"},
-		"a silent list, on a server that prints its slow reads": {
+		"a silent list, on a server that prints a slow write": {
+			"I0310 10:00:00.000000 1 server.go:1] Version: v1.33.4\n" + block(1, 0, 2000, list), "unknown 0",
+		},
+		"a silent list, on a server that does not": {
+			"I0310 10:00:00.000000 1 server.go:1] Version: v1.34.3\n" + block(1, 0, 2000, list), "response_write 0.75 no slow read from storage was printed",
+		},
+		"a silent list, on a server of unknown version": {
 			block(1, 0, 2000, list, nested(`"List(recursive=true) etcd3" key:/pods,resourceVersion:,continue:`, 0)+"]") + block(2, 9000, 11_000, list),
 			"response_write 0.75 no slow read from storage was printed",
 		},

@@ -4,7 +4,6 @@
 package diagnosis
 
 import (
-	"strings"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -25,11 +24,16 @@ const (
 // Engine diagnoses the traces of many servers. It is not safe for concurrent use.
 type Engine struct {
 	servers *simplelru.LRU[model.ServerKey, *server]
+	// latest is the server that was asked for last.
+	latest   *server
+	planes   *simplelru.LRU[string, *controlPlane]
+	requests *simplelru.LRU[requestKey, []*request]
 	// verdicts makes a repeat harmless: it gets the same answer, and changes nothing.
 	verdicts *simplelru.LRU[traceKey, model.Verdict]
 	stalls   []*model.Stall
 
 	attribution attribution
+	batch       []observed
 }
 
 // traceKey is equal for a trace and its repeat. A block that came out
@@ -48,7 +52,10 @@ func New() *Engine {
 	e.servers, _ = simplelru.NewLRU(maxServers, func(_ model.ServerKey, s *server) {
 		s.flush()
 		e.collectStalls(s)
+		s.isForgotten, e.latest = true, nil
 	})
+	e.planes, _ = simplelru.NewLRU[string, *controlPlane](maxServers, nil)
+	e.requests, _ = simplelru.NewLRU[requestKey, []*request](maxRequests, nil)
 	e.verdicts, _ = simplelru.NewLRU[traceKey, model.Verdict](maxVerdicts, nil)
 	return e
 }
@@ -56,31 +63,80 @@ func New() *Engine {
 // Diagnose gives each trace its verdict, and keeps none of them. now is the wall
 // clock, by which Tick later tells how long a server has been silent.
 func (e *Engine) Diagnose(traces []*model.Trace, now time.Time) {
-	var s *server
 	for _, t := range traces {
-		if s == nil || s.latest != t.Server {
-			s = e.serverOf(t.Server)
-			s.latest, s.seen = t.Server, now
-		}
-		key := traceKey{t.Root().ID, s, int32(len(t.Items)), t.Incomplete}
-		if earlier, isRepeat := e.verdicts.Peek(key); isRepeat {
-			t.Verdict = earlier
-			continue
-		}
-		t.Verdict = e.judge(s, t)
-		t.Verdict.Detail = strings.Clone(t.Verdict.Detail)
-		e.verdicts.Add(key, t.Verdict)
-		e.collectStalls(s)
+		e.batch = append(e.batch, e.observe(t))
 	}
+	for _, o := range e.batch {
+		e.decide(o, now)
+	}
+	clear(e.batch)
+	e.batch = e.batch[:0]
+}
+
+// observed is a trace whose evidence has been noted, and that has no verdict yet.
+type observed struct {
+	trace  *model.Trace
+	server *server
+	// request is nil unless the trace is of one.
+	request *request
+}
+
+// observe notes what a trace shows for the sake of others. The more traces are
+// observed before one is decided, the more its verdict can rest on.
+func (e *Engine) observe(t *model.Trace) observed {
+	o := observed{trace: t, server: e.serverOf(t.Server)}
+	switch {
+	case t.Source == model.SourceStorage:
+		o.server.plane.observeStorage(t)
+	case t.Request != nil:
+		var isRepeat bool
+		o.server.hasBlocks = o.server.hasBlocks || t.Source == model.SourceBlock
+		o.request, isRepeat = e.requestOf(o.server, t)
+		if t.Source != model.SourceBlock && !isRepeat {
+			observeMeasured(o.server, t, o.request)
+		}
+	}
+	return o
+}
+
+// decide gives an observed trace its verdict. Storage's own traces get none.
+func (e *Engine) decide(o observed, now time.Time) {
+	t, s := o.trace, o.server.process()
+	o.server.latest, o.server.seen, s.seen = t.Server, now, now
+	if t.Source == model.SourceStorage {
+		return
+	}
+	key := traceKey{t.Root().ID, o.server, int32(len(t.Items)), t.Incomplete}
+	if earlier, isRepeat := e.verdicts.Peek(key); isRepeat {
+		t.Verdict = earlier
+		return
+	}
+	t.Verdict = e.judge(s, t, o.request)
+	e.verdicts.Add(key, t.Verdict)
+	e.collectStalls(s)
 }
 
 func (e *Engine) serverOf(described *model.Server) *server {
+	// Nearly always it is the server of the trace before.
+	if e.latest != nil && e.latest.latest == described {
+		return e.latest
+	}
 	s, known := e.servers.Get(described.Key())
 	if !known {
-		s = &server{latest: described}
+		s = &server{latest: described, plane: e.planeOf(described.Cluster)}
 		e.servers.Add(described.Key(), s)
 	}
+	e.latest = s
 	return s
+}
+
+func (e *Engine) planeOf(cluster string) *controlPlane {
+	plane, known := e.planes.Get(cluster)
+	if !known {
+		plane = &controlPlane{}
+		e.planes.Add(cluster, plane)
+	}
+	return plane
 }
 
 // Hold stands for a batch on its way to a backend.
@@ -91,7 +147,7 @@ type Hold []*server
 func (e *Engine) Hold(traces []*model.Trace) (hold Hold) {
 	for i, t := range traces {
 		if i == 0 || t.Server != traces[i-1].Server {
-			s := e.serverOf(t.Server)
+			s := e.serverOf(t.Server).process()
 			s.holds++
 			hold = append(hold, s)
 		}
@@ -139,6 +195,7 @@ func (e *Engine) TakeStalls() (stalls []*model.Stall) {
 
 func (e *Engine) collectStalls(s *server) {
 	for _, stall := range s.closed {
+		s.plane.explainStall(stall)
 		stall.Server, stall.Ref = s.latest, ids.OfStall(s.latest, stall.Links[0].Span, stall.Start)
 	}
 	e.stalls, s.closed = append(e.stalls, s.closed...), nil

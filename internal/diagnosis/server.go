@@ -15,15 +15,55 @@ const maxRuns = 8
 type server struct {
 	// latest is how its latest trace described it.
 	latest *model.Server
+	plane  *controlPlane
+	// sameAs is set once this server's log is seen to be a second log of another
+	// server, as an audit log is. All that follows is then kept there.
+	sameAs      *server
+	isForgotten bool
+	// hasBlocks is set once its log has shown a request's block.
+	hasBlocks bool
+	moments   slowMoments
+	// pauses holds the latest stretches in which it did not run. Only a Replay can find them.
+	pauses []model.Interval
+
 	// runs is in the order of the log's time.
 	runs   []*run
 	closed []*model.Stall
-	// printsLists is set once the server is seen to read its lists from etcd.
-	printsLists bool
 	// seen is when, by the wall clock, the latest trace came.
 	seen time.Time
 	// holds counts its batches that are on their way to a backend.
 	holds int
+}
+
+// process returns the server that keeps the state for all logs of this one's process.
+func (s *server) process() *server {
+	for s.sameAs != nil && !s.sameAs.isForgotten {
+		s = s.sameAs
+	}
+	return s
+}
+
+// joinServers takes it that two logs which tell of one request are of one
+// process. The log with the blocks keeps the state, since it has the calls.
+// One audit log may hold several servers' events, so a log is joined only once.
+func joinServers(first, second *server) {
+	if second.hasBlocks {
+		first, second = second, first
+	}
+	if second.process() != second || second.hasBlocks || first.process() == second {
+		return
+	}
+	second.sameAs = first
+	first.process().moments.takeOver(&second.moments)
+	first.process().pauses = append(first.process().pauses, second.pauses...)
+}
+
+// pausedTime returns for how much of an interval the server did not run.
+func (s *server) pausedTime(during model.Interval) (paused time.Duration) {
+	for _, pause := range s.pauses {
+		paused = max(paused, pause.Overlap(during))
+	}
+	return paused
 }
 
 // run is a sequence of traces that come in order. A server has several while

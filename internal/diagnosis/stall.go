@@ -30,9 +30,18 @@ func (g *group) stall(unsureWaits []wait) *model.Stall {
 	}
 	found := &model.Stall{Interval: extent(waits)}
 	own := len(waits)
+	var counted map[model.Ref]bool
 	for i := range unsureWaits {
-		if w := &unsureWaits[i]; w.Overlap(found.Interval) >= w.Length()*4/5 {
-			waits = append(waits, *w)
+		w := &unsureWaits[i]
+		if w.Overlap(found.Interval) < w.Length()*4/5 {
+			continue
+		}
+		// Several logs may each have given a wait for one request.
+		if counted == nil {
+			counted = refsOf(waits)
+		}
+		if !counted[w.ref] {
+			waits, counted[w.ref] = append(waits, *w), true
 		}
 	}
 	if len(waits) > own {
@@ -51,7 +60,7 @@ func (g *group) stall(unsureWaits []wait) *model.Stall {
 // countRequests finds the requests and leases among the waits. A request can have several.
 func countRequests(s *model.Stall, waits []wait) {
 	s.Links = make([]model.Ref, 0, min(len(waits), MaxStallLinks))
-	s.Leases = make([]string, 0, cap(s.Links))
+	var leases []leaseName
 	unlinked := map[model.Ref]bool{}
 	for i := range waits {
 		w := &waits[i]
@@ -63,11 +72,31 @@ func countRequests(s *model.Stall, waits []wait) {
 		} else {
 			unlinked[w.ref] = true
 		}
-		if w.lease != "" && len(s.Leases) < MaxStallLinks && !slices.Contains(s.Leases, w.lease) {
-			s.Leases = append(s.Leases, w.lease)
+		if w.lease.name != "" && len(leases) < MaxStallLinks && !slices.Contains(leases, w.lease) {
+			leases = append(leases, w.lease)
 		}
 	}
-	s.Requests = len(s.Links) + len(unlinked)
+	s.Requests, s.Leases = len(s.Links)+len(unlinked), nameLeases(leases)
+}
+
+// nameLeases gives a lease its namespace only where another has the same name.
+func nameLeases(leases []leaseName) []string {
+	names := make([]string, len(leases))
+	for i, lease := range leases {
+		names[i] = lease.name
+		if slices.ContainsFunc(leases, func(other leaseName) bool { return other.name == lease.name && other != lease }) {
+			names[i] = lease.namespace + "/" + lease.name
+		}
+	}
+	return names
+}
+
+func refsOf(waits []wait) map[model.Ref]bool {
+	refs := make(map[model.Ref]bool, len(waits))
+	for i := range waits {
+		refs[waits[i].ref] = true
+	}
+	return refs
 }
 
 func sortByStart(waits []wait) {

@@ -42,29 +42,33 @@ type wait struct {
 	answered  bool
 	isRequest bool
 	isList    bool
-	lease     string
+	lease     leaseName
 	// calls are the blocks of the request's own calls, whose waits are the same as this one.
 	calls []model.Ref
 }
 
-func newWait(t *model.Trace, during model.Interval, how evidence) wait {
-	w := wait{Interval: during, ref: t.Ref(), printed: t.Root().End, evidence: how, isRequest: t.Request != nil, isList: t.IsList}
+type leaseName struct{ namespace, name string }
+
+func newWait(t *model.Trace, ref model.Ref, during model.Interval, how evidence) wait {
+	w := wait{Interval: during, ref: ref, printed: t.Root().End, evidence: how, isRequest: t.Request != nil, isList: t.IsList}
 	if t.Request != nil && t.Request.Lease != "" {
-		w.lease = strings.Clone(t.Request.Name)
+		w.lease = leaseName{strings.Clone(t.Request.Namespace), strings.Clone(t.Request.Name)}
 	}
 	return w
 }
 
-// addWaits records the stretches that t spent on storage.
-func (r *run) addWaits(t *model.Trace, stretches []claim, calls []model.Ref) {
+// addWaits records the stretches that t spent on storage, under the span ref, and reports whether there are any.
+func (r *run) addWaits(t *model.Trace, ref model.Ref, stretches []claim, calls []model.Ref) (added bool) {
 	for i := range stretches {
 		if stretch := &stretches[i]; stretch.cause == model.CauseStorage && stretch.Length() >= minWait {
-			w := newWait(t, stretch.Interval, shown)
+			w := newWait(t, ref, stretch.Interval, shown)
 			w.answered, w.calls = stretch.answered, calls
 			r.waits.add(&w)
 			r.stalls.add(w)
+			added = true
 		}
 	}
+	return added
 }
 
 // explainByOtherWaits decides about a request whose block shows nothing, by the
@@ -72,7 +76,7 @@ func (r *run) addWaits(t *model.Trace, stretches []claim, calls []model.Ref) {
 func (r *run) explainByOtherWaits(t *model.Trace) explanation {
 	root, request := t.Root(), t.Request
 	covered, others := r.waits.coverage(root)
-	w := newWait(t, root.Interval, silentOther)
+	w := newWait(t, t.Ref(), root.Interval, silentOther)
 	isExplained := others >= 2 && covered >= root.Length()*4/5
 	if request.IsBuiltIn && (request.Verb == "get" || (request.Verb == "list" && t.IsFlat)) {
 		w.evidence, isExplained = silentRead, covered > root.Length()/2
@@ -83,7 +87,7 @@ func (r *run) explainByOtherWaits(t *model.Trace) explanation {
 	}
 	r.stalls.add(w)
 	if !isExplained || root.Length() < minWait {
-		return explanation{cause: model.CauseUnknown}
+		return unexplainable
 	}
 	return explanation{cause: model.CauseStorage, detail: detailOtherWaits, length: covered}
 }

@@ -48,7 +48,6 @@ func explainItem(item *model.Item) {
 	} else {
 		row := traceMeaning(item.Name)
 		item.Cause, item.IsExecution = row.cause, row.isExecution
-		item.ReadsLatest = item.IsEtcdCall && item.Fields.Text("continue") == "" && item.Fields.Text("resourceVersion") == ""
 	}
 	if failure := item.Failure; failure != nil {
 		blamed := readWebhookError(failure.Message)

@@ -32,14 +32,11 @@ type CauseInfo struct {
 	Shape string `json:"shape"`
 }
 
-// CheckStorage is where to look when storage was slow and no log says why.
-const CheckStorage = "etcd's log and metrics for that time (WAL fsync, backend commit, leader changes), and the CPU and network of both hosts."
-
 // Causes is the one table of causes. CauseUnknown is its last row.
 var Causes = [...]CauseInfo{
 	{
 		Name: CauseStorage, Sentence: "waited on storage",
-		Advice: "A list can be slow for its size alone. For other requests, check " + CheckStorage,
+		Advice: "A list can be slow for its size alone. For other requests, check etcd's log and metrics for that time, and the CPU and network of both hosts.",
 		Colour: "#0072b2", DarkColour: "#56b4e9", Shape: "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
 	},
 	{

@@ -3,6 +3,8 @@ package model
 import (
 	"strings"
 	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 // Event is one log entry that is kept. Each becomes a log record.
@@ -28,6 +30,8 @@ type Event struct {
 	TraceID TraceID
 
 	Meaning
+	// Trouble is what a replay has counted the event as, or "".
+	Trouble trouble.Kind
 }
 
 // Meaning is what an entry tells of. It is empty for an ordinary entry.

@@ -23,7 +23,7 @@ func TestLayers(t *testing.T) {
 		require.NoError(t, err)
 		for path := range strings.FieldsSeq(string(imports)) {
 			for _, prefix := range forbidden {
-				assert.False(t, strings.HasPrefix(path, prefix), "%s imports %s", layer, path)
+				assert.False(t, strings.HasPrefix(path, prefix) && !strings.HasPrefix(path, internal+"model"), "%s imports %s", layer, path)
 			}
 		}
 	}

@@ -19,7 +19,9 @@ type Batch struct {
 	Coverage []Coverage
 	// Stalls is empty until diagnosis has found some.
 	Stalls []*Stall
-	Stats  Stats
+	// Incidents come at the end of a replay, in order of time.
+	Incidents []*Incident
+	Stats     Stats
 }
 
 // Instant is a moment, as the time since 1970. Unlike time.Time, it can be

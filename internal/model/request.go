@@ -1,5 +1,10 @@
 package model
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Request is a request to the API.
 type Request struct {
 	// Verb is as in the audit log: get, list, watch, create and so on.
@@ -35,6 +40,23 @@ type Request struct {
 
 // IsRead reports whether the request passes no admission on its way to storage.
 func (r *Request) IsRead() bool { return r.Verb == "get" || r.Verb == "list" }
+
+// IsHealthCheck reports whether the request is a probe, which asks etcd too.
+func (r *Request) IsHealthCheck() bool {
+	return r.Path == "/readyz" || r.Path == "/livez" || r.Path == "/healthz"
+}
+
+// commonPrograms are the names that scaffolds and libraries give to every program that does not choose one.
+var commonPrograms = []string{"manager", "controller", "operator", "main", "app", "Go-http-client", "OpenAPI-Generator", "python-requests"}
+
+// Client returns a name for the sender that tells it from others.
+func (r *Request) Client() string {
+	who := cmp.Or(r.User, r.ClientAddress)
+	if who != "" && slices.Contains(commonPrograms, r.Program) {
+		return r.Program + " (" + who + ")"
+	}
+	return cmp.Or(r.Program, who, "unknown")
+}
 
 // LeaseKind says what a lease is for.
 type LeaseKind string

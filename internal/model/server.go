@@ -1,5 +1,7 @@
 package model
 
+import "fmt"
+
 // The services that the rules know. APIServer is also that of a log that names no program.
 const (
 	APIServer = "kube-apiserver"
@@ -27,6 +29,12 @@ type Cloud struct {
 
 // ServerKey is equal for all logs of one server, whatever version it ran.
 type ServerKey struct{ Instance, Service, Cluster, Host string }
+
+// Minor returns the 31 of Kubernetes v1.31.4, or 0 if the version is not known.
+func (s *Server) Minor() (minor int) {
+	_, _ = fmt.Sscanf(s.Version, "v1.%d", &minor) // It leaves 0 if it fails.
+	return minor
+}
 
 // IsStorage reports whether the server is etcd, or stands in for it.
 func (s *Server) IsStorage() bool { return s.Service == Etcd || s.Service == Kine }

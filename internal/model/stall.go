@@ -10,4 +10,21 @@ type Stall struct {
 	Requests int
 	Links    []Ref
 	Leases   []string
+
+	Reason Reason
+	// Work or Client is the evidence for the reason, unless that is unknown.
+	Work   *Work
+	Client *HeavyClient
 }
+
+// Reason says why storage stalled.
+type Reason string
+
+// The reasons for a stall.
+const (
+	ReasonDisk            Reason = "disk"
+	ReasonDefragmentation Reason = "defragmentation"
+	ReasonElection        Reason = "election"
+	ReasonLoad            Reason = "load"
+	ReasonUnknown         Reason = "unknown"
+)

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Source is the kind of log text that a trace was made from.
 type Source string
@@ -45,6 +48,45 @@ type Trace struct {
 
 	// Verdict is empty until diagnosis has seen the trace.
 	Verdict Verdict
+	// Others holds the traces in which other logs tell of the same request. Only
+	// a replay sets it, on the trace that is the request's server span.
+	Others []*Trace
+	// Process is set by a replay if the trace is from a second log of another server, such as its audit log.
+	Process *Server
+}
+
+// Owner returns the server that did the work.
+func (t *Trace) Owner() *Server { return cmp.Or(t.Process, t.Server) }
+
+// WholeRequest returns the request, with all that its Others add to it.
+func (t *Trace) WholeRequest() *Request {
+	if len(t.Others) == 0 {
+		return t.Request
+	}
+	whole := *t.Request
+	for _, other := range t.Others {
+		r := other.Request
+		whole.User, whole.Status = cmp.Or(whole.User, r.User), cmp.Or(whole.Status, r.Status)
+		whole.PriorityLevel, whole.FlowSchema = cmp.Or(whole.PriorityLevel, r.PriorityLevel), cmp.Or(whole.FlowSchema, r.FlowSchema)
+	}
+	return &whole
+}
+
+// Culprit returns what to name for a slow request: the webhook or API that it waited on, or else the request itself.
+func (t *Trace) Culprit() string {
+	if t.Verdict.Cause == CauseWebhook || t.Verdict.Cause == CauseAggregatedAPI {
+		return cmp.Or(t.Verdict.Detail, t.Root().Name)
+	}
+	return t.Root().Name
+}
+
+// Whole returns the root's time, widened to all that its Others cover.
+func (t *Trace) Whole() Interval {
+	whole := t.Root().Interval
+	for _, other := range t.Others {
+		whole = whole.Union(other.Root().Interval)
+	}
+	return whole
 }
 
 // Root returns the first item.
@@ -100,8 +142,6 @@ type Item struct {
 	IsEstimated bool
 	// IsExecution is set on the item that covers all that a request did after its wait in the queue.
 	IsExecution bool
-	// ReadsLatest is set on a call to etcd that asks for the latest state, from its beginning.
-	ReadsLatest bool
 	// CoversAdmission is set on a step that covers both a call to storage and the admission around it.
 	CoversAdmission bool
 	// PrecedesResponse is set on a step after which a request only writes its response.
@@ -147,6 +187,9 @@ type Call struct {
 	IsUpdate bool
 }
 
+// DetailPaused is the Detail of a trace that a pause of its server held up.
+const DetailPaused = "the API server did not run"
+
 // Verdict is what diagnosis says about a trace.
 type Verdict struct {
 	Cause Cause
@@ -156,4 +199,6 @@ type Verdict struct {
 	Detail string
 	// Calls are the blocks of their own that the root is taken to have made.
 	Calls []Ref
+	// IsSecondary is set if another trace is the request's one server span.
+	IsSecondary bool
 }

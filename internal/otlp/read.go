@@ -72,10 +72,11 @@ func (r *Reader) WriteVerdicts() {
 		root := r.roots[i]
 		if t.Verdict.Cause != "" {
 			attr.OfVerdict(t, root.Attributes())
+			root.SetKind(kindOf(t, t.Root()))
 		}
 		// A batch that is sent again may have its links already.
 		if root.Links().Len() == 0 {
-			writeLinks(t.Verdict.Calls, root)
+			writeCalls(t, root)
 		}
 	}
 }

@@ -90,7 +90,7 @@ func writeItem(t *model.Trace, item *model.Item, span ptrace.Span) {
 		if t.Request != nil {
 			room += requestAttributes
 		}
-		writeLinks(t.Verdict.Calls, span)
+		writeCalls(t, span)
 	} else {
 		span.SetParentSpanID(pcommon.SpanID(t.Items[item.Parent].ID))
 	}
@@ -104,7 +104,7 @@ func writeItem(t *model.Trace, item *model.Item, span ptrace.Span) {
 
 func kindOf(t *model.Trace, item *model.Item) ptrace.SpanKind {
 	switch {
-	case item.Part == model.Root && t.Request != nil:
+	case item.Part == model.Root && t.Request != nil && !t.Verdict.IsSecondary:
 		return ptrace.SpanKindServer
 	case item.IsEtcdCall || item.Webhook != nil:
 		return ptrace.SpanKindClient
@@ -117,13 +117,26 @@ func setInterval(span ptrace.Span, during model.Interval) {
 	span.SetEndTimestamp(pcommon.NewTimestampFromTime(model.TimeOf(during.End)))
 }
 
-func writeLinks(refs []model.Ref, span ptrace.Span) {
-	span.Links().EnsureCapacity(len(refs))
-	for _, ref := range refs {
-		link := span.Links().AppendEmpty()
-		link.SetTraceID(pcommon.TraceID(ref.Trace))
-		link.SetSpanID(pcommon.SpanID(ref.Span))
+// writeCalls links a root to its calls. Jaeger takes a link within one trace for
+// the span's parent, so the calls in the root's own trace are named in an attribute.
+func writeCalls(t *model.Trace, span ptrace.Span) {
+	var inOwnTrace []any
+	for _, call := range t.Verdict.Calls {
+		if call.Trace == t.ID {
+			inOwnTrace = append(inOwnTrace, call.Span.String())
+		} else {
+			writeLink(call, span)
+		}
 	}
+	if len(inOwnTrace) > 0 {
+		_ = span.Attributes().PutEmptySlice(attr.CallSpanIDs).FromRaw(inOwnTrace) // Strings never fail.
+	}
+}
+
+func writeLink(to model.Ref, span ptrace.Span) {
+	link := span.Links().AppendEmpty()
+	link.SetTraceID(pcommon.TraceID(to.Trace))
+	link.SetSpanID(pcommon.SpanID(to.Span))
 }
 
 // WriteStalls returns one span for each stall.
@@ -137,6 +150,7 @@ func WriteStalls(stalls []*model.Stall) ptrace.Traces {
 		span.SetKind(ptrace.SpanKindInternal)
 		setInterval(span, stall.Interval)
 		span.Attributes().PutInt(attr.StallRequests, int64(stall.Requests))
+		span.Attributes().PutStr(attr.StallReason, string(stall.Reason))
 		if len(stall.Leases) > 0 {
 			names := span.Attributes().PutEmptySlice(attr.StallLeases)
 			names.EnsureCapacity(len(stall.Leases))
@@ -144,7 +158,10 @@ func WriteStalls(stalls []*model.Stall) ptrace.Traces {
 				names.AppendEmpty().SetStr(lease)
 			}
 		}
-		writeLinks(stall.Links, span)
+		span.Links().EnsureCapacity(len(stall.Links))
+		for _, request := range stall.Links {
+			writeLink(request, span)
+		}
 		span.SetDroppedLinksCount(uint32(max(0, stall.Requests-len(stall.Links))))
 	}
 	return groups.all

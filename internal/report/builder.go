@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 const (
@@ -28,7 +29,7 @@ type Builder struct {
 	options Options
 	servers []*server
 	byKey   map[model.ServerKey]*server
-	// all covers every block and record.
+	// all covers the whole time of the logs.
 	all             Tally
 	streams, stalls int
 
@@ -37,19 +38,29 @@ type Builder struct {
 	// These count records.
 	webhooks, leaseFailures, etcd, timeouts, messages counter
 
+	incidents []*model.Incident
+	// renewal is the leader's request that came closest to its deadline.
+	renewal                  Row
+	yearGuessed, zoneAssumed bool
+	// stats is set when the report is made.
+	stats *model.Stats
+
 	kept kept
 }
 
 // server holds the figures of one server that no limit on tables may bend.
 type server struct {
 	Server
-	totals   map[Kind]*Tally
+	totals   map[trouble.Kind]*Tally
 	episodes episodes
 	// hasFragment shows that it prints blocks, though none may be whole.
 	hasFragment bool
+	isStorage   bool
+	// paused counts the slow requests that a pause of the server held up.
+	paused int
 }
 
-func (s *server) total(kind Kind) *Tally {
+func (s *server) total(kind trouble.Kind) *Tally {
 	if s.totals[kind] == nil {
 		s.totals[kind] = &Tally{}
 	}
@@ -67,7 +78,7 @@ func NewBuilder(options Options) *Builder {
 // Add takes one diagnosed batch.
 func (b *Builder) Add(batch *model.Batch) {
 	for _, t := range batch.Traces {
-		b.addTrace(b.serverOf(t.Server), t)
+		b.addTrace(b.serverOf(t.Owner()), t)
 	}
 	for _, e := range batch.Events {
 		b.addEvent(b.serverOf(e.Server), e)
@@ -75,6 +86,22 @@ func (b *Builder) Add(batch *model.Batch) {
 	for _, stall := range batch.Stalls {
 		b.addStall(b.serverOf(stall.Server), stall)
 	}
+	for i := range batch.Coverage {
+		b.addCoverage(&batch.Coverage[i])
+	}
+	b.incidents = append(b.incidents, batch.Incidents...)
+}
+
+func (b *Builder) addCoverage(log *model.Coverage) {
+	s := b.serverOf(log.Server)
+	b.yearGuessed, b.zoneAssumed = b.yearGuessed || log.IsYearGuessed, b.zoneAssumed || log.IsZoneAssumed
+	if log.First.IsZero() {
+		return
+	}
+	covered := Tally{First: log.First.In(b.options.Zone), Last: log.Last.In(b.options.Zone)}
+	b.all.add(&covered)
+	covered.add(&Tally{First: s.First, Last: s.Last})
+	s.First, s.Last = covered.First, covered.Last
 }
 
 func (b *Builder) serverOf(described *model.Server) *server {
@@ -88,7 +115,7 @@ func (b *Builder) serverOf(described *model.Server) *server {
 	case s == nil:
 		service, instance := keep(described.Service, maxMessage), keep(described.Instance, maxMessage)
 		s = b.addServer(Server{Name: b.uniqueName(cmp.Or(keep(described.Pod, maxMessage), instance), service), Service: service, Instance: instance})
-		b.byKey[key] = s
+		b.byKey[key], s.isStorage = s, described.IsStorage()
 	}
 	if described.Version != "" && described.Version != s.Version {
 		s.Version = keep(described.Version, maxMessage)
@@ -97,7 +124,7 @@ func (b *Builder) serverOf(described *model.Server) *server {
 }
 
 func (b *Builder) addServer(named Server) *server {
-	s := &server{Server: named, totals: map[Kind]*Tally{}}
+	s := &server{Server: named, totals: map[trouble.Kind]*Tally{}}
 	b.servers = append(b.servers, s)
 	return s
 }
@@ -117,12 +144,14 @@ func (b *Builder) timeOf(at model.Instant) time.Time { return model.TimeOf(at).I
 
 // Report sums up what was added. files and stats say what was read to get it.
 func (b *Builder) Report(files int, stats *model.Stats) *Report {
+	b.stats = stats
 	r := &Report{
 		Input: Input{
 			Files: files, Lines: stats.Lines, Blocks: stats.Blocks, Records: stats.Records,
 			Streams: b.streams, Stalls: b.stalls, First: b.all.First, Last: b.all.Last,
+			YearGuessed: b.yearGuessed, ZoneAssumed: b.zoneAssumed,
 		},
-		Servers: []Server{}, Findings: b.findings(stats),
+		Servers: []Server{}, Findings: b.findings(stats), Incidents: b.describeIncidents(),
 		Causes: b.causes.table(), Webhooks: b.webhooks.table(), Leases: b.leases.table(),
 		LeaseFailures: b.leaseFailures.table(), Clients: b.clients.table(), Messages: b.messages.table(),
 		Zone: b.options.Zone,
@@ -131,7 +160,7 @@ func (b *Builder) Report(files int, stats *model.Stats) *Report {
 		r.Servers = append(r.Servers, s.Server)
 		r.Input.Requests += s.Requests
 	}
+	r.Chronology, r.Verdict = b.chronology(r.Incidents), b.verdict(r)
 	b.addKept(r)
-	r.Verdict = verdict(r)
 	return r
 }

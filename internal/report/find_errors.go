@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 const (
@@ -16,26 +17,24 @@ const (
 )
 
 func (b *Builder) findEtcdFailures(s *server) []Finding {
-	total := s.total(EtcdFailure)
+	total := s.total(trouble.EtcdFailure)
 	if total.Count == 0 {
 		return nil
 	}
-	f := Finding{
-		Kind: EtcdFailure, Severity: Warning, Tally: *total,
-		Title: fmt.Sprintf("Calls or connections to etcd failed %s%s", times(total.Count), b.when(total)),
-		Next:  "Check whether etcd was running and had a leader at that time.",
+	rows, errorTypes := b.etcd.sorted(s.owns), model.Counts{}
+	for _, row := range rows {
+		errorTypes.Add(row.ErrorType, row.Count)
 	}
-	rows := b.etcd.sorted(s.owns)
-	// An answer such as "not found" shows an etcd that works.
-	if slices.ContainsFunc(rows, func(row *Row) bool { return !model.ErrorType(row.ErrorType).IsClientError() }) {
-		f.Severity = Critical
-	}
+	sum := &model.Incident{Kind: trouble.EtcdFailure, Count: total.Count, ErrorTypes: errorTypes, Servers: []*model.Server{{Service: s.Service}}}
+	f := Finding{Kind: trouble.EtcdFailure, Severity: criticalIf(!isOnlyClientErrors(errorTypes) && !s.isStorage), Tally: *total}
+	f.Title = b.title(sum, &f)
 	f.cite("Error", regroup(rows, byErrorType))
 	if len(rows) > 0 && len(rows) < total.Count && rows[0].ErrorType == string(model.ErrConnectionRefused) {
 		f.Evidence = append(f.Evidence, "Connections were refused"+b.when(&rows[0].Tally)+". Each of the server's many connections logs its own line.")
 	} else if len(rows) > 0 {
 		f.Evidence = append(f.Evidence, "For example: "+quote(rows[0].Example))
 	}
+	b.explainEtcdFailures(&f, b.incidentsDuring(trouble.EtcdFailure, s, total), errorTypes)
 	return []Finding{f}
 }
 
@@ -47,14 +46,14 @@ func leaseError(key *Key) string {
 }
 
 func (b *Builder) findLeaseFailures(s *server) []Finding {
-	total := s.total(LeaseFailure)
+	total := s.total(trouble.LeaseFailure)
 	if total.Count == 0 {
 		return nil
 	}
 	f := Finding{
-		Kind: LeaseFailure, Severity: Warning, Tally: *total,
+		Kind: trouble.LeaseFailure, Severity: Warning, Tally: *total,
 		Title: count(total.Count, "error") + " in taking or renewing a lease" + b.when(total),
-		Next:  "Check storage, any webhook on leases, and whether controllers restarted then.",
+		Next:  leaseAdvice,
 	}
 	rows := b.leaseFailures.sorted(s.owns)
 	f.setNames(&b.leaseFailures, regroup(rows, byName))
@@ -63,17 +62,17 @@ func (b *Builder) findLeaseFailures(s *server) []Finding {
 }
 
 func (b *Builder) findFirstStart(s *server) []Finding {
-	total := s.total(FirstStart)
+	total := s.total(trouble.FirstStart)
 	if total.Count == 0 {
 		return nil
 	}
 	f := Finding{
-		Kind: FirstStart, Severity: Note, Tally: *total,
+		Kind: trouble.FirstStart, Severity: Note, Tally: *total, isUsual: true,
 		Title:    fmt.Sprintf("%s%s: harmless, and usual at a first start", count(total.Count, "lease error"), b.when(total)),
 		Evidence: []string{"The server asked for its lease before it had created the kube-system namespace."},
 	}
 	if total.Last.Sub(total.First) > firstStartWithin {
-		f.Severity = Warning
+		f.Severity, f.isUsual = Warning, false
 		f.Title = fmt.Sprintf("The server found no kube-system for its lease %s%s", times(total.Count), b.when(total))
 		f.Evidence = []string{"That is usual for a moment at a cluster's first start, but not for this long."}
 		f.Next = "Check whether the server could write to etcd, and whether etcd started without its data."
@@ -82,14 +81,14 @@ func (b *Builder) findFirstStart(s *server) []Finding {
 }
 
 func (b *Builder) findTimeouts(s *server) []Finding {
-	total := s.total(RequestTimeout)
+	total := s.total(trouble.RequestTimeout)
 	if total.Count == 0 {
 		return nil
 	}
 	f := Finding{
-		Kind: RequestTimeout, Severity: Warning, Tally: *total,
+		Kind: trouble.RequestTimeout, Severity: Warning, Tally: *total,
 		Title: count(total.Count, "request") + " timed out or lost the client" + b.when(total),
-		Next:  "Look for a stall or a slow webhook at that time, else at the client's own timeout.",
+		Next:  timeoutAdvice,
 	}
 	rows := slices.DeleteFunc(b.timeouts.sorted(s.owns), func(row *Row) bool { return row.Name == "" })
 	f.setNames(&b.timeouts, rows)
@@ -98,12 +97,12 @@ func (b *Builder) findTimeouts(s *server) []Finding {
 }
 
 func (b *Builder) findFatalErrors(s *server) []Finding {
-	total := s.total(FatalError)
+	total := s.total(trouble.FatalError)
 	if total.Count == 0 {
 		return nil
 	}
 	return []Finding{{
-		Kind: FatalError, Severity: Critical, Tally: *total,
+		Kind: trouble.FatalError, Severity: Critical, Tally: *total,
 		Title:    "The process logged " + count(total.Count, "fatal error") + b.when(total),
 		Evidence: []string{"First: " + quote(total.Example)},
 		Next:     "A fatal error ends the process. Read the lines before it.",
@@ -111,11 +110,11 @@ func (b *Builder) findFatalErrors(s *server) []Finding {
 }
 
 func (b *Builder) findOtherErrors(s *server) []Finding {
-	total := s.total(OtherErrors)
+	total := s.total(trouble.OtherErrors)
 	if total.Count == 0 {
 		return nil
 	}
-	f := Finding{Kind: OtherErrors, Severity: Note, Tally: *total, Title: count(total.Count, "other error") + b.when(total)}
+	f := Finding{Kind: trouble.OtherErrors, Severity: Note, Tally: *total, Title: count(total.Count, "other error") + b.when(total)}
 	if total.Count >= manyErrors {
 		f.Severity = Warning
 	}

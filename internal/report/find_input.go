@@ -4,12 +4,13 @@ import (
 	"fmt"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 // findPartialInput tells of what could not be read. It is a warning if trouble
 // may have gone unseen, and a note if a block merely lacks some of its steps.
 func findPartialInput(stats *model.Stats) []Finding {
-	f := Finding{Kind: PartialInput, Severity: Note, Title: "Parts of the log could not be used, so counts may be too low"}
+	f := Finding{Kind: trouble.PartialInput, Severity: Note, Title: "Parts of the log could not be used, so counts may be too low"}
 	add := func(severity Severity, n int64, noun, what string) {
 		if n == 0 {
 			return

@@ -8,15 +8,12 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 const (
 	// toldEpisodes is how many episodes of a server get a finding each.
 	toldEpisodes = 3
-	// graveStall is half the time for which leader election goes on trying to renew, by default.
-	graveStall = Millis(5 * time.Second)
-	// graveRequest is twice the latency objective of Kubernetes for a call on one object.
-	graveRequest = Millis(2 * time.Second)
 	// Fewer than one short request for every stragglersPer in stalls would only distract from them.
 	stragglersPer = 10
 )
@@ -32,8 +29,9 @@ func (b *Builder) findStalls(s *server) (findings []Finding) {
 		if e.Total >= graveStall {
 			f.Severity = Critical
 		}
-		if len(findings) == 0 {
-			f.Next = "The log does not say why. Check " + model.CheckStorage
+		b.explainStalls(&f, b.incidentsDuring(trouble.StorageStall, s, &e.Tally))
+		if len(findings) > 0 && f.Next == findings[0].Next {
+			f.Next = ""
 		}
 		findings = append(findings, f)
 	}
@@ -46,7 +44,7 @@ func (b *Builder) findStalls(s *server) (findings []Finding) {
 }
 
 func stallFinding(e *episode) Finding {
-	f := Finding{Kind: StorageStall, Severity: Warning, Tally: e.Tally, Requests: e.requests}
+	f := Finding{Kind: trouble.StorageStall, Severity: Warning, Tally: e.Tally, Requests: e.requests}
 	held := count(e.requests, "request")
 	if e.mayRepeat && e.Count > 1 {
 		f.Approximate, held = true, "up to "+held
@@ -81,14 +79,20 @@ func (b *Builder) findSlowRequests(s *server) (findings []Finding) {
 	stalled := s.episodes.requests()
 	for _, row := range b.causes.sorted(s.owns) {
 		texts := model.Cause(row.Cause).Info()
-		f := Finding{Kind: SlowRequests, Severity: Note, Cause: row.Cause, Tally: row.Tally}
+		f := Finding{Kind: trouble.SlowRequests, Severity: Note, Cause: row.Cause, Tally: row.Tally}
 		f.Title = fmt.Sprintf("%s%s %s", count(row.Count, "slow request"), b.when(&row.Tally), texts.Sentence)
 		untold, isGrave := row.Count, row.Longest >= graveRequest
 		if stalled > 0 && texts.Name == model.CauseStorage {
 			// The stalls have told of these, unless there are many more or much longer ones.
 			untold -= stalled
 			isGrave = isGrave && (untold >= stalled || row.Longest-graveRequest >= s.episodes.longest())
-			f.Evidence = []string{fmt.Sprintf("That includes those in stalls, which are at most %s.", number(min(stalled, row.Count)))}
+			f.Evidence = []string{fmt.Sprintf("Up to %s of them were in stalls.", number(min(stalled, row.Count)))}
+		}
+		if s.paused > 0 && texts.Name == model.CauseUnknown {
+			if s.paused >= row.Count {
+				continue // The pause has told of these.
+			}
+			f.Evidence = []string{fmt.Sprintf("%s of them were held up while the server did not run.", number(s.paused))}
 		}
 		if isGrave {
 			f.Severity, f.Next = Warning, texts.Advice
@@ -108,7 +112,7 @@ func (b *Builder) findSlowRequests(s *server) (findings []Finding) {
 func (f *Finding) citeByTime(rows []*Row) {
 	if len(rows) > 0 {
 		f.Evidence = append(f.Evidence, "Most time: "+listRows(rows, func(row *Row) string {
-			return number(row.Count) + " in " + row.Total.String()
+			return times(row.Count) + ", " + row.Total.String() + " in total"
 		})+".")
 	}
 }
@@ -116,12 +120,12 @@ func (f *Finding) citeByTime(rows []*Row) {
 func slowest(t *Tally) string { return fmt.Sprintf("Slowest: %s, trace %s.", t.Longest, t.TraceID) }
 
 func (b *Builder) findFailedRequests(s *server) []Finding {
-	total := s.total(FailedRequests)
+	total := s.total(trouble.FailedRequests)
 	if total.Count == 0 {
 		return nil
 	}
 	f := Finding{
-		Kind: FailedRequests, Severity: Warning, Tally: *total,
+		Kind: trouble.FailedRequests, Severity: Warning, Tally: *total,
 		Title: count(total.Count, "slow request") + " ended in an error" + b.when(total),
 		Next:  "Most failed requests show no error in their block. The audit log has every status code.",
 	}
@@ -133,18 +137,26 @@ func (b *Builder) findFailedRequests(s *server) []Finding {
 // findSlowOperations speaks only of blocks that outlast every request. Shorter
 // ones are mostly calls that the requests made.
 func (b *Builder) findSlowOperations(s *server) []Finding {
-	total := s.total(SlowOperations)
-	if total.Count == 0 || total.Longest < s.total(SlowRequests).Longest {
+	total := s.total(trouble.SlowOperations)
+	if total.Count == 0 || total.Longest < s.total(trouble.SlowRequests).Longest {
+		return nil
+	}
+	// A read that cannot be decrypted is printed as a slow call to etcd.
+	if failed := s.total(trouble.EncryptionFailure); failed.Count > 0 && total.Last.Sub(failed.Last) <= time.Second && failed.First.Sub(total.First) <= time.Duration(total.Longest)+time.Second {
 		return nil
 	}
 	f := Finding{
-		Kind: SlowOperations, Severity: Note, Tally: *total,
+		Kind: trouble.SlowOperations, Severity: Note, Tally: *total,
 		Title: count(total.Count, "slow operation") + " other than API requests" + b.when(total),
 	}
 	if total.Longest >= graveRequest {
 		f.Severity = Warning
 	}
 	rows := b.operations.sorted(s.owns)
+	if len(rows) > 0 && !slices.ContainsFunc(rows, func(row *Row) bool { return row.Kind != webhookCall }) {
+		f.Title = fmt.Sprintf("%s to %s took long%s", count(total.Count, "call"), count(len(rows), "webhook"), b.when(total))
+		f.Next = model.CauseWebhook.Info().Advice
+	}
 	f.setNames(&b.operations, rows)
 	f.citeByTime(rows)
 	f.Evidence = append(f.Evidence, slowest(total))

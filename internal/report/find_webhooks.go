@@ -6,19 +6,31 @@ import (
 	"slices"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
-// webhookTexts has a row for each outcome. did completes "2 webhooks ...".
-var webhookTexts = []struct {
+// webhookText is what is said of one outcome. did completes "2 webhooks ...".
+type webhookText struct {
 	outcome      model.Outcome
+	kind         trouble.Kind
 	severity     Severity
 	did, meaning string
-}{
-	{model.FailedClosed, Critical, "failed closed", "Those requests were refused."},
-	{model.ConversionFailed, Critical, "failed to convert objects", "Objects that need conversion could not be served. Retries swell the count."},
-	{model.FailedOpen, Warning, "failed open", "Those requests went on without the webhook."},
-	{model.Canceled, Note, "had calls canceled", "The request ended before the webhook answered."},
-	{model.Rejected, Note, "denied requests", "That is policy at work, not an outage."},
+}
+
+var webhookTexts = []webhookText{
+	{model.FailedClosed, trouble.WebhookFailedClosed, Critical, "failed closed", "Those requests were refused."},
+	{model.ConversionFailed, trouble.ConversionFailed, Critical, "failed to convert objects", "Objects that need conversion could not be served. Retries swell the count."},
+	{model.FailedOpen, trouble.WebhookFailedOpen, Warning, "failed open", "Those requests went on without the webhook."},
+	{model.Canceled, trouble.WebhookCanceled, Note, "had calls canceled", "The request ended before the webhook answered."},
+	{model.Rejected, trouble.WebhookRejected, Note, "denied requests", "That is policy at work, not an outage."},
+}
+
+func webhookTextsOf(kind trouble.Kind) *webhookText {
+	return &webhookTexts[slices.IndexFunc(webhookTexts, func(text webhookText) bool { return text.kind == kind })]
+}
+
+func adviceOnWebhook(commonest model.ErrorType) string {
+	return cmp.Or(webhookAdvice[commonest], "Check the webhook's own log for that time.")
 }
 
 // webhookAdvice says what to check, by the commonest error.
@@ -29,13 +41,13 @@ var webhookAdvice = map[model.ErrorType]string{
 	model.ErrConnectionClosed:  "Check whether the webhook's pods restarted at that time.",
 	model.ErrServiceNotFound:   "Check that the webhook's Service exists: it may have been created late, or removed.",
 	model.ErrDNS:               "Check that the control plane can resolve the webhook's host name.",
+	model.ErrUnreachable:       "Check the network path from the control plane to the webhook's pods: routes, firewalls and any tunnel.",
 	model.ErrTLS:               "Check the webhook's certificate against the caBundle in its configuration.",
 }
 
 func (b *Builder) findWebhookFailures(s *server) (findings []Finding) {
 	for _, texts := range webhookTexts {
-		kind := webhookKinds[texts.outcome]
-		total := s.total(kind)
+		total := s.total(texts.kind)
 		if total.Count == 0 {
 			continue
 		}
@@ -46,7 +58,7 @@ func (b *Builder) findWebhookFailures(s *server) (findings []Finding) {
 			who = "At least " + count(max(1, len(webhooks)), "webhook")
 		}
 		f := Finding{
-			Kind: kind, Severity: texts.severity, Tally: *total, Evidence: []string{texts.meaning},
+			Kind: texts.kind, Severity: texts.severity, Tally: *total, Evidence: []string{texts.meaning},
 			Title: fmt.Sprintf("%s %s %s%s", who, texts.did, times(total.Count), b.when(total)),
 		}
 		if b.areApartFromStalls(s, rows) {
@@ -57,7 +69,7 @@ func (b *Builder) findWebhookFailures(s *server) (findings []Finding) {
 		if texts.severity != Note && len(rows) > 0 {
 			f.cite("Error", regroup(rows, byErrorType))
 			commonest := regroup(rows, func(key *Key) string { return key.ErrorType })[0].Name
-			f.Next = cmp.Or(webhookAdvice[model.ErrorType(commonest)], "Check the webhook's own log for that time.")
+			f.Next = adviceOnWebhook(model.ErrorType(commonest))
 		}
 		findings = append(findings, f)
 	}

@@ -6,18 +6,16 @@ import (
 	"slices"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 // maxNames is how many names a finding that rests on a table lists.
 const maxNames = 20
 
-var severityOrder = []Severity{Critical, Warning, Note}
-
-// kindOrder ranks findings of one severity: causes before their effects.
-var kindOrder = []Kind{
-	FatalError, StorageStall, EtcdFailure, WebhookFailedClosed, ConversionFailed, NoBlocks, LeaseFailure,
-	RequestTimeout, WebhookFailedOpen, SlowRequests, FailedRequests, SlowOperations, WebhookCanceled,
-	WebhookRejected, OtherErrors, PartialInput, FirstStart,
+// compareSeverities puts the graver first.
+func compareSeverities(a, b Severity) int {
+	order := []Severity{Critical, Warning, Note}
+	return cmp.Compare(slices.Index(order, a), slices.Index(order, b))
 }
 
 // rules holds all that looks for findings on one server.
@@ -29,7 +27,7 @@ var rules = []func(*Builder, *server) []Finding{
 
 func (b *Builder) findings(stats *model.Stats) []Finding {
 	findings := append([]Finding{}, findPartialInput(stats)...)
-	if len(b.servers) == 0 && stats.Known > 0 && len(findings) == 0 {
+	if len(b.servers) == 0 && stats.Known > 0 && stats.Requests == 0 && len(findings) == 0 {
 		// A log that gave no span and no record does not even show its version.
 		findings = append(findings, silence(""))
 	}
@@ -41,12 +39,23 @@ func (b *Builder) findings(stats *model.Stats) []Finding {
 			}
 		}
 	}
+	findings = append(findings, b.findSums()...)
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(
-			cmp.Compare(slices.Index(severityOrder, a.Severity), slices.Index(severityOrder, b.Severity)),
-			cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind)))
+		return cmp.Or(compareSeverities(a.Severity, b.Severity), cmp.Compare(slices.Index(trouble.ByHarm, a.Kind), slices.Index(trouble.ByHarm, b.Kind)))
 	})
+	b.citeRenewal(findings)
 	return findings
+}
+
+// citeRenewal tells of a leader that came close to losing its lease, in the gravest finding of that time.
+func (b *Builder) citeRenewal(findings []Finding) {
+	i := slices.IndexFunc(findings, func(f Finding) bool {
+		return (f.Kind == trouble.StorageStall || f.Kind == trouble.ServerPaused || f.Kind == trouble.SlowRequests) && f.isNear(&b.renewal.Tally, 0)
+	})
+	if i >= 0 && b.renewal.Longest >= graveStall {
+		findings[i].Evidence = append(findings[i].Evidence, fmt.Sprintf("A request for the lease %s took %s. By default a leader exits after 10 s without a renewal.",
+			b.renewal.Name, b.renewal.Longest))
+	}
 }
 
 // setNames lists the names of rows that were taken from c.
@@ -69,8 +78,8 @@ func (f *Finding) cite(noun string, rows []*Row) {
 	}
 }
 
-func (*Builder) findSilence(s *server) []Finding {
-	if s.Blocks > 0 || s.hasFragment || s.Service != model.APIServer {
+func (b *Builder) findSilence(s *server) []Finding {
+	if s.Blocks > 0 || s.hasFragment || b.stats.Requests > 0 || s.Service != model.APIServer {
 		return nil
 	}
 	// firstSilentMinor is the release that moved blocks to verbosity 2.
@@ -88,53 +97,14 @@ func (*Builder) findSilence(s *server) []Finding {
 // silence tells of a log without blocks. version is "" if it is not known.
 func silence(version string) Finding {
 	f := Finding{
-		Kind: NoBlocks, Severity: Note,
+		Kind: trouble.NoBlocks, Severity: Note,
 		Title:    "The log has no Trace blocks: from 1.31 on they need -v=2 or --vmodule=trace=2",
 		Evidence: []string{"If the server has that flag or is older, no request was slow enough to be logged."},
-		Next:     "To see slow requests and stalls, run it with --vmodule=trace=2 (-v=2 if it logs JSON).",
+		Next:     "To see slow requests and stalls, give its audit log too, or run it with --vmodule=trace=2 (-v=2 if it logs JSON).",
 	}
 	if version != "" {
 		f.Severity, f.Title = Warning, "This server prints no Trace blocks: "+version+" needs -v=2 or --vmodule=trace=2"
 		f.Evidence = []string{"If it has that flag already, no request was slow enough to be logged."}
 	}
 	return f
-}
-
-// isTrouble reports whether the finding is about something that went wrong.
-func (f *Finding) isTrouble() bool {
-	return f.Kind != NoBlocks && (f.Kind != FirstStart || f.Severity != Note)
-}
-
-// IsGrave reports whether anything went wrong that deserves more than a note.
-func (r *Report) IsGrave() bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.isTrouble() && f.Severity != Note })
-}
-
-func verdict(r *Report) string {
-	bySeverity, troubles := map[Severity]int{}, 0
-	for i := range r.Findings {
-		bySeverity[r.Findings[i].Severity]++
-		if r.Findings[i].isTrouble() {
-			troubles++
-		}
-	}
-	switch {
-	case r.Input.Lines == 0:
-		return "Found nothing: the input is empty."
-	case troubles == 0 && bySeverity[Warning] > 0:
-		return "Found nothing wrong, but this log may not show slow requests."
-	case troubles == 0:
-		return "Found nothing wrong: the log shows no slow request and no failure that matters."
-	}
-	var parts []string
-	for i, noun := range []string{"critical finding", "warning", "note"} {
-		if n := bySeverity[severityOrder[i]]; n > 0 {
-			parts = append(parts, count(n, noun))
-		}
-	}
-	counts := list(parts, len(parts), len(parts)) + "."
-	if !r.IsGrave() {
-		return "Found nothing grave: " + counts
-	}
-	return counts
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -21,12 +22,12 @@ func TestHealthyLogs(t *testing.T) {
 	start := entry("E", second, firstStartLine)
 	for name, c := range map[string]struct {
 		lines []string
-		kinds []Kind
+		kinds []trouble.Kind
 	}{
-		"a version that prints blocks": {[]string{version("v1.30.2"), start}, []Kind{FirstStart}},
-		"one that may not":             {[]string{version("v1.31.0-eks-1"), start}, []Kind{NoBlocks, FirstStart}},
-		"an unknown version":           {[]string{start}, []Kind{NoBlocks, FirstStart}},
-		"no span and no record":        {[]string{entry("I", 0, "x.go:1] Serving")}, []Kind{NoBlocks}},
+		"a version that prints blocks": {[]string{version("v1.30.2"), start}, []trouble.Kind{trouble.FirstStart}},
+		"one that may not":             {[]string{version("v1.31.0-eks-1"), start}, []trouble.Kind{trouble.NoBlocks, trouble.FirstStart}},
+		"an unknown version":           {[]string{start}, []trouble.Kind{trouble.NoBlocks, trouble.FirstStart}},
+		"no span and no record":        {[]string{entry("I", 0, "x.go:1] Serving")}, []trouble.Kind{trouble.NoBlocks}},
 		"no line":                      {nil, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -39,15 +40,15 @@ func TestHealthyLogs(t *testing.T) {
 }
 
 func TestFirstStartErrorThatGoesOnIsNotHarmless(t *testing.T) {
-	f := only(t, reportOf(t, entry("E", 0, firstStartLine), entry("E", time.Minute, firstStartLine)), FirstStart)
+	f := only(t, reportOf(t, entry("E", 0, firstStartLine), entry("E", time.Minute, firstStartLine)), trouble.FirstStart)
 	assert.Equal(t, Warning, f.Severity)
 	assert.NotContains(t, f.text(), "harmless")
 }
 
 func TestFragmentIsNeitherSilenceNorHealth(t *testing.T) {
 	r := sample(t, "shapes/quoted-fragment.log")
-	assert.Equal(t, []Kind{PartialInput}, r.kinds())
-	assert.Equal(t, "Found nothing grave: 1 note.", r.Verdict)
+	assert.Equal(t, []trouble.Kind{trouble.PartialInput}, r.kinds())
+	assert.Contains(t, r.Verdict, "Found nothing grave in the log of kube-apiserver")
 }
 
 func TestTimeoutsCountOnce(t *testing.T) {
@@ -69,7 +70,7 @@ func TestTimeoutsCountOnce(t *testing.T) {
 		"much later":        {[]string{given(0, "/a"), returned(time.Hour, "/a")}, 2},
 		"a pair after lone": {[]string{returned(0, "/a"), given(second, "/a"), returned(second, "/a")}, 2},
 	} {
-		assert.Equal(t, c.want, only(t, reportOf(t, c.lines...), RequestTimeout).Count, name)
+		assert.Equal(t, c.want, only(t, reportOf(t, c.lines...), trouble.RequestTimeout).Count, name)
 	}
 }
 
@@ -78,7 +79,7 @@ func TestEpisodes(t *testing.T) {
 	for i := 1; i <= 20; i++ {
 		lines = append(lines, stalled(1000*i, 3, time.Duration(i)*10*time.Minute, second+time.Duration(i)*10*time.Millisecond))
 	}
-	stalls := reportOf(t, lines...).all(StorageStall)
+	stalls := reportOf(t, lines...).all(trouble.StorageStall)
 	require.Len(t, stalls, toldEpisodes+1)
 	assert.Equal(t, "Storage stalled twice between 12:00:00 and 12:00:33 UTC, for up to 3.0 s", stalls[0].Title)
 	assert.Equal(t, Critical, stalls[0].Severity)
@@ -90,7 +91,7 @@ func TestEpisodes(t *testing.T) {
 }
 
 func TestStallWithMoreRequestsThanLinks(t *testing.T) {
-	f := only(t, reportOf(t, stalled(1, 300, 0, 3*second)), StorageStall)
+	f := only(t, reportOf(t, stalled(1, 300, 0, 3*second)), trouble.StorageStall)
 	assert.Equal(t, 300, f.Requests)
 	assert.True(t, f.Approximate)
 	assert.Contains(t, f.text(), "more at least")
@@ -116,14 +117,14 @@ func TestLateStallJoinsEpisodesAndRequestsCountOnce(t *testing.T) {
 
 func TestStallDoesNotHideALongerWaitElsewhere(t *testing.T) {
 	r := reportOf(t, stalled(1, 30, 0, second), leaseRead(99, time.Hour, 20*second, "a", "b"))
-	f := only(t, r, SlowRequests)
+	f := only(t, r, trouble.SlowRequests)
 	assert.Equal(t, Warning, f.Severity)
 	assert.Contains(t, f.text(), "Slowest: 20.0 s, trace 00000000000040008000000000000099.")
 }
 
 func TestWebhookFailureDuringAStall(t *testing.T) {
 	failure := entry("W", second, `dispatcher.go:1] Failed calling webhook, failing open a.example.com: x509: bad certificate`)
-	f := only(t, reportOf(t, failure, stalled(1, 3, 0, 3*second)), WebhookFailedOpen)
+	f := only(t, reportOf(t, failure, stalled(1, 3, 0, 3*second)), trouble.WebhookFailedOpen)
 	assert.NotContains(t, f.text(), "stall")
 	assert.Contains(t, f.Next, "caBundle")
 }
@@ -140,8 +141,8 @@ func TestErrorsFoldByShape(t *testing.T) {
 	assert.Equal(t, "cannot sync * at *", r.Messages.Rows[0].Name)
 	assert.Equal(t, 3, r.Messages.Rows[0].Count)
 	assert.Equal(t, "quota exceeded", r.Messages.Rows[2].Example)
-	assert.Equal(t, 4, only(t, r, OtherErrors).Count)
-	assert.Equal(t, FatalError, r.Findings[0].Kind)
+	assert.Equal(t, 4, only(t, r, trouble.OtherErrors).Count)
+	assert.Equal(t, trouble.FatalError, r.Findings[0].Kind)
 }
 
 func TestServersAreToldApart(t *testing.T) {
@@ -157,8 +158,8 @@ func TestServersAreToldApart(t *testing.T) {
 	r := b.Report(4, &model.Stats{Lines: 1})
 
 	assert.Equal(t, 3, r.Input.Requests)
-	assert.Equal(t, "cp1", only(t, r, StorageStall).Server)
-	assert.Equal(t, "cp2", only(t, r, NoBlocks).Server)
-	assert.Equal(t, "cp1 (kubelet)", only(t, r, SlowOperations).Server)
+	assert.Equal(t, "cp1", only(t, r, trouble.StorageStall).Server)
+	assert.Equal(t, "cp2", only(t, r, trouble.NoBlocks).Server)
+	assert.Equal(t, "cp1 (kubelet)", only(t, r, trouble.SlowOperations).Server)
 	assert.Equal(t, "#2", r.Tag("cp2"))
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,17 +13,18 @@ import (
 	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // feed decodes and diagnoses a log as the command does, and returns its counts.
 func feed(t *testing.T, b *Builder, settings stream.Settings, log string) *model.Stats {
 	t.Helper()
-	out, engine := logtest.Output(t, settings, []byte(log)), diagnosis.New()
-	engine.Diagnose(out.Traces, time.Time{})
-	engine.Flush()
-	out.Stalls = engine.TakeStalls()
-	b.Add(out)
+	out, replay := logtest.Output(t, settings, []byte(log)), diagnosis.NewReplay(func(batch *model.Batch) error {
+		b.Add(batch)
+		return nil
+	})
+	require.NoError(t, errors.Join(replay.Add(out), replay.Finish()))
 	return &out.Stats
 }
 
@@ -37,18 +39,18 @@ func sample(t *testing.T, name string) *Report {
 	return reportOf(t, string(logtest.Read(t, name)))
 }
 
-func (r *Report) all(kind Kind) []Finding {
+func (r *Report) all(kind trouble.Kind) []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Kind != kind })
 }
 
-func only(t *testing.T, r *Report, kind Kind) Finding {
+func only(t *testing.T, r *Report, kind trouble.Kind) Finding {
 	t.Helper()
 	found := r.all(kind)
 	require.Len(t, found, 1, kind)
 	return found[0]
 }
 
-func (r *Report) kinds() (kinds []Kind) {
+func (r *Report) kinds() (kinds []trouble.Kind) {
 	for i := range r.Findings {
 		kinds = append(kinds, r.Findings[i].Kind)
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 // kept holds the single requests, stalls and records that a report shows beside its sums.
@@ -31,7 +32,7 @@ func (b *Builder) keepOperation(_ *server, t *model.Trace, _ *Tally) {
 }
 
 // keepEvent takes every event, with the kind of finding that it was counted under, or "".
-func (b *Builder) keepEvent(_ *server, e *model.Event, kind Kind) {
+func (b *Builder) keepEvent(_ *server, e *model.Event, kind trouble.Kind) {
 	if b.options.Timeline && kind != "" && e.Time.Unix() > 0 {
 		b.kept.marks.add(kind, e.Time.In(b.options.Zone))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -42,7 +43,7 @@ func TestLongestKeepsTheFirstOfEquals(t *testing.T) {
 func TestMarksWidenAndLoseNothing(t *testing.T) {
 	var m marks
 	for i := range 50_000 {
-		m.add(OtherErrors, noon.Add(time.Duration(i)*second))
+		m.add(trouble.OtherErrors, noon.Add(time.Duration(i)*second))
 	}
 	total := 0
 	for _, mark := range m.slots {

@@ -9,6 +9,9 @@ import (
 	"io"
 	"strconv"
 	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 // Report is what a log shows. Its JSON form is part of the public contract.
@@ -18,6 +21,9 @@ type Report struct {
 	Input    Input     `json:"input"`
 	Servers  []Server  `json:"servers"`
 	Findings []Finding `json:"findings"`
+	// Incidents and Chronology are in order of time.
+	Incidents  []Incident `json:"incidents"`
+	Chronology []Step     `json:"chronology"`
 
 	Causes        Table `json:"causes"`
 	Webhooks      Table `json:"webhooks"`
@@ -45,6 +51,9 @@ type Input struct {
 	Records  int64     `json:"records"`
 	First    time.Time `json:"first,omitzero"`
 	Last     time.Time `json:"last,omitzero"`
+	// YearGuessed and ZoneAssumed are set if some log's times rest on that.
+	YearGuessed bool `json:"year_guessed,omitempty"`
+	ZoneAssumed bool `json:"zone_assumed,omitempty"`
 }
 
 // Server is one process that wrote some of the log.
@@ -56,24 +65,38 @@ type Server struct {
 	Version  string `json:"version,omitempty"`
 	Blocks   int    `json:"blocks"`
 	Requests int    `json:"requests"`
+	// First and Last bound the times of its log.
+	First time.Time `json:"first,omitzero"`
+	Last  time.Time `json:"last,omitzero"`
 }
 
-// Finding is one thing that happened on one server.
+// Finding sums up one kind of trouble over the whole input.
 type Finding struct {
-	Kind     Kind     `json:"kind"`
-	Severity Severity `json:"severity"`
+	Kind     trouble.Kind `json:"kind"`
+	Severity Severity     `json:"severity"`
+	// Server is set if it is about one server. Servers is set if it may be about several.
 	Server   string   `json:"server,omitempty"`
+	Servers  []string `json:"servers,omitempty"`
 	Title    string   `json:"title"`
 	Evidence []string `json:"evidence,omitempty"`
 	Next     string   `json:"next,omitempty"`
 	Cause    string   `json:"cause,omitempty"`
+	// Reason is set on an incident of stalls.
+	Reason model.Reason `json:"reason,omitempty"`
 	Tally
 	// Names holds the webhooks, leases or requests that it is about, weightiest first.
 	Names []string `json:"names,omitempty"`
-	// Requests is how many requests the stalls of a finding held up.
+	// Requests is how many slow requests its stalls, pauses or load held up.
 	Requests int `json:"requests,omitempty"`
 	// Approximate is set where a limit may have bent Requests, or shortened Names.
 	Approximate bool `json:"approximate,omitempty"`
+
+	// stretches holds the times of the incidents that it sums up, if it does.
+	stretches []Tally
+	// reasonClause says why it happened, where that is known.
+	reasonClause string
+	// isUsual is set for what a healthy server shows too.
+	isUsual bool
 }
 
 // Severity says how grave a finding is.
@@ -84,30 +107,6 @@ const (
 	Critical Severity = "critical"
 	Warning  Severity = "warning"
 	Note     Severity = "note"
-)
-
-// Kind names the rule behind a finding.
-type Kind string
-
-// The kinds of finding.
-const (
-	FatalError          Kind = "fatal_error"
-	StorageStall        Kind = "storage_stall"
-	EtcdFailure         Kind = "etcd_failure"
-	WebhookFailedClosed Kind = "webhook_failed_closed"
-	ConversionFailed    Kind = "conversion_failed"
-	NoBlocks            Kind = "no_blocks"
-	LeaseFailure        Kind = "lease_failure"
-	RequestTimeout      Kind = "request_timeout"
-	WebhookFailedOpen   Kind = "webhook_failed_open"
-	SlowRequests        Kind = "slow_requests"
-	FailedRequests      Kind = "failed_requests"
-	SlowOperations      Kind = "slow_operations"
-	WebhookCanceled     Kind = "webhook_canceled"
-	WebhookRejected     Kind = "webhook_rejected"
-	OtherErrors         Kind = "other_errors"
-	PartialInput        Kind = "partial_input"
-	FirstStart          Kind = "first_start"
 )
 
 // Millis is a duration that JSON shows in milliseconds.

@@ -33,7 +33,7 @@ func (b *Builder) keepRequest(s *server, t *model.Trace, one *Tally) {
 	root := t.Root()
 	request := &Request{
 		Server: s.Name, TraceID: one.TraceID, Start: one.First, Duration: one.Longest,
-		Name: keep(root.Name, maxName), Path: keep(t.Request.Path, maxMessage), Client: keep(clientOf(t.Request), maxName),
+		Name: keep(root.Name, maxName), Path: keep(t.Request.Path, maxMessage), Client: keep(t.WholeRequest().Client(), maxName),
 		Cause: string(t.Verdict.Cause), Detail: keep(t.Verdict.Detail, maxName),
 	}
 	if root.Failure != nil {

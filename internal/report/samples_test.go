@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 // grep counts matches in a sample's text, apart from the decoder.
@@ -20,7 +21,7 @@ func grep(t *testing.T, name, pattern string) int {
 
 const requestHeader = `Trace\[\d+\]: "(Get|List|Create|Update|Patch|Delete)" .*url:`
 
-func (r *Report) sum(kind Kind) (n int) {
+func (r *Report) sum(kind trouble.Kind) (n int) {
 	for _, f := range r.all(kind) {
 		n += f.Count
 	}
@@ -29,7 +30,7 @@ func (r *Report) sum(kind Kind) (n int) {
 
 func TestEtcdStalls(t *testing.T) {
 	r := sample(t, "field/etcd-stalls.log")
-	require.Equal(t, []Kind{StorageStall, WebhookFailedOpen, FirstStart}, r.kinds())
+	require.Equal(t, []trouble.Kind{trouble.StorageStall, trouble.WebhookFailedOpen, trouble.FirstStart}, r.kinds())
 
 	stalls := r.Findings[0]
 	assert.Equal(t, Critical, stalls.Severity)
@@ -67,13 +68,13 @@ func TestFieldLogs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			name := "field/" + name + ".log"
 			r := sample(t, name)
-			assert.Equal(t, StorageStall, r.Findings[0].Kind)
+			assert.Equal(t, trouble.StorageStall, r.Findings[0].Kind)
 			assert.True(t, isStalledAt(t, r, want.stalledAt))
 			assert.Equal(t, grep(t, name, requestHeader), r.Input.Requests)
-			assert.Equal(t, grep(t, name, `^W.*failing open`), only(t, r, WebhookFailedOpen).Count)
-			assert.Equal(t, want.firstStarts, r.sum(FirstStart))
-			assert.Equal(t, want.otherErrors, r.sum(OtherErrors))
-			for _, kind := range []Kind{LeaseFailure, EtcdFailure, WebhookFailedClosed, NoBlocks, PartialInput} {
+			assert.Equal(t, grep(t, name, `^W.*failing open`), only(t, r, trouble.WebhookFailedOpen).Count)
+			assert.Equal(t, want.firstStarts, r.sum(trouble.FirstStart))
+			assert.Equal(t, want.otherErrors, r.sum(trouble.OtherErrors))
+			for _, kind := range []trouble.Kind{trouble.LeaseFailure, trouble.EtcdFailure, trouble.WebhookFailedClosed, trouble.NoBlocks, trouble.PartialInput} {
 				assert.Empty(t, r.all(kind))
 			}
 		})
@@ -84,7 +85,7 @@ func isStalledAt(t *testing.T, r *Report, moment string) bool {
 	t.Helper()
 	at, err := time.Parse(time.DateTime, moment)
 	require.NoError(t, err)
-	return slices.ContainsFunc(r.all(StorageStall), func(f Finding) bool { return f.isNear(&Tally{First: at, Last: at}, 0) })
+	return slices.ContainsFunc(r.all(trouble.StorageStall), func(f Finding) bool { return f.isNear(&Tally{First: at, Last: at}, 0) })
 }
 
 func TestSlowCreatesAreNotBlamedOnStorage(t *testing.T) {
@@ -92,7 +93,7 @@ func TestSlowCreatesAreNotBlamedOnStorage(t *testing.T) {
 	assert.False(t, isStalledAt(t, r, "2026-06-23 08:32:44.5"))
 	i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Cause == "unknown" })
 	require.GreaterOrEqual(t, i, 0)
-	assert.Contains(t, r.Findings[i].text(), "Create customresourcedefinitions (7 in")
+	assert.Contains(t, r.Findings[i].text(), "Create customresourcedefinitions (7 times,")
 }
 
 func TestCapturedRuns(t *testing.T) {
@@ -101,23 +102,23 @@ func TestCapturedRuns(t *testing.T) {
 			name := "captured/" + run + "/apiserver.log.gz"
 			r := sample(t, name)
 			assert.Equal(t, grep(t, name, requestHeader), r.Input.Requests)
-			assert.Equal(t, grep(t, name, `^W.*failing open`), only(t, r, WebhookFailedOpen).Count)
-			assert.Equal(t, grep(t, name, `^W.*failing closed`), only(t, r, WebhookFailedClosed).Count)
-			assert.Equal(t, grep(t, name, `^W.*rejected by webhook`), only(t, r, WebhookRejected).Count)
-			assert.Equal(t, Note, only(t, r, WebhookRejected).Severity)
-			assert.Equal(t, grep(t, name, `createTransport failed|etcdserver: .*|(status.go|unable to sync).*keepalive ping`), only(t, r, EtcdFailure).Count)
-			assert.ElementsMatch(t, []string{"Doodad.lab.example.com", "Gadget.lab.example.com"}, only(t, r, ConversionFailed).Names)
+			assert.Equal(t, grep(t, name, `^W.*failing open`), only(t, r, trouble.WebhookFailedOpen).Count)
+			assert.Equal(t, grep(t, name, `^W.*failing closed`), only(t, r, trouble.WebhookFailedClosed).Count)
+			assert.Equal(t, grep(t, name, `^W.*rejected by webhook`), only(t, r, trouble.WebhookRejected).Count)
+			assert.Equal(t, Note, only(t, r, trouble.WebhookRejected).Severity)
+			assert.Equal(t, grep(t, name, `createTransport failed|etcdserver: .*|(status.go|unable to sync).*keepalive ping`), only(t, r, trouble.EtcdFailure).Count)
+			assert.ElementsMatch(t, []string{"Doodad.lab.example.com", "Gadget.lab.example.com"}, only(t, r, trouble.ConversionFailed).Names)
 			// In these runs every handler returns, so each timeout has this line.
-			assert.Equal(t, grep(t, name, ` timeout\.go:`), only(t, r, RequestTimeout).Count)
-			assert.Equal(t, grep(t, name, `"Failed to update lease"|"failed to update lease using|"Will retry updating lease"`), r.sum(LeaseFailure))
+			assert.Equal(t, grep(t, name, ` timeout\.go:`), only(t, r, trouble.RequestTimeout).Count)
+			assert.Equal(t, grep(t, name, `"Failed to update lease"|"failed to update lease using|"Will retry updating lease"`), r.sum(trouble.LeaseFailure))
 			assert.Less(t, len(r.Messages.Rows), 25, "over a hundred errors fold into a few shapes")
 			assert.Equal(t, Critical, r.Findings[0].Severity)
 			if run == "v1.31-silent" {
 				return
 			}
-			assert.Equal(t, StorageStall, r.Findings[0].Kind)
-			assert.Empty(t, r.all(NoBlocks))
-			assert.True(t, slices.ContainsFunc(r.all(SlowRequests), func(f Finding) bool {
+			assert.Equal(t, trouble.StorageStall, r.Findings[0].Kind)
+			assert.Empty(t, r.all(trouble.NoBlocks))
+			assert.True(t, slices.ContainsFunc(r.all(trouble.SlowRequests), func(f Finding) bool {
 				return f.Cause == "webhook" && slices.Contains(f.Names, "m-fail-timeout.lab.example.com")
 			}))
 		})
@@ -126,10 +127,10 @@ func TestCapturedRuns(t *testing.T) {
 
 func TestSilentServer(t *testing.T) {
 	r := sample(t, "captured/v1.31-silent/apiserver.log.gz")
-	assert.Equal(t, "This server prints no Trace blocks: v1.31.4 needs -v=2 or --vmodule=trace=2", only(t, r, NoBlocks).Title)
-	leases := only(t, r, LeaseFailure)
+	assert.Equal(t, "This server prints no Trace blocks: v1.31.4 needs -v=2 or --vmodule=trace=2", only(t, r, trouble.NoBlocks).Title)
+	leases := only(t, r, trouble.LeaseFailure)
 	assert.Contains(t, leases.text(), "connection refused at webhook leases.lab.example.com (10)")
-	assert.Empty(t, r.all(StorageStall))
+	assert.Empty(t, r.all(trouble.StorageStall))
 }
 
 func TestTablesAddUp(t *testing.T) {
@@ -138,10 +139,10 @@ func TestTablesAddUp(t *testing.T) {
 		for _, table := range []*Table{&r.Causes, &r.Clients} {
 			assert.Equal(t, r.Input.Requests-r.Input.Streams, table.count(), name)
 		}
-		assert.Equal(t, r.Input.Stalls, r.sum(StorageStall), name)
+		assert.Equal(t, r.Input.Stalls, r.sum(trouble.StorageStall), name)
 		assert.Equal(t, r.Input.Requests-r.Input.Streams, len(r.Timeline.Requests), name)
 		for i := range r.Findings {
-			assert.Contains(t, kindOrder, r.Findings[i].Kind)
+			assert.Contains(t, trouble.ByHarm, r.Findings[i].Kind)
 			assert.NotContains(t, r.Findings[i].text(), "%!", name)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 const (
@@ -33,7 +35,7 @@ type Stall struct {
 
 // Mark stands for records of one kind that lie close together, on any server.
 type Mark struct {
-	Kind Kind `json:"kind"`
+	Kind trouble.Kind `json:"kind"`
 	Tally
 }
 
@@ -45,11 +47,11 @@ type marks struct {
 }
 
 type markSlot struct {
-	kind  Kind
+	kind  trouble.Kind
 	index int64
 }
 
-func (m *marks) add(kind Kind, at time.Time) {
+func (m *marks) add(kind trouble.Kind, at time.Time) {
 	if at.IsZero() {
 		return
 	}

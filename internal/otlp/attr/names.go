@@ -47,6 +47,8 @@ const (
 	Detail        = "apiserver.latency.detail"
 	LeaseKind     = "apiserver.lease.kind"
 	StallRequests = "apiserver.stall.requests"
+	StallReason   = "apiserver.stall.reason"
+	CallSpanIDs   = "apiserver.request.call_span_ids"
 	StallLeases   = "apiserver.stall.leases"
 )
 

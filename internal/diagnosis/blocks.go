@@ -2,48 +2,43 @@ package diagnosis
 
 import (
 	"cmp"
-	"math"
 	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
-// The details of verdicts that rest on no step.
-const (
-	detailStream     = "long-running stream"
-	detailOtherWaits = "other requests waited on storage at the same time"
-	detailUnprinted  = "no slow read from storage was printed"
-)
+// This file judges Trace blocks, which show when each part of a request ran.
 
-// judge finds the cause of one trace, and tells the server what it waited for.
-func (e *Engine) judge(s *server, t *model.Trace) model.Verdict {
+const detailUnprinted = "no slow read from storage was printed"
+
+// attributeBlock gives each moment of a block to a cause, and leaves that in e.attribution.
+// sawWebhook reports a long call to a webhook that the block made or may have made.
+func (e *Engine) attributeBlock(run *run, t *model.Trace) (calls []model.Ref, sawWebhook bool) {
 	a, root := &e.attribution, t.Root()
-	run := s.runOf(root.End)
-	s.closed = run.stalls.see(root.End, s.closed)
 	a.claims = a.claims[:0]
-	calls, sawWebhook := run.calls.match(t, a)
+	calls, sawWebhook = run.calls.match(t, a)
 	if webhook := webhookName(root); root.Cause != "" && (!t.Incomplete || webhook != "") {
 		a.add(claim{Interval: root.Interval, rank: rankRoot, cause: root.Cause, detail: cmp.Or(webhook, root.Name)})
 	}
 	a.addItems(t, !sawWebhook)
 	a.resolve(root.Interval)
-
-	found, unexplained := a.mainCause(root.Length())
-	switch {
-	case t.Request != nil && t.Request.IsStream:
-		found = explanation{cause: model.CauseUnknown, detail: detailStream}
-	case found.cause == model.CauseUnknown && unexplained >= root.Length()*4/5 && !sawWebhook && mayHaveWaited(t):
-		found = run.explainByOtherWaits(t)
-		if found.cause == model.CauseUnknown {
-			found = s.explainSilentList(t, unexplained)
-		}
-	default:
-		run.addWaits(t, a.stretches, calls)
-		s.printsLists = s.printsLists || listsFromEtcd(t)
-	}
 	run.calls.add(t, a.stretches)
-	return model.Verdict{Cause: found.cause, Share: share(found.length, root.Length()), Detail: found.detail, Calls: calls}
+	return calls, sawWebhook
+}
+
+// explainBlock finds the cause from the block alone, and tells the run what it waited for.
+func (e *Engine) explainBlock(run *run, t *model.Trace, calls []model.Ref, sawWebhook bool) explanation {
+	length := t.Root().Length()
+	found, unexplained := e.attribution.shares().main(length)
+	if found.cause != model.CauseUnknown || unexplained < length*4/5 || sawWebhook || !mayHaveWaited(t) {
+		run.addWaits(t, t.Ref(), e.attribution.stretches, calls)
+		return found
+	}
+	if found = run.explainByOtherWaits(t); found.cause != model.CauseUnknown {
+		return found
+	}
+	return explainSilentList(t, unexplained)
 }
 
 func webhookName(item *model.Item) string {
@@ -53,34 +48,20 @@ func webhookName(item *model.Item) string {
 	return item.Webhook.Name
 }
 
-// listsFromEtcd reports whether a list of the latest state went straight to
-// etcd, though the watch cache could have served it.
-func listsFromEtcd(t *model.Trace) bool {
-	if t.Request == nil || t.Request.Verb != "list" || t.Request.Resource == "events" {
-		return false
-	}
-	for i := len(t.Items) - 1; i > 0; i-- {
-		if item := &t.Items[i]; item.Parent == 0 && item.IsEtcdCall && item.Start-t.Root().Start <= handover {
-			return item.ReadsLatest
-		}
-	}
-	return false
-}
-
 const (
 	// A nested read is printed if it took this long, and the writing of a response from the next.
 	readThreshold  = 500 * time.Millisecond
 	writeThreshold = 5 * time.Second
 )
 
-// explainSilentList explains a list that shows nothing. Recent servers trace the
-// writing of a response by itself and leave it out if it is under writeThreshold,
-// so that is where the time went, if a slow read would have shown. It would not
-// on a server whose lists wait, untraced, for etcd's revision and then read the cache.
-func (s *server) explainSilentList(t *model.Trace, unexplained time.Duration) explanation {
-	written := unexplained - readThreshold
-	if t.Request.Verb != "list" || t.IsFlat || !s.printsLists || written <= t.Root().Length()/2 || written > writeThreshold {
-		return explanation{cause: model.CauseUnknown}
+// explainSilentList explains a list that shows nothing. From 1.34 on the writing
+// of a response is a trace of its own, which is left out under writeThreshold.
+// A slow read would have shown, from etcd or from the cache, so the time went to the writing.
+func explainSilentList(t *model.Trace, unexplained time.Duration) explanation {
+	const firstSilentMinor = 34
+	written, minor := unexplained-readThreshold, t.Server.Minor()
+	if t.Request.Verb != "list" || t.IsFlat || (minor > 0 && minor < firstSilentMinor) || written <= t.Root().Length()/2 || written > writeThreshold {
+		return unexplainable
 	}
 	return explanation{cause: model.CauseResponseWrite, detail: detailUnprinted, length: written}
 }
@@ -152,16 +133,8 @@ func guessCause(t *model.Trace, step *model.Item, mayGuess bool) (cause model.Ca
 	// write, which leaves deletes: storage does not trace them. A request that
 	// gave up did so before either could print.
 	finished := failure == nil || failure.Type.IsClientError() || failure.IsFromEtcd
-	if mayGuess && finished && t.Request.IsStored && (t.IsFlat || strings.HasPrefix(t.Request.Verb, "delete")) {
+	if mayGuess && finished && !t.Incomplete && t.Request.IsStored && (t.IsFlat || strings.HasPrefix(t.Request.Verb, "delete")) {
 		return model.CauseStorage, step.Name
 	}
 	return "", ""
-}
-
-// share rounds to thousandths, which is all that clocks in milliseconds support.
-func share(part, whole time.Duration) float64 {
-	if whole <= 0 {
-		return 0
-	}
-	return math.Round(1000*min(1, float64(part)/float64(whole))) / 1000
 }

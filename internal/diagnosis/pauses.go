@@ -1,0 +1,178 @@
+package diagnosis
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+const (
+	// tickLength is how finely a log's activity is kept. It bounds the memory, however busy the server is.
+	tickLength = 10 * time.Millisecond
+
+	// A frozen server leaves one hole in its log: at least minFreeze long, and
+	// holeOverUsual times the longest silence among the usualSilences before it.
+	minFreeze     = time.Second
+	holeOverUsual = 3
+	usualSilences = 64
+	// wakeUp is how long a server takes, once it runs again, to accept the requests that have piled up.
+	wakeUp = 300 * time.Millisecond
+
+	// A starved server leaves many short holes, and runs only for moments in between.
+	minStarvedHole = 100 * time.Millisecond
+	maxStarvedRun  = 30 * time.Millisecond
+	minStarvation  = 2 * time.Second
+	minPileUps     = 4
+)
+
+// tick is what a log shows of one tickLength in which its server did anything.
+type tick struct {
+	at       model.Instant
+	arrivals int
+	// clients holds those whose requests arrived, one bit each.
+	clients uint64
+	// lastEnd is the latest end of those requests. slowClients are the clients of those that outlasted minFreeze.
+	lastEnd     model.Instant
+	slowClients uint64
+}
+
+// pause is a stretch in which a server did not run.
+type pause struct {
+	model.Interval
+	isStarved bool
+}
+
+// pauseFinder finds pauses in the times of all requests of one log. A server
+// that waits for storage goes on receiving requests, and one that does not run
+// receives none. A request's arrival is logged only when it ends, so a tick is
+// judged once it is longestRequest old.
+type pauseFinder struct {
+	// ticks holds those that are not judged yet, in order, and judged the latest of the others.
+	ticks  []tick
+	judged []tick
+	// silences is a ring of the latest silences that were no pause.
+	silences [usualSilences]time.Duration
+	counted  int
+	// inFlightUntil is the latest end of any request that has arrived by now.
+	inFlightUntil model.Instant
+	starvation    starvation
+}
+
+func (f *pauseFinder) add(served *model.Served, client uint64) {
+	f.tickAt(served.End)
+	arrival := f.tickAt(served.Start)
+	if arrival == nil || !served.IsComplete || served.IsStream {
+		return
+	}
+	arrival.arrivals++
+	arrival.clients |= client
+	arrival.lastEnd = max(arrival.lastEnd, served.End)
+	if served.Length() >= minFreeze {
+		arrival.slowClients |= client
+	}
+}
+
+// tickAt returns the tick of a time, or nil if that has been judged.
+func (f *pauseFinder) tickAt(at model.Instant) *tick {
+	at = at.Truncate(tickLength)
+	if last := len(f.ticks) - 1; last >= 0 && f.ticks[last].at == at {
+		return &f.ticks[last]
+	}
+	if len(f.judged) > 0 && at <= f.judged[len(f.judged)-1].at {
+		return nil
+	}
+	i, known := slices.BinarySearchFunc(f.ticks, at, func(t tick, at model.Instant) int { return cmp.Compare(t.at, at) })
+	if !known {
+		f.ticks = slices.Insert(f.ticks, i, tick{at: at})
+	}
+	return &f.ticks[i]
+}
+
+// advance judges the ticks before a time. It may give one pause several times, as that grows.
+func (f *pauseFinder) advance(until model.Instant, found func(pause)) {
+	for len(f.ticks) > 0 && f.ticks[0].at < until {
+		now := f.ticks[0]
+		if len(f.judged) > 0 {
+			silence := model.Interval{Start: f.judged[len(f.judged)-1].at + tickLength, End: now.at}
+			if f.isFreeze(silence) {
+				found(pause{Interval: silence})
+			} else {
+				f.silences[f.counted%usualSilences] = silence.Length()
+				f.counted++
+			}
+			if f.starvation.add(silence, now, f.inFlightUntil) {
+				found(pause{f.starvation.Interval, true})
+			}
+		}
+		f.inFlightUntil = max(f.inFlightUntil, now.lastEnd)
+		f.ticks, f.judged = f.ticks[1:], append(f.judged[max(0, len(f.judged)+1-usualSilences):], now)
+	}
+}
+
+// isFreeze reports whether the server did not run during a silence. A restart
+// or a missing part of the log leaves a hole too, but no request lives through
+// it. So does a stall on a quiet server, once all its clients wait; but then no
+// other client's request has piled up by the end.
+func (f *pauseFinder) isFreeze(silence model.Interval) bool {
+	if silence.Length() < minFreeze || f.inFlightUntil < silence.End || f.counted < usualSilences/4 ||
+		silence.Length() < holeOverUsual*slices.Max(f.silences[:]) {
+		return false
+	}
+	var waiting, arriving uint64
+	for _, t := range f.judged {
+		if t.lastEnd >= silence.End {
+			waiting |= t.slowClients
+		}
+	}
+	for _, t := range f.ticks {
+		if t.at > silence.End+wakeUp {
+			break
+		}
+		arriving |= t.clients
+	}
+	return bits.OnesCount64(arriving&^waiting) >= 2
+}
+
+// starvation follows a series of short holes with only moments in between.
+// Independent clients rarely send within the same few milliseconds. If most
+// requests arrive that way, they were waiting for the server to run.
+type starvation struct {
+	model.Interval
+	// run is the moment of activity since the latest hole.
+	run               model.Interval
+	runArrivals       int
+	runClients        uint64
+	arrivals, piledUp int
+	pileUps           int
+	// heldUp is the length of the holes that a request lived through.
+	heldUp time.Duration
+}
+
+// add takes the next tick and the silence before it, and reports whether the
+// series has grown and is a starvation.
+func (s *starvation) add(silence model.Interval, next tick, inFlightUntil model.Instant) (isStarved bool) {
+	if silence.Length() >= minStarvedHole {
+		if s.run.Length() > maxStarvedRun || s.Length() == 0 || silence.Length() > longestRequest {
+			*s = starvation{Interval: silence}
+		}
+		s.arrivals += s.runArrivals
+		if bits.OnesCount64(s.runClients) >= 2 {
+			s.pileUps, s.piledUp = s.pileUps+1, s.piledUp+s.runArrivals
+		}
+		if inFlightUntil >= silence.End {
+			s.heldUp += silence.Length()
+		} else if s.heldUp == 0 {
+			s.Start, s.arrivals, s.piledUp, s.pileUps = silence.End, 0, 0, 0
+		}
+		s.End, s.run, s.runArrivals, s.runClients = silence.End, model.Interval{Start: next.at}, 0, 0
+		if s.Length() == 0 {
+			s.Start -= tickLength
+		}
+		isStarved = s.Length() >= minStarvation && s.pileUps >= minPileUps && 4*s.piledUp >= 3*s.arrivals && s.heldUp > s.Length()/2
+	}
+	s.run.End, s.runArrivals, s.runClients = next.at+tickLength, s.runArrivals+next.arrivals, s.runClients|next.clients
+	return isStarved
+}

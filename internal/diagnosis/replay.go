@@ -1,0 +1,289 @@
+package diagnosis
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+const (
+	// lookAhead is how much of the log's time a Replay waits before it judges a
+	// trace: until the requests beside it have ended, and a pause can be told.
+	lookAhead = longestRequest + 8*time.Second
+	// maxWaiting is about how many bytes the waiting traces and events may take. Past it, they are judged earlier.
+	maxWaiting = 8 << 20
+	// batchSize is about how many of those bytes go into one batch.
+	batchSize = 256 << 10
+	// maxLogs is how many logs are searched for pauses and heavy clients.
+	maxLogs = 256
+	// maxPauses is how many of a server's latest pauses and floods are remembered.
+	maxPauses = 64
+)
+
+// Replay diagnoses saved logs that are given to it in order of time. It does
+// what an Engine does, and what only a reader that may wait can: it judges a
+// request by all logs and by what came after it, and it finds incidents.
+type Replay struct {
+	use func(*model.Batch) error
+	// err is the first error of use.
+	err error
+	// out is the next batch for use.
+	out     *model.Batch
+	outSize int
+
+	engine    *Engine
+	incidents incidentList
+	// now is the latest time that the logs have reached.
+	now model.Instant
+
+	waiting      []*waitingItem
+	waitingSize  int
+	byRequest    map[*request]*waitingItem
+	traffic      map[trafficKey]*traffic
+	trafficOrder []*traffic
+}
+
+// waitingItem is an event, or the traces of one request with its server span first.
+type waitingItem struct {
+	due    model.Instant
+	size   int
+	traces []observed
+	event  *model.Event
+}
+
+type trafficKey struct {
+	server model.ServerKey
+	source model.Source
+}
+
+// traffic follows all requests of one log.
+type traffic struct {
+	server       *model.Server
+	latest       model.Instant
+	pauses       pauseFinder
+	heavyClients heavyClientFinder
+}
+
+// NewReplay returns a Replay that gives each diagnosed batch to use, which may
+// keep it. A stall comes after the requests that it held up. The Replay's
+// methods return the first error of use.
+func NewReplay(use func(*model.Batch) error) *Replay {
+	return &Replay{
+		use: use, out: &model.Batch{}, engine: New(), incidents: newIncidentList(),
+		byRequest: map[*request]*waitingItem{}, traffic: map[trafficKey]*traffic{},
+	}
+}
+
+// Add takes the next stretch of the logs.
+func (r *Replay) Add(in *model.Batch) error {
+	r.out.Coverage = append(r.out.Coverage, in.Coverage...)
+	r.incidents.addCoverage(in.Coverage)
+	traces, events, served := in.Traces, in.Events, in.Served
+	// The three lists are merged by time, so that the result does not depend on the size of a batch.
+	for len(traces)+len(events)+len(served) > 0 {
+		traceAt, eventAt, servedAt := never, never, never
+		if len(traces) > 0 {
+			traceAt = traces[0].Root().End
+		}
+		if len(events) > 0 {
+			eventAt = instantOf(events[0])
+		}
+		if len(served) > 0 {
+			servedAt = served[0].End
+		}
+		next := min(traceAt, eventAt, servedAt)
+		r.now = max(r.now, next)
+		r.release(r.now)
+		switch {
+		case len(served) > 0 && next == servedAt:
+			r.addServed(&served[0])
+			served = served[1:]
+		case len(traces) > 0 && next == traceAt:
+			r.addTrace(traces[0])
+			traces = traces[1:]
+		default:
+			r.addEvent(events[0])
+			events = events[1:]
+		}
+	}
+	r.handOver()
+	return r.err
+}
+
+// never lies after every time of a log, and leaves room to add to it.
+const never = model.Instant(1 << 62)
+
+// instantOf returns 0 for an event whose time is not known, or makes no sense.
+func instantOf(e *model.Event) model.Instant {
+	if e.Time.Unix() <= 0 || e.Time.After(model.TimeOf(never)) {
+		return 0
+	}
+	return model.InstantOf(e.Time)
+}
+
+// Drain judges all that waits, for a live log that has been quiet for so long.
+func (r *Replay) Drain(silence time.Duration) error {
+	r.release(math.MaxInt64)
+	r.engine.Tick(time.Time{}.Add(min(silence, forgetAfter)))
+	r.handOver()
+	return r.err
+}
+
+// Finish judges all that is left. Its last batch has the incidents.
+func (r *Replay) Finish() error {
+	for _, t := range r.trafficOrder {
+		r.judgeTraffic(t, never)
+	}
+	r.release(math.MaxInt64)
+	r.engine.Flush()
+	r.handOver()
+	r.out.Incidents = r.incidents.finish()
+	r.handOver()
+	return r.err
+}
+
+func (r *Replay) handOver() {
+	out := r.out
+	r.out, r.outSize, out.Stalls = &model.Batch{}, 0, r.engine.TakeStalls()
+	for _, stall := range out.Stalls {
+		r.incidents.addStall(stall)
+	}
+	if r.err == nil {
+		r.err = r.use(out)
+	}
+}
+
+func (r *Replay) wait(item *waitingItem) {
+	item.due = r.now + lookAhead
+	r.waiting, r.waitingSize = append(r.waiting, item), r.waitingSize+item.size
+}
+
+// bytesPerItem is about what a span or an event takes beside its texts.
+const bytesPerItem = 400
+
+func sizeOfFields(fields model.Fields) (size int) {
+	for i := range fields {
+		size += len(fields[i].Key) + len(fields[i].Text)
+	}
+	return size
+}
+
+func sizeOfTrace(t *model.Trace) (size int) {
+	for i := range t.Items {
+		size += bytesPerItem + len(t.Items[i].Name) + sizeOfFields(t.Items[i].Fields)
+	}
+	if r := t.Request; r != nil {
+		size += bytesPerItem + len(r.Path) + len(r.UserAgent) + len(r.User)
+	}
+	return size + len(t.AuditID)
+}
+
+func (r *Replay) addEvent(e *model.Event) {
+	if at := instantOf(e); e.Kind == model.ProcessStart && e.Server.Service == model.APIServer {
+		r.engine.planeOf(e.Server.Cluster).moments.mark(model.Interval{Start: at, End: at + startUp}, moment{isStarting: true})
+	}
+	r.wait(&waitingItem{event: e, size: bytesPerItem + len(e.Summary) + sizeOfFields(e.Fields)})
+}
+
+func (r *Replay) addTrace(t *model.Trace) {
+	o := r.engine.observe(t)
+	earlier := r.byRequest[o.request]
+	// A log that is there twice gives each trace twice, and those stay apart.
+	if earlier != nil && slices.ContainsFunc(earlier.traces, func(e observed) bool { return e.trace.Source == t.Source }) {
+		earlier = nil
+	}
+	if earlier != nil && t.Source != model.SourceBlock {
+		earlier.traces, earlier.size, r.waitingSize = append(earlier.traces, o), earlier.size+sizeOfTrace(t), r.waitingSize+sizeOfTrace(t)
+		return
+	}
+	item := &waitingItem{traces: []observed{o}, size: sizeOfTrace(t)}
+	if earlier != nil {
+		// The block is the server span, and keeps its place after its calls.
+		item.traces, earlier.traces = append(item.traces, earlier.traces...), nil
+	}
+	if o.request != nil {
+		r.byRequest[o.request] = item
+	}
+	r.wait(item)
+}
+
+// release judges what is due.
+func (r *Replay) release(now model.Instant) {
+	for len(r.waiting) > 0 && (r.waiting[0].due < now || r.waitingSize > maxWaiting) {
+		item := r.waiting[0]
+		r.waiting[0] = nil
+		r.waiting, r.waitingSize = r.waiting[1:], r.waitingSize-item.size
+		if item.event != nil {
+			r.incidents.addEvent(item.event)
+			r.out.Events = append(r.out.Events, item.event)
+		} else if len(item.traces) > 0 {
+			r.decide(item)
+		}
+		r.outSize += item.size
+		if r.outSize >= batchSize {
+			r.handOver()
+		}
+	}
+}
+
+func (r *Replay) decide(item *waitingItem) {
+	// A log that has fallen silent still has to say whether its server paused.
+	for _, t := range r.trafficOrder {
+		r.judgeTraffic(t, r.now-longestRequest)
+	}
+	first, last := item.traces[0].trace, item.traces[len(item.traces)-1].trace
+	for _, o := range item.traces {
+		r.engine.decide(o, time.Time{})
+		if process := o.server.process(); process != o.server {
+			o.trace.Process = process.latest
+		}
+		if o.trace != first {
+			first.Others = append(first.Others, o.trace)
+		}
+		r.out.Traces = append(r.out.Traces, o.trace)
+	}
+	// The last verdict rests on all of them.
+	for _, o := range item.traces {
+		o.trace.Verdict.Cause, o.trace.Verdict.Share, o.trace.Verdict.Detail = last.Verdict.Cause, last.Verdict.Share, last.Verdict.Detail
+	}
+	delete(r.byRequest, item.traces[0].request)
+	r.incidents.addTrace(first)
+}
+
+func (r *Replay) addServed(served *model.Served) {
+	key := trafficKey{served.Server.Key(), served.Source}
+	t := r.traffic[key]
+	if t == nil {
+		if len(r.traffic) >= maxLogs {
+			return
+		}
+		t = &traffic{server: served.Server}
+		r.traffic[key], r.trafficOrder = t, append(r.trafficOrder, t)
+	}
+	t.latest = max(t.latest, served.End)
+	t.pauses.add(served, bitOf(xxhash.Sum64String(cmp.Or(served.User, served.Program))))
+	t.heavyClients.add(served)
+	r.judgeTraffic(t, t.latest-longestRequest)
+}
+
+func (r *Replay) judgeTraffic(t *traffic, until model.Instant) {
+	t.pauses.advance(until, func(found pause) {
+		s := r.engine.serverOf(t.server).process()
+		// A starvation is given again each time it has grown.
+		s.pauses = slices.DeleteFunc(s.pauses, func(known model.Interval) bool { return known.Start == found.Start })
+		s.pauses = append(s.pauses[max(0, len(s.pauses)+1-maxPauses):], found.Interval)
+		r.incidents.addPause(s.latest, found)
+	})
+	t.heavyClients.advance(until, func(client *model.HeavyClient) {
+		s := r.engine.serverOf(t.server).process()
+		if 2*client.WholeLists > client.Requests {
+			s.plane.loads = append(s.plane.loads[max(0, len(s.plane.loads)+1-maxPauses):], client)
+		}
+		r.incidents.addHeavyClient(s.latest, client)
+	})
+}

@@ -1,0 +1,68 @@
+package report
+
+import (
+	"slices"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
+)
+
+const (
+	// graveStall is half the time for which leader election goes on trying to renew, by default.
+	graveStall = Millis(5 * time.Second)
+	// graveRequest is twice the latency objective of Kubernetes for a call on one object.
+	graveRequest = Millis(2 * time.Second)
+	// graveWork is the length from which etcd itself calls a sync slow.
+	graveWork = Millis(time.Second)
+	// A few failures are part of any cluster's day. A run of them is a warning.
+	runOfFailures = 3
+	// runOfRejections is the same for failures that any client on the network can cause.
+	runOfRejections = 20
+)
+
+// severityOf goes by harm: critical where the control plane, or a part of it, could not do its work.
+func severityOf(i *model.Incident) Severity {
+	if i.IsAtStart {
+		return Note
+	}
+	switch i.Kind {
+	case trouble.StartFailure, trouble.FatalError, trouble.StorageFull, trouble.EncryptionFailure, trouble.LeaderElectionLost,
+		trouble.WebhookFailedClosed, trouble.ConversionFailed:
+		return Critical
+	case trouble.StorageStall, trouble.ServerPaused:
+		return criticalIf(Millis(i.Total)/Millis(len(i.Servers)) >= graveStall || Millis(i.Longest) >= graveStall)
+	case trouble.EtcdFailure:
+		return criticalIf(!isOnlyClientErrors(i.ErrorTypes) && slices.ContainsFunc(i.Servers, func(s *model.Server) bool { return !s.IsStorage() }))
+	case trouble.SlowRequests:
+		return warningIf(Millis(i.Longest) >= graveRequest || (i.Count >= runOfFailures && i.Cause != model.CauseUnknown))
+	case trouble.SlowStorage:
+		return warningIf(Millis(i.Longest) >= graveWork)
+	case trouble.AuthenticationFailure:
+		return warningIf(i.Count >= runOfRejections)
+	case trouble.AggregatedAPIFailure, trouble.WatchCacheFailure, trouble.ServerErrors, trouble.Throttling:
+		return warningIf(i.Count >= runOfFailures)
+	case trouble.WebhookCanceled:
+		return Note
+	}
+	return Warning
+}
+
+// isOnlyClientErrors reports whether etcd only gave answers such as "not found", which show an etcd that works.
+func isOnlyClientErrors(errorTypes model.Counts) bool {
+	return len(errorTypes) > 0 && !slices.ContainsFunc(errorTypes.Sorted(), func(name string) bool { return !model.ErrorType(name).IsClientError() })
+}
+
+func criticalIf(isGrave bool) Severity {
+	if isGrave {
+		return Critical
+	}
+	return Warning
+}
+
+func warningIf(isGrave bool) Severity {
+	if isGrave {
+		return Warning
+	}
+	return Note
+}
