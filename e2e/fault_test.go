@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ const daemonSetConfig = "deploy/kubernetes/collector.yaml"
 // faultRun is a node on which things go wrong.
 type faultRun struct {
 	t         *testing.T
+	pods      string
 	source    *syntheticLog
 	log       *kubeletLog
 	sink      *harness.Sink
@@ -37,16 +39,19 @@ type faultRun struct {
 	collector *harness.Collector
 
 	kills, stops, outages int
+	// otherLogs is the text of the other pods' files.
+	otherLogs              []string
+	longLines, largeBlocks int
 	// cut holds the numbers of the blocks that a rotation cut in two.
 	cut map[int64]bool
 }
 
 func TestNothingIsLostUnderFaults(t *testing.T) {
 	pods := t.TempDir()
-	r := &faultRun{t: t, source: newSyntheticLog(1), log: newKubeletLog(t, pods), sink: harness.NewSink(t), cut: map[int64]bool{}}
+	r := &faultRun{t: t, pods: pods, source: newSyntheticLog(1), log: newKubeletLog(t, pods), sink: harness.NewSink(t), cut: map[int64]bool{}}
 	r.config, r.env = nodeConfig(t, harness.LoadConfig(t, daemonSetConfig), podLogPattern(pods), r.sink)
-	// Small enough for an outage to fill it, so that the receiver has to wait.
-	r.config.Section("exporters::otlp_grpc::sending_queue")["queue_size"] = 1 << 20
+	// The smallest that takes every batch. An outage fills it, so that the receiver has to wait.
+	r.config.Section("exporters::otlp_grpc::sending_queue")["queue_size"] = 3 << 20
 	r.config.Section("exporters::otlp_grpc::retry_on_failure")["initial_interval"] = "200ms"
 	r.config.Section("exporters::otlp_grpc::retry_on_failure")["max_interval"] = "1s"
 	// A busy machine must not turn a pause in mid-block into a writer that has died.
@@ -56,7 +61,7 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	for range 2 {
 		for _, fault := range []func(){
 			r.killWhileReading, r.killInMidBlock, r.stopInMidBlock, r.restartBeforeEcho, r.rotateWhileReading,
-			r.rotateWhileDown, r.rotateInMidBlock, r.outage, r.killWhileCatchingUp,
+			r.rotateWhileDown, r.rotateInMidBlock, r.outage, r.killWhileCatchingUp, r.longEntries, r.manyFiles,
 		} {
 			r.grow(100)
 			fault()
@@ -70,6 +75,7 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	r.stop()
 	v := compare(clean, r.sink.Result(), r.cut)
 	t.Logf("input: %d blocks, %d spans, %d records", r.source.number, len(clean.Spans), len(clean.Records))
+	t.Logf("among it: %d lines over the limit, %d large blocks, %d other files", r.longLines, r.largeBlocks, len(r.otherLogs))
 	t.Logf("faults: %d kill -9, %d SIGTERM, %d outages, %d rotations", r.kills, r.stops, r.outages, r.log.rotations)
 	t.Logf("missing: %d; invented or changed: %d", len(v.missing), len(v.invented))
 	t.Logf("duplicates: %d spans, %d records", v.duplicateSpans, v.duplicateRecords)
@@ -79,10 +85,13 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	require.Empty(t, v.invented[:min(10, len(v.invented))], "invented or changed")
 }
 
-// cleanRun gives the same text to the same collector, in one file and without faults.
+// cleanRun gives the same text to the same collector, in one file for each pod and without faults.
 func (r *faultRun) cleanRun() logtest.Result {
 	pods, sink := r.t.TempDir(), harness.NewSink(r.t)
 	logtest.Write(r.t, pods, podLog, []byte(r.log.written.String()))
+	for i, text := range r.otherLogs {
+		logtest.Write(r.t, pods, otherPodLog(i), []byte(text))
+	}
 	config, env := nodeConfig(r.t, harness.LoadConfig(r.t, daemonSetConfig), podLogPattern(pods), sink)
 	collector := harness.StartCollector(r.t, config, env)
 	collector.WaitUntil("the clean run", func() bool {
@@ -221,7 +230,7 @@ func (r *faultRun) rotateInMidBlock() {
 func (r *faultRun) outage() {
 	r.outages++
 	r.sink.Down()
-	r.log.write(r.source.text(1500))
+	r.log.write(r.source.text(2500))
 	r.collector.WaitForOutput("The pipeline refused traces")
 	r.log.rotate()
 	r.grow(50)
@@ -245,4 +254,40 @@ func (r *faultRun) killWhileCatchingUp() {
 	r.collector.WaitUntil("the first new spans", func() bool { return len(r.sink.Result().Spans) > arrived })
 	r.kill()
 	r.start()
+}
+
+// largeBlock returns a block with one more step, which has a field of that size.
+func (r *faultRun) largeBlock(size int) string {
+	r.largeBlocks++
+	lines := r.source.block()
+	r.source.spans++
+	step := fmt.Sprintf(`Trace[%d]: ---"large" text:%s 1ms (%s)`, r.source.number, strings.Repeat("x", size), r.source.now.Add(-time.Millisecond).Format("15:04:05.000"))
+	return strings.Join(slices.Insert(lines, len(lines)-1, r.source.cri("F", step)), "")
+}
+
+// longEntries leaves a backlog behind entries that make the read buffer grow.
+func (r *faultRun) longEntries() {
+	r.kill()
+	r.longLines++
+	r.log.write(r.source.longLine(2_200_000), r.source.text(2500), r.largeBlock(900_000), r.source.text(500))
+	r.start()
+}
+
+// manyFiles adds the logs of other pods during an outage.
+func (r *faultRun) manyFiles() {
+	r.outages++
+	r.sink.Down()
+	for i := range 25 {
+		text := r.source.text(80)
+		if i%5 == 0 {
+			r.longLines++
+			text += r.source.longLine(1_100_000) + r.largeBlock(300_000)
+		}
+		logtest.Write(r.t, r.pods, otherPodLog(len(r.otherLogs)), []byte(text))
+		r.otherLogs = append(r.otherLogs, text)
+	}
+	r.collector.WaitForOutput("The pipeline refused traces")
+	r.kill()
+	r.start()
+	r.sink.Up()
 }
