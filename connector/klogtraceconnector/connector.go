@@ -2,11 +2,12 @@ package klogtraceconnector
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pipeline"
@@ -15,9 +16,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/klogtrace/klogtrace/connector/klogtraceconnector/internal/metadata"
-	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/notice"
+	"github.com/klogtrace/klogtrace/internal/refusal"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -32,15 +33,14 @@ const (
 type converter struct {
 	options   stream.Options
 	flushWait time.Duration
+	next      pipelines
 	signals   []pipeline.Signal
 	telemetry *metadata.TelemetryBuilder
 	notices   *notice.Logger
 
-	// mu is held until the pipelines have answered, which keeps each source in order.
-	mu       sync.Mutex
-	sources  map[string]*source
-	splitter splitter
-	outbox   outbox
+	lanes [laneCount]lane
+	// sourceCount is that of all lanes.
+	sourceCount atomic.Int64
 
 	cancel     context.CancelFunc
 	background sync.WaitGroup
@@ -52,10 +52,14 @@ func newConverter(settings component.TelemetrySettings, config *Config) (*conver
 		return nil, err
 	}
 	telemetry, err := metadata.NewTelemetryBuilder(settings)
-	return &converter{
+	c := &converter{
 		options: options, flushWait: config.ForceFlushPeriod, telemetry: telemetry,
-		notices: notice.NewLogger(settings.Logger, time.Now), sources: map[string]*source{}, cancel: func() {},
-	}, err
+		notices: notice.NewLogger(settings.Logger, time.Now), cancel: func() {},
+	}
+	for i := range c.lanes {
+		c.lanes[i].converter, c.lanes[i].sources = c, map[string]*source{}
+	}
+	return c, err
 }
 
 // Start begins to watch for blocks that stay unfinished.
@@ -80,105 +84,67 @@ func (c *converter) Start(ctx context.Context, _ component.Host) error {
 }
 
 // Shutdown emits all unfinished blocks.
-func (c *converter) Shutdown(ctx context.Context) error {
+func (c *converter) Shutdown(ctx context.Context) (err error) {
 	c.cancel()
 	c.background.Wait()
 	defer c.telemetry.Shutdown()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.release(ctx, slices.Collect(maps.Keys(c.sources)))
-	return c.outbox.send(ctx)
-}
-
-// consume converts a batch, and returns the pipelines' error.
-func (c *converter) consume(ctx context.Context, logs plog.Logs) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	parts, textless := c.splitter.split(logs)
-	// Nothing new is decoded while older output waits, which bounds the outbox.
-	err := c.outbox.send(ctx)
-	if !mayRetry(err) {
-		if err != nil {
-			c.notices.Warn("Dropped an earlier batch that the pipeline refused permanently", 1, zap.Error(err))
-		}
-		c.decode(ctx, parts, textless)
-		err = c.outbox.send(ctx)
-	}
-	for _, p := range parts {
-		if s := c.sources[p.key]; s != nil {
-			s.noteAnswer(p, mayRetry(err))
-		}
+	for i := range c.lanes {
+		err = errors.Join(err, c.lanes[i].releaseAll(ctx))
 	}
 	return err
 }
 
-func (c *converter) decode(ctx context.Context, parts []*part, textless int64) {
-	out := &model.Batch{}
-	out.Stats.Skipped[model.NotKlog] += textless
+// consume converts a batch, and returns the pipelines' error. That is a
+// permanent one only if nothing is kept for a retry.
+func (c *converter) consume(ctx context.Context, logs plog.Logs) (err error) {
+	parts, textless := split(logs)
+	var byLane [laneCount][]*part
 	for _, p := range parts {
-		s, known := c.sources[p.key]
-		switch {
-		case known && s.hasDecoded(p):
-			continue
-		case !known && len(c.sources) >= envelope.MaxSources:
-			out.Stats.Skipped[model.TooManySources] += int64(len(p.records))
-			continue
-		case !known:
-			s = &source{decoder: c.splitter.newDecoder(p, c.options)}
-		}
-		knownLines := out.Stats.Known
-		c.splitter.decode(p, s.decoder, out)
-		s.latest, p.isDecoded = p.fingerprint, true
-		// Other programs' logs take no place among the sources.
-		if out.Stats.Known > knownLines || s.decoder.Holding() {
-			c.sources[p.key] = s
+		i := xxhash.Sum64String(p.key) % laneCount
+		byLane[i] = append(byLane[i], p)
+	}
+	// The lanes stay locked until they know the answer. All callers lock them in the same order.
+	for i := range c.lanes {
+		if len(byLane[i]) > 0 {
+			c.lanes[i].mu.Lock()
+			defer c.lanes[i].mu.Unlock() //nolint:gocritic // See above.
+			err = errors.Join(err, c.lanes[i].convert(ctx, byLane[i]))
 		}
 	}
-	c.accept(ctx, out)
+	temporary := refusal.Temporary(err)
+	for i := range c.lanes {
+		c.lanes[i].noteAnswer(byLane[i], temporary != nil)
+	}
+	if temporary != nil {
+		return temporary
+	}
+	if textless > 0 {
+		var stats model.Stats
+		stats.Skipped[model.NotKlog] = textless
+		c.count(ctx, &stats)
+	}
+	return err
 }
 
 // releaseSilent emits what the sources that have been silent since then still hold.
-func (c *converter) releaseSilent(ctx context.Context, since time.Time) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var keys []string
-	for key, s := range c.sources {
-		switch silence := since.Sub(s.silentFrom); {
-		case silence >= 0 && s.decoder.Holding():
-			keys = append(keys, key)
-		case silence > forgetAfter:
-			delete(c.sources, key)
-		}
+func (c *converter) releaseSilent(ctx context.Context, since time.Time) (err error) {
+	for i := range c.lanes {
+		err = errors.Join(err, c.lanes[i].releaseSilent(ctx, since))
 	}
-	c.release(ctx, keys)
-	return c.outbox.send(ctx)
+	return err
 }
 
-func (c *converter) release(ctx context.Context, keys []string) {
-	if len(keys) == 0 {
-		return
-	}
-	out := &model.Batch{}
-	slices.Sort(keys)
-	for _, key := range keys {
-		c.sources[key].decoder.Release(out)
-	}
-	c.accept(ctx, out)
-}
-
-// accept counts what was decoded, and puts it into the outbox.
-func (c *converter) accept(ctx context.Context, out *model.Batch) {
+func (c *converter) count(ctx context.Context, stats *model.Stats) {
 	for _, name := range c.signals {
 		signal := attribute.Stringer("signal", name)
-		c.telemetry.KlogTraceBlocks.Add(ctx, out.Stats.Blocks, metric.WithAttributes(signal))
-		c.telemetry.KlogTraceIncompleteBlocks.Add(ctx, out.Stats.Incomplete, metric.WithAttributes(signal))
-		c.telemetry.KlogTraceFragments.Add(ctx, out.Stats.Fragments, metric.WithAttributes(signal))
+		c.telemetry.KlogTraceBlocks.Add(ctx, stats.Blocks, metric.WithAttributes(signal))
+		c.telemetry.KlogTraceIncompleteBlocks.Add(ctx, stats.Incomplete, metric.WithAttributes(signal))
+		c.telemetry.KlogTraceFragments.Add(ctx, stats.Fragments, metric.WithAttributes(signal))
 		for reason := range model.SkipReasons {
-			if lines := out.Stats.Skipped[reason]; lines > 0 {
+			if lines := stats.Skipped[reason]; lines > 0 {
 				c.telemetry.KlogTraceSkippedLines.Add(ctx, lines, metric.WithAttributes(signal, attribute.Stringer("reason", reason)))
 			}
 		}
 	}
-	c.notices.BadInput(&out.Stats)
-	c.outbox.put(out, c.notices)
+	c.notices.BadInput(stats)
 }

@@ -27,11 +27,11 @@ func createDefaultConfig() component.Config {
 }
 
 func createLogsToTraces(_ context.Context, settings connector.Settings, config component.Config, next consumer.Traces) (connector.Logs, error) {
-	return newInstance(settings, config, pipeline.SignalTraces, func(o *outbox) { o.nextTraces = next })
+	return newInstance(settings, config, pipeline.SignalTraces, func(p *pipelines) { p.traces = next })
 }
 
 func createLogsToLogs(_ context.Context, settings connector.Settings, config component.Config, next consumer.Logs) (connector.Logs, error) {
-	return newInstance(settings, config, pipeline.SignalLogs, func(o *outbox) { o.nextLogs = next })
+	return newInstance(settings, config, pipeline.SignalLogs, func(p *pipelines) { p.logs = next })
 }
 
 var converters shared.Registry[*converter]
@@ -43,12 +43,12 @@ type instance struct {
 	isFirst bool
 }
 
-func newInstance(settings connector.Settings, config component.Config, signal pipeline.Signal, connect func(*outbox)) (connector.Logs, error) {
+func newInstance(settings connector.Settings, config component.Config, signal pipeline.Signal, connect func(*pipelines)) (connector.Logs, error) {
 	c, err := converters.Get(config, func() (*converter, error) { return newConverter(settings.TelemetrySettings, config.(*Config)) })
 	if err != nil {
 		return nil, err
 	}
-	connect(&c.Inner.outbox)
+	connect(&c.Inner.next)
 	c.Inner.signals = append(c.Inner.signals, signal)
 	return instance{c, len(c.Inner.signals) == 1}, nil
 }

@@ -1,7 +1,6 @@
 package klogtraceconnector
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -16,33 +15,33 @@ import (
 	"github.com/klogtrace/klogtrace/internal/refusal"
 )
 
+// pipelines is where the output goes. Either may be nil.
+type pipelines struct {
+	traces consumer.Traces
+	logs   consumer.Logs
+}
+
 // outbox holds what was decoded until its pipeline has taken it. Decoding never
 // goes back, so this is what a retry is answered from.
 type outbox struct {
-	// Either pipeline may be nil.
-	nextTraces consumer.Traces
-	nextLogs   consumer.Logs
-
 	traces queue[ptrace.Traces]
 	logs   queue[plog.Logs]
 }
 
-func (o *outbox) put(out *model.Batch, notices *notice.Logger) {
-	if o.nextTraces != nil {
+func (o *outbox) put(out *model.Batch, next pipelines, notices *notice.Logger) {
+	if next.traces != nil {
 		o.traces.put(otlp.TraceBatches(out.Traces), notices)
 	}
-	if o.nextLogs != nil {
+	if next.logs != nil {
 		o.logs.put(otlp.EventBatches(out.Events, time.Now()), notices)
 	}
 }
 
 // send offers each signal to its pipeline, and keeps what may be taken later.
-// The error is a permanent one only if nothing is kept.
-func (o *outbox) send(ctx context.Context) error {
-	tracesErr := o.traces.send(func(traces ptrace.Traces) error { return o.nextTraces.ConsumeTraces(ctx, traces) })
-	logsErr := o.logs.send(func(logs plog.Logs) error { return o.nextLogs.ConsumeLogs(ctx, logs) })
-	err := errors.Join(tracesErr, logsErr)
-	return cmp.Or(refusal.Temporary(err), err)
+func (o *outbox) send(ctx context.Context, next pipelines) error {
+	return errors.Join(
+		o.traces.send(func(traces ptrace.Traces) error { return next.traces.ConsumeTraces(ctx, traces) }),
+		o.logs.send(func(logs plog.Logs) error { return next.logs.ConsumeLogs(ctx, logs) }))
 }
 
 // queue is the batches of one signal, in order.

@@ -83,31 +83,33 @@ func isUniqueLine(text []byte, from plog.LogRecord) bool {
 	return role != traceblock.NotInBlock && (role != traceblock.ItemLine || from.ObservedTimestamp() != 0)
 }
 
-// splitter sorts a batch's records by source.
-type splitter struct {
-	record envelope.Record
-	key    []byte
-}
-
-// split returns the parts in order of appearance, and the number of records with no text.
-func (s *splitter) split(logs plog.Logs) (parts []*part, textless int64) {
+// split sorts a batch's records by source. It returns the parts in order of
+// appearance, and the number of records with no text.
+func split(logs plog.Logs) (parts []*part, textless int64) {
+	var (
+		record envelope.Record
+		key    []byte
+		p      *part
+	)
 	byKey := map[string]*part{}
 	for _, group := range logs.ResourceLogs().All() {
 		shared, resourceHash := &envelope.Record{}, xhash.MapHash(group.Resource().Attributes())
 		readValues(shared, "", group.Resource().Attributes(), 0)
 		for _, scope := range group.ScopeLogs().All() {
-			for _, record := range scope.LogRecords().All() {
-				if readRecord(&s.record, shared, record); !s.record.HasText() {
+			for _, from := range scope.LogRecords().All() {
+				if readRecord(&record, shared, from); !record.HasText() {
 					textless++
 					continue
 				}
-				s.key = s.record.AppendIdentity(append(s.key[:0], resourceHash[:]...))
-				p, known := byKey[string(s.key)]
-				if !known {
-					p = &part{key: string(s.key), resource: group.Resource(), shared: shared}
+				// Most records have the source of the one before them.
+				if key = record.AppendIdentity(append(key[:0], resourceHash[:]...)); p == nil || p.key != string(key) {
+					p = byKey[string(key)]
+				}
+				if p == nil {
+					p = &part{key: string(key), resource: group.Resource(), shared: shared}
 					byKey[p.key], parts = p, append(parts, p)
 				}
-				p.add(&s.record, record)
+				p.add(&record, from)
 			}
 		}
 	}
@@ -115,11 +117,12 @@ func (s *splitter) split(logs plog.Logs) (parts []*part, textless int64) {
 }
 
 // newDecoder returns the decoder for a source that p is the first part of.
-func (s *splitter) newDecoder(p *part, options stream.Options) *stream.Decoder {
+func (p *part) newDecoder(options stream.Options) *stream.Decoder {
 	options.Incoming = p.resource.Attributes().AsRaw()
 
-	readRecord(&s.record, p.shared, p.records[0])
-	origin := s.record.Origin()
+	var record envelope.Record
+	readRecord(&record, p.shared, p.records[0])
+	origin := record.Origin()
 	path := origin.Path
 	if origin.Instance() == "" {
 		// Nothing names the server, but its attributes still tell it from others.
@@ -131,11 +134,14 @@ func (s *splitter) newDecoder(p *part, options stream.Options) *stream.Decoder {
 	return decoder
 }
 
-func (s *splitter) decode(p *part, decoder *stream.Decoder, out *model.Batch) {
-	for _, record := range p.records {
-		readRecord(&s.record, p.shared, record)
-		s.record.ForgetIdentity() // It is the decoder's own.
-		decoder.DecodeRecord(&s.record, out)
+// decode reads the records a second time. To keep what split has read would
+// take more memory than the batch itself.
+func (p *part) decode(decoder *stream.Decoder, out *model.Batch) {
+	var record envelope.Record
+	for _, from := range p.records {
+		readRecord(&record, p.shared, from)
+		record.ForgetIdentity() // It is the decoder's own.
+		decoder.DecodeRecord(&record, out)
 	}
 	decoder.EmitWhole(out)
 }

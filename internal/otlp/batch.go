@@ -3,7 +3,6 @@ package otlp
 import (
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -128,10 +127,4 @@ func group[I any](items []I, measure func(I) (*model.Server, int)) (ranges []ind
 		ranges[len(ranges)-1].to, room, servers[server] = i+1, room-needed, true
 	}
 	return ranges
-}
-
-func serverSize(server *model.Server) int {
-	resource := pcommon.NewResource()
-	writeHead(server, resource, pcommon.NewInstrumentationScope())
-	return groupSize + min(maxResourceSize, mapSize(resource.Attributes()))
 }

@@ -69,6 +69,20 @@ func stallSize(stall *model.Stall) int {
 	return itemSize + len(span.Name()) + span.Links().Len()*linkSize + mapSize(span.Attributes())
 }
 
+func serverSize(server *model.Server) int {
+	size := 0
+	attr.OfServer(server, func(key string, value any) {
+		if text, isText := value.(string); isText {
+			size += attributeSize + len(key) + len(text)
+			return
+		}
+		written := pcommon.NewValueEmpty()
+		_ = written.FromRaw(value) // It came from AsRaw.
+		size += len(key) + valueSize(written)
+	})
+	return groupSize + min(size, maxResourceSize)
+}
+
 func mapSize(values pcommon.Map) (size int) {
 	for key, value := range values.All() {
 		size += len(key) + valueSize(value)
