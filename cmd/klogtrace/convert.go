@@ -90,13 +90,15 @@ func convert(ctx context.Context, env *environment, f *convertFlags, args []stri
 
 // convertTo runs the job into the endpoint, or into out if there is none.
 func (f *convertFlags) convertTo(ctx context.Context, j *job, endpoint export.OTLPOptions, out io.Writer) (*outcome, error) {
-	sink, err := openSink(ctx, endpoint, out)
+	outCtx := j.outputContext(ctx)
+	j.isLive = true
+	sink, err := openSink(outCtx, endpoint, out)
 	if err != nil {
 		return nil, err
 	}
 	s := &sender{sink: sink, signal: f.signal, hasSizeLimit: endpoint.TracesTo != nil || endpoint.LogsTo != nil, warn: endpoint.Warn}
-	result, err := j.run(ctx, func(batch *model.Batch) error { return s.send(ctx, batch) })
-	return result, cmp.Or(err, sink.Close(ctx))
+	result, err := j.run(ctx, func(batch *model.Batch) error { return s.send(outCtx, batch) })
+	return result, cmp.Or(err, sink.Close(outCtx))
 }
 
 // otlpOptions checks the flags about the output. Both targets are nil if JSON is to be written.

@@ -39,6 +39,10 @@ type job struct {
 	problems []error
 	// adjust, if set, changes each batch before it is diagnosed.
 	adjust func(*model.Batch)
+	// isLive passes on what a slow pipe gives at once, though later lines might change its verdict.
+	isLive bool
+	// isInterrupted is set if a signal ended standard input while it was being copied.
+	isInterrupted bool
 }
 
 // newJob checks the flags and finds the files.
@@ -84,14 +88,21 @@ func (j *job) run(ctx context.Context, use func(*model.Batch) error) (*outcome, 
 		}
 		return replay.Add(batch)
 	}}
+	if j.isLive {
+		reader.Idle = replay.Drain
+	}
 	var err error
 	if result.Result, err = j.read(ctx, reader); err != nil {
 		return nil, err
 	}
+	result.IsInterrupted = result.IsInterrupted || j.isInterrupted
 	return result, replay.Finish()
 }
 
 func (j *job) read(ctx context.Context, reader *input.Reader) (input.Result, error) {
+	if j.isInterrupted {
+		ctx = context.WithoutCancel(ctx)
+	}
 	readsStdin := j.readsStdin()
 	if readsStdin && isTerminal(j.env.stdin) {
 		j.env.say("reading standard input; paste a log and end it with Ctrl-D, or name a file")
@@ -105,6 +116,14 @@ func (j *job) read(ctx context.Context, reader *input.Reader) (input.Result, err
 		defer showProgress(j.env.stderr, &reader.BytesRead, total)()
 	}
 	return reader.Read(ctx, j.files)
+}
+
+// outputContext returns the context for writing. A signal only ends a pipe: what it gave is still written.
+func (j *job) outputContext(ctx context.Context) context.Context {
+	if j.isInterrupted || input.HasPipe(j.files, j.env.stdin) {
+		return context.WithoutCancel(ctx)
+	}
+	return ctx
 }
 
 func (j *job) readsStdin() bool {

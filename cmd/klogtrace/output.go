@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/klogtrace/klogtrace/internal/input"
+	"github.com/klogtrace/klogtrace/internal/tempfile"
 )
 
 // headSize is how much of a file is read to tell what it is.
@@ -124,10 +125,10 @@ func openOutput(env *environment, path string) (output, error) {
 	case info == nil || !info.Mode().IsRegular():
 		return directOutput{file, isNew}, nil
 	}
-	draft, err := createTempFile(filepath.Dir(path))
+	draft, err := tempfile.Create(filepath.Dir(path))
 	if err != nil {
 		// A file can be writable in a folder that is not.
-		draft, err = createTempFile(os.TempDir())
+		draft, err = tempfile.Create(os.TempDir())
 	}
 	if err != nil {
 		_ = file.Close()

@@ -12,6 +12,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/input"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp/ids"
+	"github.com/klogtrace/klogtrace/internal/tempfile"
 )
 
 // shiftToNow reads the input once to find its end, and sets the job to move
@@ -23,15 +24,16 @@ func (j *job) shiftToNow(ctx context.Context) (cleanUp func(), err error) {
 	}
 	stdin := io.NewSectionReader(nil, 0, 0)
 	if j.readsStdin() {
-		copied, err := createTempFile(os.TempDir())
+		copied, err := tempfile.Create(os.TempDir())
 		if err != nil {
 			return cleanUp, err
 		}
 		cleanUp = func() { _ = copied.Close() }
-		size, err := io.Copy(copied, j.env.stdin)
+		size, isInterrupted, err := input.CopyPipe(ctx, copied, j.env.stdin)
 		if err != nil {
 			return cleanUp, fmt.Errorf("cannot copy standard input: %w", err)
 		}
+		j.isInterrupted = isInterrupted
 		stdin, j.env.stdin = io.NewSectionReader(copied, 0, size), io.NewSectionReader(copied, 0, size)
 	}
 	result, err := j.read(ctx, &input.Reader{Options: j.options, Stdin: stdin, Emit: func(*model.Batch) error { return nil }})
@@ -62,6 +64,15 @@ func (s shift) apply(batch *model.Batch) {
 		e.TraceID, e.UID = s.traceID(e.TraceID), s.hash(hex.EncodeToString(e.UID[:]))
 		if !e.Time.IsZero() {
 			e.Time = e.Time.Add(time.Duration(s))
+		}
+	}
+	for i := range batch.Served {
+		batch.Served[i].Start += time.Duration(s)
+		batch.Served[i].End += time.Duration(s)
+	}
+	for i := range batch.Coverage {
+		if c := &batch.Coverage[i]; !c.First.IsZero() {
+			c.First, c.Last = c.First.Add(time.Duration(s)), c.Last.Add(time.Duration(s))
 		}
 	}
 }

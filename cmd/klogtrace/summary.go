@@ -11,7 +11,7 @@ import (
 
 // conclude says what could not be read, and returns the error that the run ends with.
 func (j *job) conclude(result *outcome) error {
-	failed := len(j.problems)+len(result.Problems) > 0
+	failed := len(j.problems)+len(result.Problems) > 0 || result.IsInterrupted
 	for _, problem := range j.problems {
 		j.env.say(problem.Error())
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/format"
@@ -110,7 +109,7 @@ func guessColumns(cells []string) []string {
 		switch {
 		case indexLogText([]byte(cell)) == 0:
 			columns[i] = "message"
-		case (isEpoch || dateLen > 0) && !slices.Contains(columns, "timestamp"):
+		case (isEpoch || dateLen > 0 || localDate.MatchString(cell)) && !slices.Contains(columns, "timestamp"):
 			columns[i] = "timestamp"
 		case strings.HasPrefix(cell, "kube-apiserver-"):
 			columns[i] = "pod"
@@ -119,17 +118,16 @@ func guessColumns(cells []string) []string {
 	return columns
 }
 
-// columnName allows for a header that a spreadsheet or a person has capitalised.
+// columnName allows for a header that a spreadsheet or a person has respelled.
 func columnName(cell string) string {
 	cell = strings.TrimSpace(cell)
-	if lower := strings.ToLower(cell); envelope.IsText(lower) || envelope.IsTime(lower) {
-		return lower
-	}
 	// Cloud Logging's export names nested values by their path.
 	for _, group := range []string{"jsonPayload.", "resource.labels.", "properties."} {
-		cell = strings.TrimPrefix(cell, group)
+		if len(cell) > len(group) && strings.EqualFold(cell[:len(group)], group) {
+			cell = cell[len(group):]
+		}
 	}
-	return cell
+	return envelope.NameLike(cell)
 }
 
 func (l *csvLayout) reader(r io.Reader) *csv.Reader {
@@ -138,15 +136,15 @@ func (l *csvLayout) reader(r io.Reader) *csv.Reader {
 	return reader
 }
 
-// portalTime is how the Azure portal writes a time.
-const portalTime = "1/2/2006, 3:04:05 PM"
-
-func (l *csvLayout) read(r io.Reader, use func(*envelope.Record) error) error {
+// read is given the head again, whose rows show how the dates are written.
+func (l *csvLayout) read(r io.Reader, head []byte, records *oldestFirst) error {
 	if _, err := io.CopyN(io.Discard, r, int64(l.skip)); err != nil {
 		return err
 	}
-	reader := l.reader(r)
+	rows := newRowFilter(r, byte(l.delimiter), int64(1+bytes.Count(head[:l.skip], []byte("\n"))), records.skip)
+	reader := l.reader(rows)
 	reader.ReuseRecord = true
+	dates := l.dateOrder(head[l.skip:])
 	var record envelope.Record
 	for {
 		cells, err := reader.Read()
@@ -158,17 +156,14 @@ func (l *csvLayout) read(r io.Reader, use func(*envelope.Record) error) error {
 		record.Reset()
 		for i, cell := range cells[:min(len(cells), len(l.columns))] {
 			name := l.columns[i]
-			if envelope.IsTime(name) && strings.HasSuffix(cell, "M") {
-				if t, err := time.Parse(portalTime, strings.ReplaceAll(cell, "\u202f", " ")); err == nil {
-					record.SetTime(t.UnixNano())
-					continue
-				}
+			if envelope.IsTime(name) {
+				cell = dates.standardForm(cell)
 			}
 			if cell != "" {
 				record.Set("", name, cell)
 			}
 		}
-		if err := use(&record); err != nil {
+		if err := records.add(&record, rows.rowLine); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,9 @@
 package input
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
@@ -11,188 +13,249 @@ import (
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/format"
 	"github.com/klogtrace/klogtrace/internal/jsonscan"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
-// isJSONExport recognises JSON that cannot be read line by line: an array of
-// records, an object that holds a list of them, or records that are indented.
+// itemsKey holds the objects in a list of the Kubernetes API, such as the events of an audit log.
+const itemsKey = "items"
+
+// isJSONExport recognises JSON that cannot be read line by line: an array, an
+// object that holds a list, or anything that is indented.
 func isJSONExport(head []byte) bool {
+	isIndented := false
 	for line := range bytes.Lines(head) {
-		if at := indexLogText(line); at >= 0 && !bytes.Contains(line[:at], []byte(`"`)) {
-			return false // A log, with some JSON pasted above it.
+		if isLogLine(line) {
+			return false // A log, with some JSON pasted above it or quoted in it.
+		}
+		isIndented = isIndented || opensDocument(line)
+		if !isIndented && (format.Syntax{}).Begins(line) && !holdsList(line) {
+			return false
 		}
 	}
 	head = bytes.TrimSpace(head)
-	if inside, isArray := bytes.CutPrefix(head, []byte("[")); isArray {
+	if inside, isArray := bytes.CutPrefix(head, []byte("[")); isArray && !isIndented {
 		inside = bytes.TrimSpace(inside)
 		return bytes.HasPrefix(inside, []byte("{")) || string(inside) == "]"
 	}
-	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
-	isIndented := string(bytes.TrimSpace(firstLine)) == "{"
-	it := jsonscan.Iterate(head)
+	return isIndented || holdsList(head)
+}
+
+// holdsList looks at the beginning of an object.
+func holdsList(object []byte) bool {
+	if !bytes.HasPrefix(object, []byte("{")) {
+		return false
+	}
+	it := jsonscan.Iterate(object)
 	for it.Next() {
-		switch key := string(it.Key); {
-		case key == "kind" || key == "apiVersion":
-			return false // An object of the API, as at the start of a cluster-info dump.
-		case envelope.IsList(key), key == "awslogs", isIndented && (key == "insertId" || envelope.IsText(key) || envelope.IsGroup(key)):
+		if (isListKey(string(it.Key)) && it.Value.IsArray()) || string(it.Key) == "awslogs" {
 			return true
 		}
 	}
 	// The member that the head ends in, which is likely if it is the list.
-	return !it.Complete() && envelope.IsList(it.Key)
+	return !it.Complete() && isListKey(string(it.Key))
 }
 
-// readJSONExport streams the records of one or more JSON documents.
-func readJSONExport(r io.Reader, use func(*envelope.Record) error) error {
-	export := jsonExport{decoder: json.NewDecoder(r), use: use}
-	for {
-		token, err := export.decoder.Token()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-		case token == json.Delim('['):
-			err = export.list(&envelope.Record{}, export.element)
-		case token == json.Delim('{'):
-			err = export.document()
-		default:
-			err = fmt.Errorf("unexpected %v", token)
-		}
-		if errors.Is(err, io.EOF) {
-			err = io.ErrUnexpectedEOF
-		}
-		if _, isStop := errors.AsType[stopError](err); isStop {
-			return err
+func isListKey(key string) bool { return envelope.IsList(key) || key == itemsKey }
+
+// isLogLine reports whether a line has the text of a log outside any JSON string.
+func isLogLine(line []byte) bool {
+	at := indexLogText(line)
+	return at >= 0 && !bytes.Contains(line[:at], []byte(`"`))
+}
+
+func opensDocument(line []byte) bool {
+	line = bytes.TrimRight(line, " \r\n")
+	return string(line) == "{" || string(line) == "["
+}
+
+// jsonExport streams one or more JSON documents. Each value in them is a record
+// that holds a text, or else is itself a line of a log.
+type jsonExport struct {
+	in      jsonText
+	records *oldestFirst
+	// firstDamage is the first fault in the JSON. Reading goes on after it.
+	firstDamage error
+	isNested    bool
+
+	value  []byte
+	record envelope.Record
+	class  format.Line
+}
+
+func newJSONExport(r io.Reader, records *oldestFirst) *jsonExport {
+	return &jsonExport{in: jsonText{Reader: bufio.NewReaderSize(r, chunkSize), line: 1}, records: records}
+}
+
+// read goes to the end, or to a line of a log that is not JSON.
+func (e *jsonExport) read() (isLogNext bool, err error) {
+	for isAfterDamage := false; ; {
+		c, err := e.in.peek()
+		if _, isEnd := errors.AsType[damageError](err); isEnd {
+			return false, nil
 		} else if err != nil {
-			err = fmt.Errorf("the JSON is damaged after byte %d: %w", export.decoder.InputOffset(), err)
-			return damagedError{err, io.MultiReader(export.decoder.Buffered(), r)}
+			return false, err
+		}
+		if (c != '{' && c != '[') || isAfterDamage {
+			if isLogNext, err = e.textLines(); isLogNext || err != nil {
+				return isLogNext, err
+			}
+			isAfterDamage = false
+			continue
+		}
+		err = e.document()
+		if _, isAfterDamage = errors.AsType[damageError](err); isAfterDamage {
+			e.firstDamage = cmp.Or(e.firstDamage, fmt.Errorf("the JSON is damaged at line %d: %w", e.in.line, err))
+		} else if err != nil {
+			return false, err
 		}
 	}
 }
 
-// damagedError comes with the text from the damage on, whose lines may still be read one by one.
-type damagedError struct {
-	error
-	rest io.Reader
+// textLines reads what stands between documents, up to the next indented one or to a log.
+func (e *jsonExport) textLines() (isLogNext bool, err error) {
+	for {
+		line, err := e.peekLine()
+		switch {
+		case len(line) == 0 && errors.Is(err, io.EOF), opensDocument(line):
+			return false, nil
+		case len(line) == 0:
+			return false, err
+		case isLogLine(line), bytes.HasPrefix(line, []byte(`{"`)), bytes.HasPrefix(line, []byte("==")), line[len(line)-1] != '\n':
+			return true, nil
+		case len(bytes.TrimSpace(line)) == 0:
+		case bytes.IndexAny(line[:1], " \t}]") == 0:
+			e.records.skip(model.NotKlog, e.in.line) // The rest of a damaged document.
+		default:
+			e.record.Reset()
+			e.record.SetText(string(line))
+			if err := e.records.add(&e.record, e.in.line); err != nil {
+				return false, err
+			}
+		}
+		_, _ = e.in.Discard(len(line)) // It is in the buffer.
+		e.in.line++
+	}
 }
 
-func (e damagedError) Unwrap() error { return e.error }
+// peekLine returns the next line, or as much of it as the buffer holds. It reads no more than it must.
+func (e *jsonExport) peekLine() ([]byte, error) {
+	for size := max(1, e.in.Buffered()); ; size = max(size+1, e.in.Buffered()) {
+		text, err := e.in.Peek(size)
+		if end := bytes.IndexByte(text, '\n'); end >= 0 {
+			return text[:end+1], nil
+		}
+		if err != nil {
+			return text, err
+		}
+	}
+}
 
-type jsonExport struct {
-	decoder *json.Decoder
-	use     func(*envelope.Record) error
-	raw     json.RawMessage
-	record  envelope.Record
+func (e *jsonExport) document() error {
+	if e.in.accept('[') {
+		return e.list(func(value []byte, line int64) error { return e.element(&envelope.Record{}, value, line) })
+	}
+	line := e.in.line
+	e.in.accept('{')
+	d := document{export: e, members: []byte("{")}
+	err := e.in.each('}', d.member)
+	if stop := d.passWaiting(); stop != nil || err != nil || d.isList {
+		return cmp.Or(stop, err)
+	}
+	if d.isTooLarge {
+		e.records.skip(model.RecordTooLarge, line)
+		return nil
+	}
+	if d.isAPIObject {
+		return e.logLine(&envelope.Record{}, d.object(), line)
+	}
+	return e.element(&envelope.Record{}, d.object(), line)
 }
 
 // list reads the rest of an array.
-func (e *jsonExport) list(shared *envelope.Record, use func(*envelope.Record, []byte) error) error {
-	for e.decoder.More() {
-		if err := e.decoder.Decode(&e.raw); err != nil {
+func (e *jsonExport) list(use func(value []byte, line int64) error) error {
+	return e.in.each(']', func() (err error) {
+		if _, err = e.in.peek(); err != nil {
 			return err
 		}
-		if err := use(shared, e.raw); err != nil {
+		line := e.in.line
+		if e.value, err = e.in.appendValue(e.value[:0]); errors.Is(err, errTooLarge) {
+			e.records.skip(model.RecordTooLarge, line)
+			return nil
+		} else if err != nil {
 			return err
 		}
-	}
-	_, err := e.decoder.Token()
-	return err
+		return use(e.value, line)
+	})
 }
 
 // element passes on a record, or the records of a payload that stands in an array.
-func (e *jsonExport) element(shared *envelope.Record, object []byte) error {
+func (e *jsonExport) element(shared *envelope.Record, value []byte, line int64) error {
 	e.record.CopyFrom(shared)
-	if jsonscan.Value(object).IsArray() {
-		return e.insightsRow(object)
+	if jsonscan.Value(value).IsArray() {
+		return e.insightsRow(value, line)
 	}
-	list, _ := e.record.SetJSON(object)
-	if list == nil {
-		return e.use(&e.record)
+	if (format.Syntax{}).Begins(value) {
+		return e.logLine(shared, value, line)
+	}
+	list, _ := e.record.SetJSON(value)
+	switch {
+	case list == nil && e.record.HasText():
+		return e.records.add(&e.record, line)
+	case list == nil:
+		return e.logLine(shared, value, line)
 	}
 	var payload envelope.Record
 	payload.CopyFrom(&e.record)
 	for it := jsonscan.Iterate(list); it.Next(); {
 		e.record.CopyFrom(&payload)
 		e.record.SetJSON(it.Value)
-		if err := e.use(&e.record); err != nil {
+		if err := e.records.add(&e.record, line); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// insightsRow reads a row of "aws logs get-query-results".
-func (e *jsonExport) insightsRow(row []byte) error {
-	var cells []struct{ Field, Value string }
-	if err := json.Unmarshal(row, &cells); err != nil {
-		return err
+// logLine passes on a value as a line. One of no known format must not be taken for the rest of the entry before it.
+func (e *jsonExport) logLine(shared *envelope.Record, value []byte, line int64) error {
+	if format.Classify(value, &e.class); e.class.Kind == format.Plain {
+		e.records.skip(model.NotKlog, line)
+		return nil
 	}
-	for _, cell := range cells {
+	e.record.CopyFrom(shared)
+	e.record.SetText(string(value))
+	return e.records.add(&e.record, line)
+}
+
+// insightsRow reads a row of "aws logs get-query-results".
+func (e *jsonExport) insightsRow(row []byte, line int64) error {
+	for it := jsonscan.Iterate(row); it.Next(); {
+		var cell struct{ Field, Value string }
+		if json.Unmarshal(it.Value, &cell) != nil {
+			break // Some other array, which then counts as a record without a text.
+		}
 		e.record.Set("", cell.Field, cell.Value)
 	}
-	return e.use(&e.record)
-}
-
-// document reads the rest of an object, which is a record or holds a list of them.
-func (e *jsonExport) document() error {
-	var shared envelope.Record
-	var waiting [][]byte
-	isRecord := true
-	for e.decoder.More() {
-		token, err := e.decoder.Token()
-		key, _ := token.(string)
-		switch {
-		case err != nil:
-		case key == "logEvents" && len(shared.AppendIdentity(nil)) == 0:
-			// With sorted keys the events come before the name of their stream.
-			isRecord, err = false, e.listMember(&shared, func(_ *envelope.Record, object []byte) error {
-				waiting = append(waiting, bytes.Clone(object))
-				return nil
-			})
-		case envelope.IsList(key):
-			isRecord, err = false, e.listMember(&shared, e.element)
-		case key == "awslogs":
-			isRecord, err = false, e.lambdaEvent()
-		default:
-			err = e.decoder.Decode(&e.raw)
-			shared.SetJSON(fmt.Appendf(nil, "{%q:%s}", key, e.raw))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, object := range waiting {
-		if err := e.element(&shared, object); err != nil {
-			return err
-		}
-	}
-	if _, err := e.decoder.Token(); err != nil || !isRecord {
-		return err
-	}
-	return e.use(&shared)
-}
-
-func (e *jsonExport) listMember(shared *envelope.Record, use func(*envelope.Record, []byte) error) error {
-	switch token, err := e.decoder.Token(); {
-	case err != nil || token == nil:
-		return err
-	case token != json.Delim('['):
-		return fmt.Errorf("expected a list of records, found %v", token)
-	}
-	return e.list(shared, use)
+	return e.records.add(&e.record, line)
 }
 
 // lambdaEvent reads a subscription payload as Lambda gets it: gzip in base64.
-func (e *jsonExport) lambdaEvent() error {
+func (e *jsonExport) lambdaEvent(value []byte) error {
 	var wrapped struct {
 		Data string `json:"data"`
 	}
-	if err := e.decoder.Decode(&wrapped); err != nil {
-		return err
+	if err := json.Unmarshal(value, &wrapped); err != nil {
+		return damageError{err}
 	}
 	payload, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(wrapped.Data)))
 	if err != nil {
-		return err
+		return damageError{err}
 	}
-	return readJSONExport(payload, e.use)
+	nested := newJSONExport(payload, e.records)
+	nested.isNested, nested.in.line = true, e.in.line
+	_, err = nested.read()
+	e.firstDamage = cmp.Or(e.firstDamage, nested.firstDamage)
+	return err
 }

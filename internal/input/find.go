@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,6 +25,30 @@ type File struct {
 	Info fs.FileInfo
 	// Found is set if the file was found in a folder. Such a file may be anything.
 	Found bool
+
+	// content is set for a member of an archive, and for standard input that is a file.
+	content  *io.SectionReader
+	isMember bool
+}
+
+// Name returns what to call the file in a message.
+func (f File) Name() string {
+	if f.Path == StdinName {
+		return "standard input"
+	}
+	return f.Path
+}
+
+func (f File) open() (io.ReadCloser, error) {
+	if f.content != nil {
+		return io.NopCloser(io.NewSectionReader(f.content, 0, f.content.Size())), nil
+	}
+	return os.Open(f.Path)
+}
+
+func rotationBase(file File) string {
+	base, _ := envelope.SplitRotation(file.Path)
+	return base
 }
 
 // Find turns arguments into files, with each log's rotated parts oldest first.
@@ -60,19 +85,23 @@ func readError(path string, err error) error {
 
 func walk(root string) (files []File, problems []error) {
 	// The separator makes WalkDir follow a root that is a link.
-	_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			problems = append(problems, readError(filepath.Clean(path), err))
 			return nil
 		}
-		// The kubelet writes a rotated log as *.tmp first. Links in a copied
-		// folder often lead nowhere, which is no error of this run.
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !strings.HasSuffix(entry.Name(), ".tmp") {
+		// Links in a copied folder often lead nowhere, which is no error of this run.
+		if info, err := os.Stat(path); err == nil && isWanted(info) {
 			files = append(files, File{Path: filepath.Clean(path), Info: info, Found: true})
 		}
 		return nil
 	})
 	return files, problems
+}
+
+// isWanted leaves out *.tmp, the name under which the kubelet first writes a rotated log.
+func isWanted(info fs.FileInfo) bool {
+	return info.Mode().IsRegular() && !strings.HasSuffix(info.Name(), ".tmp")
 }
 
 // withoutCopies drops the second copy of a container's log. A node has each
@@ -94,7 +123,7 @@ func withoutCopies(files []File) []File {
 	for _, candidates := range byContainer {
 		for _, link := range candidates {
 			for _, original := range candidates {
-				if link.hasUID || !original.hasUID || !oneBeginsTheOther(link.Path, original.Path) {
+				if link.hasUID || !original.hasUID || !oneBeginsTheOther(link.File, original.File) {
 					continue
 				}
 				if link.Info.Size() > original.Info.Size() {
@@ -110,13 +139,13 @@ func withoutCopies(files []File) []File {
 
 // oneBeginsTheOther compares two files as far as the shorter goes: the log may
 // have grown between the two copies.
-func oneBeginsTheOther(pathA, pathB string) bool {
-	a, err := os.Open(pathA)
+func oneBeginsTheOther(fileA, fileB File) bool {
+	a, err := fileA.open()
 	if err != nil {
 		return false
 	}
 	defer a.Close()
-	b, err := os.Open(pathB)
+	b, err := fileB.open()
 	if err != nil {
 		return false
 	}

@@ -2,55 +2,94 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
 )
 
-// chunkSize is about how much text goes into one batch.
-const chunkSize = 256 << 10
+// chunkSize is about how much text is decoded at a time.
+const chunkSize = 64 << 10
 
-// eachChunk calls use with whole lines, in pieces whose bounds depend on the
-// text alone. A line past the limit is cut, and the decoder then counts it.
-// What was read before an error is used too.
-func eachChunk(r io.Reader, use func(lines []byte) error) error {
-	buf := make([]byte, 0, chunkSize)
+// chunker cuts a text into pieces of whole lines, whose bounds depend on the text
+// alone. A line past the limit is cut, and the decoder then counts it.
+type chunker struct {
+	use func(lines []byte) error
+	// buf[used:] has been read and not passed on.
+	buf  []byte
+	used int
+}
+
+// readAll also passes on what was read before an error.
+func (c *chunker) readAll(r io.Reader) error {
 	for {
-		held := len(buf)
-		buf = append(buf, make([]byte, chunkSize)...)
-		n, err := fill(r, buf[held:])
-		buf = buf[:held+n]
-		if first := bytes.IndexByte(buf[held:], '\n'); first < 0 {
-			buf = buf[:min(len(buf), envelope.MaxRawLineSize)]
+		end := len(c.buf) + chunkSize
+		c.buf = append(c.buf, make([]byte, chunkSize)...)[:len(c.buf)]
+		var err error
+		for len(c.buf) < end && err == nil {
+			var n int
+			n, err = r.Read(c.buf[len(c.buf):end])
+			c.buf = c.buf[:len(c.buf)+n]
 		}
-		end := bytes.LastIndexByte(buf[min(held, len(buf)):], '\n') + 1
-		if end > 0 {
-			end += held
+		if stop := c.passWholeLines(); stop != nil {
+			return stop
 		}
-		if err != nil {
-			end = len(buf)
-		}
-		if end > 0 {
-			if err := use(buf[:end]); err != nil {
-				return err
-			}
-			buf = append(buf[:0], buf[end:]...)
+		c.buf, c.used = append(c.buf[:0], shorten(c.buf[c.used:])...), 0
+		if err == nil {
+			continue
 		}
 		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+			err = nil
 		}
+		return cmp.Or(c.use(c.buf), err)
 	}
 }
 
-// fill is io.ReadFull, except that it leaves io.ErrUnexpectedEOF to mean a file that is cut off.
-func fill(r io.Reader, buf []byte) (n int, err error) {
-	for n < len(buf) && err == nil {
-		var more int
-		more, err = r.Read(buf[n:])
-		n += more
+// passWholeLines may be called from within the reader's Read, so it moves nothing in buf.
+func (c *chunker) passWholeLines() error {
+	rest := c.buf[c.used:]
+	end := bytes.LastIndexByte(rest, '\n') + 1
+	if end == 0 {
+		return nil
 	}
-	return n, err
+	c.used += end
+	return c.use(rest[:end])
 }
+
+// zeroRun is the shortest run of zeros that is taken for the hole that a crash leaves in a file.
+var zeroRun = make([]byte, 4096)
+
+// shorten bounds the beginning of a line. Zeros must not use up the limit, or the line behind them is lost.
+func shorten(line []byte) []byte {
+	line = bytes.TrimLeft(line, "\x00")
+	if bytes.HasSuffix(line, zeroRun) {
+		return append(bytes.TrimRight(line, "\x00"), '\n')
+	}
+	return line[:min(len(line), envelope.MaxRawLineSize)]
+}
+
+// readHead reads the beginning of r, and returns it with a reader of all of r.
+// hasMore is set for a pipe: a line of a live one is head enough.
+func readHead(r io.Reader, size int, hasMore func() bool) (head []byte, all io.Reader, err error) {
+	head = make([]byte, 0, size)
+	for len(head) < size && err == nil {
+		if hasMore != nil && !hasMore() && bytes.IndexByte(head, '\n') >= 0 {
+			break
+		}
+		var n int
+		n, err = r.Read(head[len(head):size])
+		head = head[:len(head)+n]
+	}
+	if err != nil {
+		r = failingReader{err} // The error belongs after the bytes that were read.
+	}
+	if len(head) > 0 || errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return head, io.MultiReader(bytes.NewReader(head), r), err
+}
+
+type failingReader struct{ err error }
+
+func (r failingReader) Read([]byte) (int, error) { return 0, r.err }

@@ -12,6 +12,8 @@ import (
 	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/format"
 	"github.com/klogtrace/klogtrace/internal/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/tempfile"
 )
 
 // The order of an export is judged by its first records.
@@ -24,12 +26,16 @@ const (
 // gcloud and Logs Insights list the newest first; those are turned round
 // through a temporary file, and any other export streams through.
 type oldestFirst struct {
-	use func(*envelope.Record) error
+	// use and skip take the number of the line at which a record begins.
+	use  func(record *envelope.Record, line int64) error
+	skip func(reason model.SkipReason, line int64)
 
 	// held is first the sample, and then the records of one time.
 	held               [][]byte
 	heldSize           int
 	previous           time.Time
+	hasTimes           bool
+	class              format.Line
 	previousLine       traceblock.Line
 	rises, risesInTies int
 	isDecided          bool
@@ -39,16 +45,15 @@ type oldestFirst struct {
 	record             envelope.Record
 }
 
-func (o *oldestFirst) add(record *envelope.Record) error {
+func (o *oldestFirst) add(record *envelope.Record, line int64) error {
 	switch {
 	case o.spool != nil:
-		return o.enqueue(record)
+		return o.enqueue(record, line)
 	case o.isDecided:
-		return o.use(record)
+		return o.use(record, line)
 	}
 	o.observe(record)
-	encoded := record.AppendEncoded(nil)
-	o.held, o.heldSize = append(o.held, encoded), o.heldSize+len(encoded)
+	o.hold(record, line)
 	if len(o.held) < sampleRecords && o.heldSize < sampleBytes {
 		return nil
 	}
@@ -58,10 +63,7 @@ func (o *oldestFirst) add(record *envelope.Record) error {
 // observe counts the signs of the order: in the times, and where those are
 // equal, in the lines of a block.
 func (o *oldestFirst) observe(record *envelope.Record) {
-	text := record.Text()
-	var class format.Line
-	format.Classify(text[max(0, indexLogText(text)):], &class)
-	line := class.Block
+	line := o.classify(record).Block
 	if change := o.advance(record); change != 0 {
 		o.rises += change
 	} else if line.Number == o.previousLine.Number {
@@ -70,29 +72,68 @@ func (o *oldestFirst) observe(record *envelope.Record) {
 	o.previousLine = line
 }
 
+func (o *oldestFirst) classify(record *envelope.Record) *format.Line {
+	text := record.Text()
+	format.Classify(text[max(0, indexLogText(text)):], &o.class)
+	return &o.class
+}
+
 // advance compares the record's time with that of the one before.
 func (o *oldestFirst) advance(record *envelope.Record) (change int) {
-	if written, ok := record.Time().Read(); ok {
-		if !o.previous.IsZero() {
-			change = written.Instant().Compare(o.previous)
-		}
-		o.previous = written.Instant()
+	at := o.timeOf(record)
+	if at.IsZero() {
+		return 0
 	}
+	if !o.previous.IsZero() {
+		change = at.Compare(o.previous)
+	}
+	o.previous = at
 	return change
+}
+
+// timeOf falls back on the klog header, for an export whose times a spreadsheet has spoiled.
+func (o *oldestFirst) timeOf(record *envelope.Record) time.Time {
+	if written, ok := record.Time().Read(); ok {
+		o.hasTimes = true
+		return written.Instant()
+	}
+	if o.hasTimes || o.classify(record).Kind != format.KlogText {
+		return time.Time{}
+	}
+	const leapYear = 2000
+	return o.class.Header.Stamp.In(leapYear)
+}
+
+func (o *oldestFirst) hold(record *envelope.Record, line int64) {
+	encoded := record.AppendEncoded(binary.AppendVarint(nil, line))
+	o.held, o.heldSize = append(o.held, encoded), o.heldSize+len(encoded)
+}
+
+func (o *oldestFirst) restore(encoded []byte) (record *envelope.Record, line int64) {
+	line, n := binary.Varint(encoded)
+	o.record.Decode(encoded[n:])
+	return &o.record, line
+}
+
+// decideEarly is for a live pipe, which may take hours to fill the sample.
+func (o *oldestFirst) decideEarly() error {
+	if o.isDecided || len(o.held) == 0 {
+		return nil
+	}
+	return o.decide()
 }
 
 func (o *oldestFirst) decide() (err error) {
 	sample := o.held
 	o.isDecided, o.held, o.heldSize = true, nil, 0
-	if o.rises < 0 {
-		if o.spool, err = os.CreateTemp("", "klogtrace-"); err != nil {
+	if cmp.Or(o.rises, o.risesInTies) < 0 {
+		if o.spool, err = tempfile.Create(os.TempDir()); err != nil {
 			return err
 		}
 		o.spoolWriter = bufio.NewWriter(o.spool)
 	}
 	for _, encoded := range sample {
-		o.record.Decode(encoded)
-		if err := o.add(&o.record); err != nil {
+		if err := o.add(o.restore(encoded)); err != nil {
 			return err
 		}
 	}
@@ -101,14 +142,13 @@ func (o *oldestFirst) decide() (err error) {
 
 // enqueue spools a record. A sort by time may have left equal times in their
 // written order; those are turned round here, and so back again by finish.
-func (o *oldestFirst) enqueue(record *envelope.Record) error {
+func (o *oldestFirst) enqueue(record *envelope.Record, line int64) error {
 	if o.advance(record) != 0 || o.risesInTies <= 0 || o.heldSize >= sampleBytes {
 		if err := o.writeHeld(); err != nil {
 			return err
 		}
 	}
-	encoded := record.AppendEncoded(nil)
-	o.held, o.heldSize = append(o.held, encoded), o.heldSize+len(encoded)
+	o.hold(record, line)
 	return nil
 }
 
@@ -126,7 +166,7 @@ func (o *oldestFirst) writeHeld() error {
 	return nil
 }
 
-// finish passes on what is still held, and removes the temporary file.
+// finish passes on what is still held.
 func (o *oldestFirst) finish() (err error) {
 	if !o.isDecided {
 		err = o.decide()
@@ -134,7 +174,7 @@ func (o *oldestFirst) finish() (err error) {
 	if o.spool == nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, o.spool.Close(), os.Remove(o.spool.Name())) }()
+	defer func() { err = errors.Join(err, o.spool.Close()) }()
 	if err = errors.Join(err, o.writeHeld(), o.spoolWriter.Flush()); err != nil {
 		return err
 	}
@@ -148,8 +188,7 @@ func (o *oldestFirst) finish() (err error) {
 		if _, err := o.spool.ReadAt(encoded, end); err != nil {
 			return err
 		}
-		o.record.Decode(encoded)
-		if err := o.use(&o.record); err != nil {
+		if err := o.use(o.restore(encoded)); err != nil {
 			return err
 		}
 	}

@@ -1,225 +1,192 @@
-// Package input reads saved logs to their end, for the command. It does what
-// only a reader of whole files can: it walks folders, looks ahead for the year,
-// finds the encoding, and streams JSON and CSV exports.
+// Package input reads saved logs and pipes, for the command. It does what only a
+// reader of whole files can: it walks folders and archives, looks ahead for the
+// year, finds the encoding, streams JSON and CSV exports, and merges logs by time.
+//
+// Each log is decoded on a goroutine of its own. The first few long logs stay
+// open and are decoded as the merge needs them. Any other is read to its end at
+// once, and what it gave waits in a queue. So neither memory nor the number of
+// open files grows with the input.
 package input
 
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
+	"runtime"
+	"slices"
+	"sync"
 	"sync/atomic"
+	"time"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
-// stdinInstance is the service.instance.id of a log that has no path and names no server.
-const stdinInstance = "stdin"
+const (
+	// maxStreamed is how many logs, other than pipes, stay open during the merge.
+	maxStreamed = 12
+	// maxStarting is how many more are open before it.
+	maxStarting = 4
+	// batchSize is about how much memory the items of one batch take.
+	batchSize = 1 << 20
+)
 
-// Reader decodes files in batches.
+// Reader decodes files in batches. It calls Emit, Idle and Warn on the goroutine that calls Read.
 type Reader struct {
 	Options stream.Options
 	Stdin   io.Reader
 	// Emit takes each batch, and may keep it. An error ends the reading.
+	//
+	// The batches hold the items of all logs in the order of their times, except that
+	// each log keeps its own order. A source's Coverage comes after its last item.
+	// Their Stats are empty: the sums are in the Result.
 	Emit func(*model.Batch) error
-	// Warn takes what the user should know though the reading goes on. It may be nil.
+	// Idle, if set, makes pipes live: what a slow pipe gave is emitted without waiting
+	// for more. Idle is then called twice a second, with the time since the latest batch.
+	Idle func(silence time.Duration) error
+	// Warn takes what the user should know though the reading went on. It may be nil.
 	Warn func(string)
 	// BytesRead counts the bytes of the files as stored, for a progress display.
 	BytesRead atomic.Int64
-
-	decoder *stream.Decoder
-	// base is the path, less its rotation suffix, of the log that decoder reads.
-	base        string
-	lookedAhead bool
-	out         *model.Batch
-	pending     int
-	// file counts what the current file gave.
-	file model.Stats
 }
 
-// Result says what became of the files.
-type Result struct {
-	Stats model.Stats
-	// Logs counts the files that held a known line, and Empty those that held no line.
-	Logs, Empty int
-	// PassedOver says, for each file that is no log, why not.
-	PassedOver []PassedOver
-	// Problems holds an error for each file that could not be read to its end.
-	Problems []error
+// reading is what the logs of one call of Read share.
+type reading struct {
+	*Reader
+	scratch    scratch
+	neighbours *neighbours
+	// interrupt ends the pipes.
+	interrupt <-chan struct{}
+	streamed  atomic.Int32
+	// silentPipes counts the pipes that the merge could not begin without.
+	silentPipes atomic.Int32
+
+	batch     *model.Batch
+	batchSize int
+	emittedAt time.Time
 }
 
-// PassedOver is a file that is no log.
-type PassedOver struct {
-	File   File
-	Reason string
-}
-
-// stopError is an error that is not the current file's fault, and ends all reading.
-type stopError struct{ error }
-
-// Read decodes the files in order. The rotated parts of a log are read as one,
-// so a block that rotation cut in two is joined. The error is that of Emit or
-// of the context.
+// Read decodes the files. The rotated parts of a log are read as one, so a block
+// that rotation cut in two is joined.
+//
+// The error is that of a callback, of the temporary file or of the context. But
+// a pipe may never end, so if there is one, the context only ends the pipes and
+// sets Result.IsInterrupted.
 func (r *Reader) Read(ctx context.Context, files []File) (Result, error) {
+	all := &reading{Reader: r, interrupt: ctx.Done(), batch: &model.Batch{}}
+	defer all.scratch.close()
+	if HasPipe(files, r.Stdin) {
+		ctx = context.WithoutCancel(ctx)
+	}
 	var result Result
-	r.out = &model.Batch{}
-	for i, file := range files {
-		r.file = model.Stats{}
-		err := r.readFile(ctx, file, files[i+1:])
-		if stop, isStop := errors.AsType[stopError](err); isStop {
-			return result, stop.error
+	files, result.Problems = all.unpack(ctx, files)
+	logs := all.logsOf(files)
+	if err := all.decodeAndMerge(ctx, logs); err != nil {
+		return result, err
+	}
+	result.IsInterrupted = slices.ContainsFunc(logs, (*savedLog).isInterrupted)
+	for _, warning := range result.add(logs) {
+		if r.Warn != nil {
+			r.Warn(warning)
 		}
-		if r.decoder != nil && (i == len(files)-1 || rotationBase(files[i+1]) != r.base) {
-			r.decoder.Finish(r.out)
-			r.decoder = nil
-		}
-		if stop := r.emit(ctx); stop != nil {
-			return result, stop
-		}
-		r.judge(file, err, &result)
 	}
 	return result, nil
 }
 
-func rotationBase(file File) string {
-	base, _ := envelope.SplitRotation(file.Path)
-	return base
+// HasPipe reports whether one of the files can be read only once, and may never end.
+func HasPipe(files []File, stdin io.Reader) bool {
+	return slices.ContainsFunc(files, func(file File) bool { return file.isPipe(stdin) })
 }
 
-// Name returns what to call the file in a message.
-func (f File) Name() string {
+func (f File) isPipe(stdin io.Reader) bool {
 	if f.Path == StdinName {
-		return "standard input"
+		return asSection(stdin) == nil
 	}
-	return f.Path
+	return !f.Info.Mode().IsRegular()
 }
 
-func (r *Reader) judge(file File, err error, result *Result) {
-	notText, isNotText := errors.AsType[notTextError](err)
-	_, isUnreadable := errors.AsType[*os.PathError](err)
-	switch {
-	case isNotText:
-		result.PassedOver = append(result.PassedOver, PassedOver{file, string(notText)})
-	case err != nil && (!file.Found || isUnreadable || r.file.Known > 0):
-		result.Problems = append(result.Problems, readError(file.Name(), err))
-	case r.file.Lines == 0 && err == nil:
-		result.Empty++
-	case r.file.Known == 0:
-		reason := "it holds no klog line"
-		if r.file.Skipped[model.LineTooLong] > 0 {
-			reason += ", other than perhaps one " + model.LineTooLong.Describe()
+// logsOf groups files that are in rotation order.
+func (r *reading) logsOf(files []File) (logs []*savedLog) {
+	for i, file := range files {
+		isPipe := file.isPipe(r.Stdin)
+		if i > 0 && !isPipe && logs[len(logs)-1].pipe == nil && rotationBase(file) == rotationBase(files[i-1]) {
+			logs[len(logs)-1].parts = append(logs[len(logs)-1].parts, file)
+			continue
 		}
-		result.PassedOver = append(result.PassedOver, PassedOver{file, reason})
-	}
-	if r.file.Known == 0 && r.file.Spans+r.file.Records == 0 {
-		return
-	}
-	result.Logs++
-	result.Stats.Add(&r.file)
-	for reason := range model.SkipReasons {
-		if count := r.file.Skipped[reason]; count > 0 && reason.IsLimit() && r.Warn != nil {
-			r.Warn(fmt.Sprintf("%s: skipped %d line(s) %s", file.Name(), count, reason.Describe()))
+		l := &savedLog{reading: r, parts: []File{file}, queue: &queue{scratch: &r.scratch}, undated: &queue{scratch: &r.scratch}}
+		if isPipe {
+			l.pipe = &pipe{interrupt: r.interrupt}
+			r.silentPipes.Add(1)
+		} else if file.Path == StdinName {
+			l.parts[0].content = asSection(r.Stdin)
 		}
+		logs = append(logs, l)
 	}
+	r.neighbours = newNeighbours(r.Options, logs)
+	return logs
 }
 
-func (r *Reader) readFile(ctx context.Context, file File, later []File) error {
-	raw, origin, path := r.Stdin, envelope.Origin{Path: stdinInstance}, ""
-	if file.Path != StdinName {
-		opened, err := os.Open(file.Path)
-		if err != nil {
-			return err
-		}
-		defer opened.Close()
-		raw, origin, path = opened, envelope.FromPath(file.Path), file.Path
-	}
-	again := rereader(raw)
-	text, err := asText(countingReader{raw, &r.BytesRead})
-	if err != nil {
-		return err
-	}
-	if r.decoder == nil {
-		r.decoder, r.base, r.lookedAhead = stream.NewDecoder(r.Options, origin), rotationBase(file), false
-	}
-	r.decoder.SetPath(path)
-	head, text := r.lookAhead(ctx, text, again)
-	r.lookAheadInParts(ctx, later)
+func (r *reading) decodeAndMerge(ctx context.Context, logs []*savedLog) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	var starting, running sync.WaitGroup
+	defer running.Wait()
+	defer stop(nil)
 
-	if isJSONExport(head) {
-		err = r.readExport(ctx, text, readJSONExport)
-		if damaged, ok := errors.AsType[damagedError](err); ok {
-			if stop, isStop := errors.AsType[stopError](r.readLines(ctx, damaged.rest)); isStop {
-				return stop
+	turns := make(chan struct{}, min(maxStarting, runtime.GOMAXPROCS(0)))
+	for _, l := range logs {
+		if l.pipe == nil {
+			turns <- struct{}{}
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		starting.Add(1)
+		l.ready = sync.OnceFunc(func() {
+			if l.pipe == nil {
+				<-turns
 			}
-		}
+			starting.Done()
+		})
+		running.Go(func() { l.run(ctx, stop) })
+	}
+	starting.Wait()
+
+	cursors := make([]*cursor, len(logs))
+	for i, l := range logs {
+		cursors[i] = &cursor{queue: l.queue, messages: l.messages}
+	}
+	cursors, err := reduce(ctx, cursors, &r.scratch)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}
-	if layout, isCSV := sniffCSV(head); isCSV {
-		return r.readExport(ctx, text, layout.read)
-	}
-	return r.readLines(ctx, text)
-}
-
-func (r *Reader) readLines(ctx context.Context, text io.Reader) error {
-	return eachChunk(text, func(lines []byte) error {
-		r.decoder.Decode(lines, r.out)
-		return r.decoded(ctx, len(lines))
-	})
-}
-
-func (r *Reader) readExport(ctx context.Context, text io.Reader, read func(io.Reader, func(*envelope.Record) error) error) error {
-	ordered := oldestFirst{use: func(record *envelope.Record) error {
-		switch size := len(record.Text()); {
-		case size > envelope.MaxLineSize:
-			r.out.Stats.Lines++
-			r.out.Stats.Skipped[model.LineTooLong]++
-		case size == 0 && !record.HasText():
-			r.out.Stats.Lines++
-			r.out.Stats.Skipped[model.NotKlog]++
-		default:
-			r.decoder.DecodeRecord(record, r.out)
-		}
-		return r.decoded(ctx, len(record.Text()))
-	}}
-	err := read(text, ordered.add)
-	return cmp.Or(ordered.finish(), err)
-}
-
-// decoded emits the batch once it has enough.
-func (r *Reader) decoded(ctx context.Context, size int) error {
-	if r.pending += size; r.pending < chunkSize/2 {
-		return nil
-	}
-	if err := r.emit(ctx); err != nil {
-		return stopError{err}
-	}
-	return nil
-}
-
-func (r *Reader) emit(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
+	m := merger{use: r.add, idle: r.idle}
+	if err = m.merge(ctx, cursors); err != nil {
 		return err
 	}
-	out := r.out
-	r.out, r.pending = &model.Batch{}, 0
-	r.file.Add(&out.Stats)
-	if len(out.Traces)+len(out.Events)+len(out.Served)+len(out.Coverage) == 0 {
+	return r.emit()
+}
+
+// add cuts batches by their items alone, so the same input gives the same batches.
+func (r *reading) add(it item) error {
+	it.addTo(r.batch)
+	if r.batchSize += it.Size; r.batchSize < batchSize {
 		return nil
 	}
-	return r.Emit(out)
+	return r.emit()
 }
 
-type countingReader struct {
-	io.Reader
-	count *atomic.Int64
+func (r *reading) emit() error {
+	if r.batchSize == 0 {
+		return nil
+	}
+	batch := r.batch
+	r.batch, r.batchSize, r.emittedAt = &model.Batch{}, 0, time.Now()
+	return r.Emit(batch)
 }
 
-func (r countingReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	r.count.Add(int64(n))
-	return n, err
+func (r *reading) idle() error {
+	if err := r.emit(); err != nil || r.emittedAt.IsZero() {
+		return err
+	}
+	return r.Idle(time.Since(r.emittedAt))
 }

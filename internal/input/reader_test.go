@@ -290,7 +290,7 @@ func TestDamagedExport(t *testing.T) {
 	assert.Len(t, got.Spans, 2)
 	assert.Equal(t, int64(1), result.Stats.Skipped[model.LineTooLong])
 	require.Len(t, result.Problems, 1)
-	assert.ErrorContains(t, result.Problems[0], "the JSON is damaged after byte")
+	assert.ErrorContains(t, result.Problems[0], "the JSON is damaged at line 1")
 }
 
 func FuzzRead(f *testing.F) {

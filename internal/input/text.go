@@ -1,10 +1,8 @@
 package input
 
 import (
-	"bufio"
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
@@ -23,7 +21,7 @@ func (e notTextError) Error() string { return string(e) }
 
 const (
 	errBinary  notTextError = "it is a binary file"
-	errArchive notTextError = "it is an archive, or compressed with something other than gzip; unpack it first"
+	errArchive notTextError = "it is compressed with something other than gzip, or is an archive but no whole file named *.tar, *.tar.gz, *.tgz or *.zip; unpack it first"
 )
 
 var archiveMarks = []struct {
@@ -33,33 +31,28 @@ var archiveMarks = []struct {
 
 // asText undoes the ways of saving a file that affect all its bytes: gzip,
 // UTF-16, a byte-order mark, and lines that end in a carriage return alone.
-func asText(raw io.Reader) (io.Reader, error) {
+func asText(raw io.Reader, hasMore func() bool) (io.Reader, error) {
+	head, raw, err := withoutGzip(raw, hasMore)
+	if err != nil {
+		return nil, err
+	}
+	return decodeText(raw, head)
+}
+
+func withoutGzip(raw io.Reader, hasMore func() bool) (head []byte, all io.Reader, err error) {
 	// CloudWatch's gzip is compressed once more by some ways of delivery.
 	const maxLayers = 3
 	for range maxLayers {
-		buffered := bufio.NewReaderSize(raw, sniffSize)
-		head, err := buffered.Peek(sniffSize)
-		if len(head) == 0 && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-		// Peek has taken the error, which belongs after the bytes that were read.
-		raw = buffered
-		if err != nil && !errors.Is(err, io.EOF) {
-			raw = io.MultiReader(bytes.NewReader(head), failingReader{err})
-		}
-		if !scan.HasPrefix(head, "\x1f\x8b") {
-			return decodeText(raw, head)
+		if head, raw, err = readHead(raw, sniffSize, hasMore); err != nil || !scan.HasPrefix(head, "\x1f\x8b") {
+			return head, raw, err
 		}
 		if raw, err = gzip.NewReader(raw); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+		hasMore = nil
 	}
-	return nil, errBinary
+	return nil, nil, errBinary
 }
-
-type failingReader struct{ err error }
-
-func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
 
 func decodeText(r io.Reader, head []byte) (io.Reader, error) {
 	for _, archive := range archiveMarks {

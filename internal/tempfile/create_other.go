@@ -1,12 +1,12 @@
 //go:build !windows
 
-package main
+package tempfile
 
 import "os"
 
-// createTempFile returns a file without a name. The system frees it when it is
+// Create returns a file without a name. The system frees it when it is
 // closed, also if the process is killed or its reader has left a pipe.
-func createTempFile(dir string) (*os.File, error) {
+func Create(dir string) (*os.File, error) {
 	file, err := os.CreateTemp(dir, ".klogtrace-")
 	if err != nil {
 		return nil, err

@@ -1,0 +1,128 @@
+package input
+
+import (
+	"errors"
+	"io"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/stream"
+)
+
+// errStartAgain says that the year has shown, after lines that needed it.
+var errStartAgain = errors.New("the log must be read again from its start")
+
+// lookForYear runs after each piece of a log until its year is settled.
+//
+// Until then the log is decoded with a guess, and its items wait. If no year ever
+// shows, they are the result, and the log has been read once. If one does, they
+// are dropped and the log starts again: IDs and the links between entries depend
+// on the times, so moving the items would not give the same result.
+func (l *savedLog) lookForYear() error {
+	clues := l.text.decoder.Clues()
+	canRewind, hasDate := l.pipe == nil || l.pipe.isRecording(), !clues.Date.Wall.IsZero()
+	switch {
+	case !canRewind || (hasDate && !clues.IsWanted):
+		return l.settleYear()
+	case hasDate:
+		l.expected, l.isYearSettled = clues, true
+		return errStartAgain
+	case clues.IsWanted && !l.hasAskedNeighbours && l.reading.Options.Year == 0:
+		l.hasAskedNeighbours = true
+		if l.reading.neighbours.findDate(l, &clues); !clues.Nearby.IsZero() {
+			l.expected = clues
+			return errStartAgain
+		}
+	}
+	return nil
+}
+
+func (l *savedLog) rewind() {
+	l.undated.clear()
+	l.reading.BytesRead.Add(-l.counted)
+	l.stopped, l.results, l.guessedYear, l.counted = nil, nil, 0, 0
+	if l.pipe != nil {
+		l.pipe.rewind(!l.isYearSettled)
+	}
+}
+
+// settleYear lets the items go on as they are.
+func (l *savedLog) settleYear() error {
+	l.isYearSettled = true
+	if l.pipe != nil {
+		l.pipe.stopRecording()
+	}
+	if l.messages == nil {
+		l.queue, l.undated = l.undated, l.queue
+		return nil
+	}
+	err := l.undated.closePage()
+	for err == nil && !l.undated.isEmpty() {
+		var items []item
+		if items, err = l.undated.next(); err == nil {
+			err = l.send(message{items: items})
+		}
+	}
+	return err
+}
+
+// neighbours tells a log that shows no year the dates at which the others begin.
+type neighbours struct {
+	all      []*neighbour
+	byFolder map[string][]*neighbour
+}
+
+type neighbour struct {
+	log *savedLog
+	// date is zero if the beginning of the log shows none.
+	date func() time.Time
+}
+
+func folderOf(l *savedLog) string { return filepath.Dir(l.parts[0].Path) }
+
+func newNeighbours(options stream.Options, logs []*savedLog) *neighbours {
+	n := &neighbours{byFolder: map[string][]*neighbour{}}
+	for _, l := range logs {
+		if l.pipe == nil {
+			other := &neighbour{l, sync.OnceValue(func() time.Time { return firstDate(options, l.parts[len(l.parts)-1]) })}
+			n.all, n.byFolder[folderOf(l)] = append(n.all, other), append(n.byFolder[folderOf(l)], other)
+		}
+	}
+	return n
+}
+
+// findDate sets clues.Nearby. It asks the logs in the same folder first.
+func (n *neighbours) findDate(l *savedLog, clues *stream.Clues) {
+	// This keeps the time linear in a folder of very many logs without a year.
+	const maxAsked = 2000
+	for _, others := range [][]*neighbour{n.byFolder[folderOf(l)], n.all} {
+		for _, other := range others[:min(len(others), maxAsked)] {
+			if clues.HasCloseDate() {
+				return
+			}
+			if other.log != l {
+				clues.Consider(other.date())
+			}
+		}
+	}
+}
+
+// firstDate looks at the beginning of a file. It ignores errors: the file's own reader reports them.
+func firstDate(options stream.Options, file File) time.Time {
+	raw, err := file.open()
+	if err != nil {
+		return time.Time{}
+	}
+	defer raw.Close()
+	origin, _ := originOf(file)
+	text := newTextDecoder(options, origin, func() error { return errEnough })
+	_ = text.read(io.LimitReader(raw, 2*chunkSize), nil)
+	clues := text.decoder.Clues()
+	if clues.Date.Wall.IsZero() && text.out.Stats.Known > 0 {
+		return clues.Nearby // The dates in a file that is no log may be of anything.
+	}
+	return clues.Date.Wall
+}
+
+var errEnough = errors.New("enough has been read")

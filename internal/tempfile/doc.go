@@ -1,0 +1,2 @@
+// Package tempfile makes temporary files that vanish however the process ends.
+package tempfile
