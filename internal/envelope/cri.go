@@ -61,6 +61,8 @@ func (r *Reader) readCRI(raw []byte, h Handler) bool {
 type partial struct {
 	source Source
 	text   []byte
+	// filter is set once the line is over the limit, if it can be shortened.
+	filter Filter
 }
 
 // emitPiece passes on a line, or keeps a piece of one until its last piece comes.
@@ -80,9 +82,9 @@ func (r *Reader) emitPiece(text []byte, isPartial bool, h Handler) {
 		// The end of the held line was lost, or a shipper dropped the new lines
 		// by which Docker marks whole ones.
 		r.emit(held.text, h)
-		held.text = nil
+		held.text, held.filter = nil, nil
 	}
-	held.text = append(held.text, text[:min(len(text), MaxRawLineSize-len(held.text))]...)
+	held.add(text, r.syntax)
 	if !isPartial {
 		text = held.text
 		r.partials = slices.Delete(r.partials, i, i+1)

@@ -114,6 +114,8 @@ type Syntax interface {
 	Index(line []byte, limit int) int
 	// Interrupts reports whether a piece of a line clearly does not go on with the text before it.
 	Interrupts(before, piece []byte) bool
+	// FilterFor returns a Filter for a line that begins like this and is over the limit, or nil.
+	FilterFor(head []byte) Filter
 }
 
 // Reader unwraps the lines of one input.
@@ -166,6 +168,7 @@ func (r *Reader) Flush(h Handler) {
 func (r *Reader) ReadLine(raw []byte, h Handler) {
 	r.line, r.outerKey = Line{Source: Source{Origin: r.section}}, r.outerKey[:0]
 	raw = trimZeros(raw) // They do not count towards the line's length.
+	raw = r.shorten(raw)
 	raw = r.clean(raw[:min(len(raw), MaxRawLineSize)])
 	r.line.Width = len(raw)
 	if !r.first.isPast {
@@ -179,6 +182,7 @@ func (r *Reader) unwrap(raw []byte, h Handler) {
 	r.prefix = nil
 	switch {
 	case r.syntax.Begins(raw):
+		r.describeRow(raw)
 		r.emit(raw, h)
 	case r.readCRI(raw, h):
 	case scan.HasPrefix(raw, `{"`), scan.HasPrefix(raw, `{ "`):
@@ -203,7 +207,7 @@ func (r *Reader) emitUnmarked(text []byte, h Handler) {
 }
 
 func (r *Reader) emit(text []byte, h Handler) {
-	r.line.Text, r.latest = trimCarriageReturns(text), r.line.Source
+	r.line.Text, r.latest = r.shorten(trimCarriageReturns(text)), r.line.Source
 	fault := r.line.Fault
 	if len(r.line.Text) > MaxLineSize && fault == 0 {
 		r.line.Fault = TooLong

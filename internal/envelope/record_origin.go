@@ -1,11 +1,13 @@
 package envelope
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/scan"
 )
 
 // Origin returns what the record says about its source.
@@ -40,6 +42,8 @@ func (o *Origin) setEKS(group, stream, account, region string) {
 	if owner, name, ok := strings.Cut(group, ":"); ok {
 		account, group = owner, name
 	}
+	// A server's audit log is the stream kube-apiserver-audit-HEX.
+	stream = strings.Replace(stream, "kube-apiserver-audit-", "kube-apiserver-", 1)
 	o.Stream, o.Component = stream, cmp.Or(o.Component, componentIn(stream))
 	o.Cloud = model.Cloud{Provider: "aws", Account: account, Region: region}
 	if cluster, ok := strings.CutPrefix(group, "/aws/eks/"); ok {
@@ -52,6 +56,9 @@ func (o *Origin) setEKS(group, stream, account, region string) {
 
 // setAKS reads /subscriptions/ID/resourceGroups/GROUP/providers/.../managedClusters/NAME.
 func (o *Origin) setAKS(resourceID, category string) {
+	if category == "kube-audit" || category == "kube-audit-admin" {
+		category = model.APIServer
+	}
 	// Diagnostic records print the ID in capitals and Log Analytics in small
 	// letters. Azure ignores the case, so one spelling is chosen for both.
 	parts := strings.Split(strings.ToLower(resourceID), "/")
@@ -74,4 +81,18 @@ func (o *Origin) setGKE(project, location, zone, component string) {
 	if strings.Count(location, "-") == 2 {
 		o.Cloud.Region, o.Cloud.Zone = location[:strings.LastIndexByte(location, '-')], cmp.Or(zone, location)
 	}
+}
+
+// describeRow gives the current line its source, if it is a row of AKS's audit
+// tables. Such a row is both a log's own text and a record that names its pod.
+func (r *Reader) describeRow(text []byte) {
+	if text[0] != '{' || scan.HasPrefix(text, `{"kind":`) || !bytes.Contains(text, []byte(`AuditId"`)) {
+		return
+	}
+	if r.record == nil {
+		r.record, r.element = &Record{}, &Record{}
+	}
+	r.record.Reset()
+	r.record.SetJSON(text)
+	r.describe(r.record)
 }

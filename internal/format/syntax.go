@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 
+	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/format/audit"
 	"github.com/klogtrace/klogtrace/internal/format/etcd"
 	"github.com/klogtrace/klogtrace/internal/format/klog"
@@ -33,13 +34,29 @@ func (s Syntax) Index(line []byte, limit int) int {
 	if i := bytes.Index(head, []byte(`{"`)); i >= 0 && s.Begins(line[i:]) {
 		return i
 	}
+	if found > 0 && audit.IsPiece(audit.Before(line[found:])) {
+		return -1 // The body of an audit event quotes a log.
+	}
 	return found
+}
+
+// FilterFor returns a filter that drops the bodies, if the line is of an audit log.
+func (s Syntax) FilterFor(head []byte) envelope.Filter {
+	const maxPrefixLen = 1024
+	if audit.ShapeOf(head[max(0, s.Index(head, maxPrefixLen)):]) == 0 {
+		return nil
+	}
+	return &audit.BodyFilter{}
 }
 
 // Interrupts reports whether a piece of a line clearly does not go on with the text before it.
 func (Syntax) Interrupts(before, piece []byte) bool {
 	var line Line
 	Classify(piece, &line)
+	if line.Kind != Plain && scan.HasPrefix(before, "{") && audit.ShapeOf(before) != 0 {
+		// A body may quote any log, so only a whole event can be interrupted.
+		return audit.IsWhole(before)
+	}
 	return line.Kind == KlogText || (line.Kind == BlockLine && traceblock.Finished(before))
 }
 

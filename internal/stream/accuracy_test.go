@@ -18,6 +18,8 @@ type nativeSpan struct {
 	Webhook string `json:"webhook"`
 	Start   int64  `json:"start_ns"`
 	End     int64  `json:"end_ns"`
+	// OwnEnd is where a filter handed the request on.
+	OwnEnd int64 `json:"own_end_ns"`
 }
 
 type accuracy struct{ spans, right, short, printRight int }

@@ -31,6 +31,8 @@ func (d *Decoder) emitHeld(s *source) {
 			s.calendar.observe(next.Header.Stamp)
 		}
 		d.emitHeadless(s, h, validString(h.text))
+	case document:
+		d.emitDocument(s)
 	default:
 		d.emitText(s)
 	}
@@ -74,7 +76,7 @@ func (d *Decoder) emitText(s *source) {
 func (d *Decoder) single(s *source, line *envelope.Line, class *format.Line) {
 	s.coverage.hasKnownLine = s.coverage.hasKnownLine || class.Kind != format.Storage
 	if class.Kind == format.Audit {
-		d.auditLine(s, line.Text)
+		d.auditLine(s, line.Text, d.framer.place)
 		return
 	}
 	d.out.Stats.Known++

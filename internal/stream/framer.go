@@ -67,6 +67,7 @@ func (f *framer) Line(line *envelope.Line) {
 	f.stats.Lines++
 	s.blanks = 0
 	format.Classify(line.Text, &f.class)
+	s.audit.note(f.class.Kind, line.Text)
 	if line.Fault == 0 && f.class.IsJoined() {
 		f.joinedLines(s, line)
 		return
@@ -87,13 +88,17 @@ func (f *framer) frameLine(s *source, line *envelope.Line) {
 	case kind == format.Audit && s.inValue && line.Text[0] != '{':
 		f.goOn(s, line.Text) // The error of an audit backend lists the events that it lost, in the legacy format.
 	case kind == format.KlogJSON || kind.IsBesideKlog():
-		if kind == format.KlogJSON || !s.isInBlock() {
-			f.end(s)
-		}
-		f.to.single(s, line, &f.class)
+		f.singleLine(s, line)
 	default:
 		f.otherLine(s, line)
 	}
+}
+
+func (f *framer) singleLine(s *source, line *envelope.Line) {
+	if f.class.Kind == format.KlogJSON || !s.isInBlock() {
+		f.end(s)
+	}
+	f.to.single(s, line, &f.class)
 }
 
 func (f *framer) blankLine(s *source, text []byte) {
@@ -194,6 +199,9 @@ func (f *framer) sourceInBlock(number int64) *source {
 
 // otherLine takes a line whose meaning depends on the lines before it.
 func (f *framer) otherLine(s *source, line *envelope.Line) {
+	if f.auditText(s, line) {
+		return
+	}
 	switch {
 	case f.class.Kind == format.Crash && !s.inQuotedValue && (!s.isInBlock() || !s.inValue):
 		f.end(s)
@@ -238,6 +246,11 @@ func (f *framer) goOn(s *source, text []byte) {
 // longLine takes the beginning of a line that is over the limit.
 func (f *framer) longLine(s *source, line *envelope.Line) {
 	switch {
+	case f.class.Kind == format.Plain && s.kind == document:
+		f.documentLine(s, line)
+		return
+	case f.class.Kind == format.Audit:
+		f.singleLine(s, line) // The first events of a list are whole.
 	case f.class.Kind == format.KlogText && f.class.Block.Role == traceblock.NotInBlock:
 		f.headerLine(s, line) // The sink sees the fault, and drops the whole entry.
 		return

@@ -7,6 +7,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/format"
+	"github.com/klogtrace/klogtrace/internal/format/audit"
 	"github.com/klogtrace/klogtrace/internal/kube"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
@@ -36,6 +37,8 @@ type heldEntry struct {
 	mayBeWarning               bool
 	// request is what the entry gives as a request line.
 	request requestOutput
+	// bodies keeps the bodies out of a document.
+	bodies audit.BodyFilter
 }
 
 // maxIdleBuffer is the largest buffer that is kept for the next entry.
@@ -53,6 +56,10 @@ func (h *heldEntry) reset() {
 func (h *heldEntry) isWaiting() bool { return h.isKept && !h.isReleased }
 
 func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
+	if s.kind == document {
+		d.keep(s, line.Text)
+		return
+	}
 	d.noteLine(s, line, class)
 	if (s.kind == crashDump || class.Kind == format.ExitError) && !s.calendar.hasTime() && line.Caller == nil {
 		d.skip(s, model.NotKlog) // Nothing shows that the program is one of ours.
@@ -100,8 +107,12 @@ func (d *Decoder) admit(s *source, line *envelope.Line, class *format.Line, seve
 	}
 	mayBeError := line.Caller != nil && line.Caller.HasLostSeverity
 	if s.held.request.any() || mayBeError || d.wants(severity, severity == model.Warning, class.Message) {
-		return true
+		if !audit.IsEnd(class.Message) {
+			return true
+		}
+		reason = model.AuditIncomplete // Its header is quoted in a body.
 	}
+	s.held.request = requestOutput{}
 	d.skip(s, reason)
 	return false
 }
@@ -114,7 +125,7 @@ func (d *Decoder) beginEntry(s *source, line *envelope.Line, class *format.Line)
 	h.time, h.severity, h.codeLine = s.calendar.headerTime(d, line.Time), header.Severity, header.Line
 	h.messageAt, h.fileAt = header.Len, cap(line.Text)-cap(header.File)
 	h.fileEnd = h.fileAt + len(header.File)
-	d.keep(s, line.Text)
+	d.keep(s, line.Text[:header.Len+len(audit.Before(class.Message))])
 }
 
 // beginHeaderless begins an entry that has no header, or one that a shipper has taken apart.
@@ -134,7 +145,7 @@ func (d *Decoder) beginHeaderless(s *source, line *envelope.Line, class *format.
 	h.fileAt = len(d.text)
 	d.text = append(d.text, bytes.ReplaceAll(caller.File, []byte("\n"), nil)...)
 	h.fileEnd, h.messageAt = len(d.text), len(d.text)+1
-	d.text = append(append(d.text, ' '), line.Text...)
+	d.text = append(append(d.text, ' '), audit.Before(line.Text)...)
 	d.keep(s, d.text)
 }
 
@@ -153,6 +164,9 @@ func (d *Decoder) keep(s *source, text []byte) {
 
 func (d *Decoder) extend(s *source, text []byte) {
 	h := &s.held
+	if h.isKept && s.kind == document {
+		text = d.documentText(s, text)
+	}
 	if h.isKept && len(h.text)+len(text) >= MaxBlockSize {
 		d.refuse(s)
 	}

@@ -19,25 +19,25 @@ import (
 // request, and nearly all are dropped, so nothing here allocates for those.
 
 // auditLine takes a line of an audit log.
-func (d *Decoder) auditLine(s *source, text []byte) {
+func (d *Decoder) auditLine(s *source, text []byte, place model.Place) {
 	switch audit.ShapeOf(text) {
 	case audit.OneEvent:
 		d.out.Stats.Known++
-		d.auditEvent(s, text)
+		d.auditEvent(s, text, place)
 	case audit.EventList:
 		d.out.Stats.Known++
 		for event := range audit.Items(text) {
-			d.auditEvent(s, event)
+			d.auditEvent(s, event, place)
 		}
 	default:
-		d.out.Stats.Skip(model.AuditNotRead, 1, d.framer.place)
+		d.out.Stats.Skip(model.AuditNotRead, 1, place)
 	}
 }
 
-func (d *Decoder) auditEvent(s *source, text []byte) {
+func (d *Decoder) auditEvent(s *source, text []byte, place model.Place) {
 	var summary audit.Summary
 	if !audit.Peek(text, &summary) {
-		d.out.Stats.Skip(model.AuditIncomplete, 1, d.framer.place)
+		d.out.Stats.Skip(model.AuditIncomplete, 1, place)
 		return
 	}
 	d.noteTime(s, summary.StageTime)
@@ -54,7 +54,7 @@ func (d *Decoder) auditEvent(s *source, text []byte) {
 		text = []byte(validString(text))
 	}
 	event, _ := audit.Decode(text)
-	d.emitAnswer(s, kube.AnswerOfEvent(&event), wanted, summary.StageTime, d.framer.place.Path)
+	d.emitAnswer(s, kube.AnswerOfEvent(&event), wanted, summary.StageTime, place.Path)
 }
 
 // requestOutput says what a request gives.

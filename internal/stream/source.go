@@ -8,9 +8,10 @@ import (
 // source is the state of one sequence of lines.
 type source struct {
 	key envelope.Source
-	// These two are the framer's.
+	// These are the framer's.
 	frame
 	hasSeenHeader bool
+	audit         auditTrail
 
 	// The rest is the Decoder's.
 	held     heldEntry
@@ -31,6 +32,8 @@ const (
 	blockEntry
 	// fragmentEntry is lines of a block whose first line is missing.
 	fragmentEntry
+	// document is an indented JSON object, which may be an audit event.
+	document
 )
 
 // frame is the shape of the entry that a source is in the middle of.
@@ -43,6 +46,8 @@ type frame struct {
 	isStructured bool
 	// blanks counts the blank lines since the last other one.
 	blanks int
+	// depth counts the brackets of a document that are open.
+	depth int
 
 	// number is the N of Trace[N], and hasHeader is set if a klog header came before it.
 	number    int64
