@@ -38,6 +38,7 @@ The standard OTEL_EXPORTER_OTLP_* variables apply; flags win over them.`,
 		RunE: func(command *cobra.Command, args []string) error { return convert(command.Context(), env, &f, args) },
 	}
 	f.register(command)
+	registerFilters(command, &f.filter)
 	flags := command.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "write OTLP JSON lines to `FILE` (default: standard output)")
 	flags.StringVar(&f.signal, "signal", "all", "convert only the signal `S`: traces, logs or all")
@@ -85,6 +86,7 @@ func convert(ctx context.Context, env *environment, f *convertFlags, args []stri
 		return failure{err}
 	}
 	j.summarize(result)
+	env.sayWhatPassed(j.filter)
 	return j.conclude(result)
 }
 

@@ -10,15 +10,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/klogtrace/klogtrace/internal/diagnosis"
+	"github.com/klogtrace/klogtrace/internal/filter"
 	"github.com/klogtrace/klogtrace/internal/input"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
-// decodingFlags are the flags that both commands have.
+// decodingFlags are the flags that all commands have.
 type decodingFlags struct {
 	settings stream.Settings
 	resource []string
+	// filter is registered only by the commands that have it.
+	filter filter.Flags
 }
 
 func (f *decodingFlags) register(command *cobra.Command) {
@@ -30,7 +33,7 @@ func (f *decodingFlags) register(command *cobra.Command) {
 	flags.StringArrayVar(&f.resource, "resource", nil, "set the resource attribute `k=v`; may be repeated")
 }
 
-// job is the reading that both commands do: find the files, decode them, diagnose the spans.
+// job is the reading that all commands do: find the files, decode them, diagnose the spans.
 type job struct {
 	env     *environment
 	options stream.Options
@@ -43,6 +46,8 @@ type job struct {
 	isLive bool
 	// isInterrupted is set if a signal ended standard input while it was being copied.
 	isInterrupted bool
+	// filter narrows each batch after it is diagnosed.
+	filter *filter.Filter
 }
 
 // newJob checks the flags and finds the files.
@@ -61,6 +66,9 @@ func newJob(env *environment, flags *decodingFlags, args []string) (*job, error)
 	}
 	options.Now, options.CountRequests = env.now, true
 	j := &job{env: env, options: options}
+	if j.filter, err = filter.New(flags.filter, options.Zone); err != nil {
+		return nil, err
+	}
 	j.files, j.problems = input.Find(args)
 	if len(j.files) == 0 && len(j.problems) > 0 {
 		return nil, j.conclude(&outcome{})
@@ -80,6 +88,7 @@ func (j *job) run(ctx context.Context, use func(*model.Batch) error) (*outcome, 
 	result := &outcome{}
 	replay := diagnosis.NewReplay(func(batch *model.Batch) error {
 		result.stalls += len(batch.Stalls)
+		j.filter.Apply(batch)
 		return use(batch)
 	})
 	reader := &input.Reader{Options: j.options, Stdin: j.env.stdin, Warn: j.env.say, Emit: func(batch *model.Batch) error {

@@ -22,6 +22,7 @@ const (
 	exitOK     = 0
 	exitFailed = 1
 	exitUsage  = 2
+	exitFound  = 3
 )
 
 // environment is all that a run takes from outside, so that tests can supply it.
@@ -37,6 +38,9 @@ type failure struct{ error }
 
 // errReported is a failure whose reasons have been printed.
 var errReported = failure{errors.New("failed")}
+
+// errFound ends a run that found what --fail-on names.
+var errFound = errors.New("found what --fail-on names")
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -54,9 +58,12 @@ func run(ctx context.Context, args []string, env *environment) int {
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          func(*cobra.Command, []string) error { return errors.New("name a command: convert or report") },
+		RunE:          func(*cobra.Command, []string) error { return errors.New("name a command: convert, report or show") },
 	}
-	root.AddCommand(newConvertCommand(env), newReportCommand(env))
+	root.AddCommand(newConvertCommand(env), newReportCommand(env), newShowCommand(env))
+	for _, command := range root.Commands() {
+		registerCompletions(command)
+	}
 	root.SetArgs(args)
 	root.SetOut(env.stdout)
 	root.SetErr(env.stderr)
@@ -64,6 +71,9 @@ func run(ctx context.Context, args []string, env *environment) int {
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitOK
+	}
+	if errors.Is(err, errFound) {
+		return exitFound
 	}
 	if _, failed := errors.AsType[failure](err); !failed {
 		env.say(fmt.Sprintf("%v (see '%s --help')", err, command.CommandPath()))

@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/klogtrace/klogtrace/internal/filter"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 	"github.com/klogtrace/klogtrace/internal/report"
 	"github.com/klogtrace/klogtrace/internal/report/page"
 	"github.com/klogtrace/klogtrace/internal/report/terminal"
@@ -16,8 +19,11 @@ import (
 
 type reportFlags struct {
 	decodingFlags
-	json bool
-	html string
+	json   bool
+	html   string
+	top    int
+	all    bool
+	failOn string
 }
 
 func newReportCommand(env *environment) *cobra.Command {
@@ -25,23 +31,37 @@ func newReportCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report [flags] [FILE|DIR|-]...",
 		Short: "Say what happened to the control plane",
-		Long: `Say what happened to the control plane: the gravest finding first, then short tables.
+		Long: `Say what happened to the control plane: the verdict, the order of events, the findings
+and short tables, on about one screen.
 
 The format of each file is detected. With no argument, standard input is read.
 Times are shown in UTC, or in the zone that --timezone names.`,
 		Example: `  klogtrace report apiserver.log
+  klogtrace report logs/ --since 14:05 --until 14:10 --where apiserver.request.namespace=shop
   kubectl -n kube-system logs kube-apiserver-cp1 | klogtrace report --html report.html`,
-		RunE: func(command *cobra.Command, args []string) error { return runReport(command.Context(), env, &f, args) },
+		RunE: func(command *cobra.Command, args []string) error {
+			if f.top < 1 && command.Flags().Changed("top") {
+				return errors.New("--top must be 1 or more")
+			}
+			return runReport(command.Context(), env, &f, args)
+		},
 	}
 	f.register(command)
+	registerFilters(command, &f.filter)
 	command.Flags().BoolVar(&f.json, "json", false, "print JSON instead of text")
 	command.Flags().StringVar(&f.html, "html", "", "also write a page that works offline to `FILE`")
+	command.Flags().IntVar(&f.top, "top", 0, "print every table, with `N` rows (default: 3 rows, and the tables that fit)")
+	command.Flags().BoolVar(&f.all, "all", false, "print every finding with its evidence, and every table")
+	command.Flags().StringVar(&f.failOn, "fail-on", "", "exit with code 3 if a finding is of this `SEVERITY` or graver: warning or critical")
 	return command
 }
 
 func runReport(ctx context.Context, env *environment, f *reportFlags, args []string) error {
 	if f.html == "-" {
 		return errors.New("--html needs the name of a file")
+	}
+	if f.failOn != "" && f.failOn != string(report.Warning) && f.failOn != string(report.Critical) {
+		return fmt.Errorf("--fail-on must be warning or critical, not %q", f.failOn)
 	}
 	j, err := newJob(env, &f.decodingFlags, args)
 	if err != nil {
@@ -58,22 +78,61 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 	if err != nil {
 		return failure{err}
 	}
-	j.summarize(result)
-	if j.hasResult(result) {
-		r := builder.Report(result.Logs, &result.Stats)
-		if err = cmp.Or(f.print(env, r), writePage(env, f.html, r)); err != nil {
-			return failure{err}
-		}
+	if !j.hasResult(result) {
+		j.summarize(result)
+		return j.conclude(result)
 	}
-	return j.conclude(result)
+	r := builder.Report(result.Logs, &result.Stats)
+	narrow(r, j.filter)
+	if f.json {
+		j.summarize(result)
+	} else {
+		// The text itself says what was read.
+		j.saySkipped(&result.Stats)
+		j.sayDamage(&result.Stats)
+	}
+	if f.json || j.filter.MatchedNothing() {
+		env.sayWhatPassed(j.filter)
+	}
+	if err = cmp.Or(f.print(env, r, j.filter), writePage(env, f.html, r)); err != nil {
+		return failure{err}
+	}
+	return cmp.Or(j.conclude(result), f.check(r))
 }
 
-func (f *reportFlags) print(env *environment, r *report.Report) error {
-	if f.json {
-		return r.WriteJSON(env.stdout)
+// narrow keeps a filtered report from claiming things of the whole log.
+func narrow(r *report.Report, by *filter.Filter) {
+	if !by.IsSet() {
+		return
 	}
-	colour := isTerminal(env.stdout) && env.getenv("NO_COLOR") == "" && env.getenv("TERM") != "dumb"
-	return terminal.Write(env.stdout, r, colour)
+	if r.Input.Blocks > 0 {
+		r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Kind == trouble.NoBlocks })
+	}
+	if by.MatchedNothing() {
+		r.Verdict = "Nothing matches the filter."
+	} else if !r.IsGrave() {
+		r.Verdict = "Found nothing grave in what matches the filter."
+	}
+}
+
+func (f *reportFlags) print(env *environment, r *report.Report, by *filter.Filter) error {
+	if !f.json {
+		return terminal.Write(env.stdout, r, terminal.Options{Screen: env.screen(), Rows: f.top, All: f.all, Filter: by.String()})
+	}
+	if f.top > 0 {
+		r = r.Top(f.top)
+	}
+	return r.WriteJSON(env.stdout)
+}
+
+// check returns errFound if the report has a finding that --fail-on names.
+func (f *reportFlags) check(r *report.Report) error {
+	for i := range r.Findings {
+		if severity := r.Findings[i].Severity; f.failOn != "" && (severity == report.Critical || string(severity) == f.failOn) {
+			return errFound
+		}
+	}
+	return nil
 }
 
 func writePage(env *environment, path string, r *report.Report) error {

@@ -41,9 +41,20 @@ func TestReportFitsAScreen(t *testing.T) {
 	require.Equal(t, exitOK, got.code)
 	lines := strings.Split(strings.TrimSpace(got.stdout), "\n")
 	assert.LessOrEqual(t, len(lines), 50)
-	assert.Equal(t, "CRITICAL  Storage stalled 7 times between 05:30:28 and 05:30:57 UTC, for up to 3.8 s", lines[3])
+	assert.Equal(t, "Storage stalled 7 times between 05:30:28 and 05:30:57 UTC, for up to 3.8 s.", lines[3])
+	assert.Contains(t, lines, "CRITICAL  Storage stalled 7 times between 05:30:28 and 05:30:57 UTC, for up to 3.8 s")
 	assert.Contains(t, got.stdout, "1a4a1bd44c164d078af216639d908ed1")
-	assert.Contains(t, got.stderr, "69 blocks")
+	assert.Contains(t, got.stdout, "69 blocks")
+	assert.NotContains(t, got.stderr, "69 blocks", "the header is not repeated")
+	assert.Contains(t, got.stderr, "skipped")
+}
+
+func TestReportOfManyFaultsFitsAScreen(t *testing.T) {
+	for _, name := range logtest.Names(t, "incidents/*/logs") {
+		text := reportRun(t, "", logtest.Path(t, name)).stdout
+		assert.LessOrEqual(t, strings.Count(text, "\n"), 50, name)
+		assert.Regexp(t, `(?s)What happened.*CRITICAL.*Next:.*Slowest requests.*--all shows`, text, name)
+	}
 }
 
 func TestReportOfEverySampleIsPlainAndNarrow(t *testing.T) {

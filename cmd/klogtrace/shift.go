@@ -37,9 +37,10 @@ func (j *job) shiftToNow(ctx context.Context) (cleanUp func(), err error) {
 		stdin, j.env.stdin = io.NewSectionReader(copied, 0, size), io.NewSectionReader(copied, 0, size)
 	}
 	result, err := j.read(ctx, &input.Reader{Options: j.options, Stdin: stdin, Emit: func(*model.Batch) error { return nil }})
-	if last := result.Stats.Last; err == nil && !last.IsZero() {
+	if last := j.filter.End(&result.Stats); err == nil && !last.IsZero() {
 		by := shift(j.env.now().Sub(last))
 		j.adjust = by.apply
+		j.filter.SetShift(time.Duration(by))
 		j.env.say(fmt.Sprintf("moving all times by %s, under new IDs", time.Duration(by).Round(time.Second)))
 	}
 	return cleanUp, err

@@ -68,6 +68,14 @@ func (j *job) summarize(result *outcome) {
 	if !stats.First.IsZero() {
 		j.env.say(fmt.Sprintf("from %s to %s UTC", stats.First.UTC().Format(time.DateTime), stats.Last.UTC().Format(time.DateTime)))
 	}
+	j.saySkipped(stats)
+	j.sayDamage(stats)
+	if stats.Blocks+stats.Fragments == 0 {
+		j.env.say("no Trace block found: " + kube.NoBlocksHint)
+	}
+}
+
+func (j *job) saySkipped(stats *model.Stats) {
 	var skipped []string
 	for reason := range model.SkipReasons {
 		if lines := stats.Skipped[reason]; lines > 0 {
@@ -77,19 +85,22 @@ func (j *job) summarize(result *outcome) {
 	if len(skipped) > 0 {
 		j.env.say("skipped " + strings.Join(skipped, ", "))
 	}
+}
+
+func (j *job) sayDamage(stats *model.Stats) {
 	for damage := range model.Damages {
 		if n := stats.Damaged[damage]; n > 0 {
-			j.env.say(fmt.Sprintf("results may be missing: %s %s. %s", count(n, damage.Noun()), damage.Describe(), damage.Remedy()))
+			j.env.say(fmt.Sprintf("results may be missing: %s %s%s. %s", count(n, damage.Noun()), damage.Describe(), stats.Where.Damaged[damage].AsFirst(), damage.Remedy()))
 		}
 	}
+	if stats.Incomplete > 0 {
+		j.env.say(count(stats.Incomplete, "block") + " with lines missing or cut off" + stats.Where.Incomplete.AsFirst())
+	}
 	if stats.Headless > 0 {
-		j.env.say(count(stats.Headless, "fragment") + " kept as log records, not spans: the block's first line is missing")
+		j.env.say(count(stats.Headless, "fragment") + " kept as log records, not spans: the block's first line is missing" + stats.Where.Headless.AsFirst())
 	}
 	if damaged := stats.Fragments - stats.Headless; damaged > 0 {
-		j.env.say(count(damaged, "fragment") + " kept as log records, not spans: the lines are damaged")
-	}
-	if stats.Blocks+stats.Fragments == 0 {
-		j.env.say("no Trace block found: " + kube.NoBlocksHint)
+		j.env.say(count(damaged, "fragment") + " kept as log records, not spans: the lines are damaged" + stats.Where.Unparsed.AsFirst())
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/klogtrace/klogtrace/internal/logtext"
+	"github.com/klogtrace/klogtrace/internal/report/terminal"
 )
 
 const clearLine = "\r\x1b[K"
@@ -29,6 +30,15 @@ func (env *environment) say(message string) {
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// screen describes standard output.
+func (env *environment) screen() (screen terminal.Screen) {
+	if file, ok := env.stdout.(*os.File); ok && isTerminal(file) {
+		screen.Width, _, _ = term.GetSize(int(file.Fd())) // 0, if it fails, is the default.
+		screen.Colour = env.getenv("NO_COLOR") == "" && env.getenv("TERM") != "dumb"
+	}
+	return screen
 }
 
 // progressInterval is also how long a run must take before progress shows.

@@ -49,3 +49,11 @@ func (s *Stats) NoteFragment(e *Event) {
 		s.LongestFragment = e
 	}
 }
+
+// AsFirst ends a sentence about some lines with the place of the first, if that is known.
+func (p Place) AsFirst() string {
+	if p.Line == 0 {
+		return ""
+	}
+	return ", first at " + p.String()
+}

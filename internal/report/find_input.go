@@ -11,12 +11,12 @@ import (
 // may have gone unseen, and a note if a block merely lacks some of its steps.
 func findPartialInput(stats *model.Stats) []Finding {
 	f := Finding{Kind: trouble.PartialInput, Severity: Note, Title: "Parts of the log could not be used, so counts may be too low"}
-	add := func(severity Severity, n int64, noun, what string) {
+	add := func(severity Severity, n int64, noun, what string, first model.Place) {
 		if n == 0 {
 			return
 		}
 		f.Count += int(n)
-		f.Evidence = append(f.Evidence, count(n, noun)+" "+what+".")
+		f.Evidence = append(f.Evidence, count(n, noun)+" "+what+clean(first.AsFirst(), maxMessage)+".")
 		if severity == Warning {
 			f.Severity = Warning
 		}
@@ -25,13 +25,14 @@ func findPartialInput(stats *model.Stats) []Finding {
 		if n := stats.Damaged[damage]; n > 0 && f.Next == "" {
 			f.Title, f.Next = "Results may be missing: parts of the log could not be read", damage.Remedy()
 		}
-		add(Warning, stats.Damaged[damage], damage.Noun(), damage.Describe())
+		add(Warning, stats.Damaged[damage], damage.Noun(), damage.Describe(), stats.Where.Damaged[damage])
 	}
-	add(Note, stats.Incomplete, "block", "with lines missing or cut off")
-	add(Note, stats.Fragments, "block", "damaged, or without the first line")
+	add(Note, stats.Incomplete, "block", "with lines missing or cut off", stats.Where.Incomplete)
+	add(Note, stats.Headless, "block", "without the first line", stats.Where.Headless)
+	add(Warning, stats.Fragments-stats.Headless, "block", "with lines that could not be read", stats.Where.Unparsed)
 	for reason := range model.SkipReasons {
 		if reason.IsLimit() {
-			add(Warning, stats.Skipped[reason], "line", reason.Describe())
+			add(Warning, stats.Skipped[reason], "line", reason.Describe(), stats.Where.Skipped[reason])
 		}
 	}
 	if e := stats.LongestFragment; e != nil {

@@ -21,7 +21,7 @@ func (p *printer) grid(g *report.Grid) {
 	for _, cells := range g.Cells {
 		rows = append(rows, append([]string{rowIndent + cells[0]}, cells[1:]...))
 	}
-	widths := fitColumns(g.Columns, rows)
+	widths := fitColumns(g.Columns, rows, p.width)
 	for n, row := range rows {
 		for i, cell := range row {
 			cell = shorten(cell, widths[i])
@@ -40,7 +40,7 @@ func (p *printer) grid(g *report.Grid) {
 }
 
 // fitColumns narrows the widest columns of text until a row fits.
-func fitColumns(headings []report.Column, rows [][]string) []int {
+func fitColumns(headings []report.Column, rows [][]string, limit int) []int {
 	widths := make([]int, len(headings))
 	total := len(gutter) * (len(headings) - 1)
 	for i := range widths {
@@ -49,14 +49,14 @@ func fitColumns(headings []report.Column, rows [][]string) []int {
 		}
 		total += widths[i]
 	}
-	for ; total > Width; total-- {
+	for ; total > limit; total-- {
 		widest := 0
 		for i := range widths {
 			if !headings[i].Figure && widths[i] > widths[widest] {
 				widest = i
 			}
 		}
-		widths[widest]--
+		widths[widest] = max(widths[widest]-1, 1)
 	}
 	return widths
 }
@@ -93,11 +93,40 @@ func shorten(text string, limit int) string {
 	return head + "…"
 }
 
-// wrap breaks text between words, and within one that is longer than a line.
-func wrap(text string, limit int) (lines []string) {
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && columns(lines[last])+1+columns(word) <= limit {
-			lines[last] += " " + word
+func pad(text string, width int) string {
+	return text + strings.Repeat(" ", max(0, width-columns(text)))
+}
+
+// inTwoColumns sets short texts side by side, from top to bottom, and the long ones below them.
+func inTwoColumns(texts []string, limit int) (lines []string) {
+	half := limit / 2
+	var short, long []string
+	for _, text := range texts {
+		if columns(text)+len(gutter) <= half {
+			short = append(short, text)
+		} else {
+			long = append(long, fill([]string{text}, "", limit)...)
+		}
+	}
+	rows := (len(short) + 1) / 2
+	for i, text := range short {
+		if i < rows {
+			lines = append(lines, pad(text, half))
+		} else {
+			lines[i-rows] += text
+		}
+	}
+	return append(lines, long...)
+}
+
+// wrap breaks text between words.
+func wrap(text string, limit int) []string { return fill(strings.Fields(text), " ", limit) }
+
+// fill puts as many words on a line as fit. It breaks one only if it is longer than a line.
+func fill(words []string, separator string, limit int) (lines []string) {
+	for _, word := range words {
+		if last := len(lines) - 1; last >= 0 && columns(lines[last])+len(separator)+columns(word) <= limit {
+			lines[last] += separator + word
 			continue
 		}
 		for word != "" {

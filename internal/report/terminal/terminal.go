@@ -1,125 +1,192 @@
-// Package terminal writes a report as text of about one screen.
+// Package terminal writes a report, or one request, as text of about one screen.
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
+	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/report"
 )
 
 const (
-	// Width is the most columns that a line takes.
-	Width = 100
-
-	// The first fullFindings are told with their evidence, and the next by their titles.
-	fullFindings  = 8
-	maxFindings   = 24
-	maxServers    = 8
-	rowsPerTable  = 3
-	findingIndent = "          "
+	defaultRows = 3
+	maxServers  = 8
 )
 
-// style is the parameter of an SGR escape sequence.
-type style string
-
-const (
-	plain style = ""
-	bold  style = "1"
-	faint style = "2"
-)
-
-var severityStyles = map[report.Severity]style{report.Critical: "1;31", report.Warning: "1;33", report.Note: "1;36"}
-
-type printer struct {
-	strings.Builder
-	report *report.Report
-	colour bool
+// Options say how much of a report is written, and for what screen.
+type Options struct {
+	Screen
+	// Rows, if set, asks for every table, with that many rows.
+	Rows int
+	// All asks for everything, however long it gets.
+	All bool
+	// Filter is what the report was narrowed by, or "".
+	Filter string
 }
 
-// Write writes the findings and then the tables.
-func Write(w io.Writer, r *report.Report, colour bool) error {
-	p := &printer{report: r, colour: colour}
-	p.heading()
-	p.findings()
-	for _, grid := range append(r.Grids(rowsPerTable), r.SlowestGrid(rowsPerTable)) {
-		if len(grid.Cells) > 0 {
-			p.line("")
-			p.grid(&grid)
-		}
-	}
-	_, err := io.WriteString(w, p.String())
+// Write writes the verdict, what happened in order of time, the findings, and the tables.
+func Write(w io.Writer, r *report.Report, options Options) error {
+	s := &summary{report: r, options: options}
+	rows := cmp.Or(options.Rows, defaultRows)
+	s.tables = slices.DeleteFunc(append(r.Grids(rows), r.SlowestGrid(rows)), func(g report.Grid) bool { return len(g.Cells) == 0 })
+	_, err := io.WriteString(w, s.render(s.choose()))
 	return err
 }
 
-func (p *printer) line(text string) { p.WriteString(strings.TrimRight(text, " ") + "\n") }
-
-func (p *printer) paint(s style, text string) string {
-	if !p.colour || s == plain {
-		return text
-	}
-	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+// summary is a report that is to be written.
+type summary struct {
+	report  *report.Report
+	options Options
+	tables  []report.Grid
 }
 
-// paragraph wraps text. Its first line follows lead, which is as wide as indent.
-func (p *printer) paragraph(lead, indent string, s style, text string) {
-	for _, line := range wrap(text, Width-len(indent)) {
-		p.line(lead + p.paint(s, line))
-		lead = indent
+func (s *summary) render(shown *selection) string {
+	p := newPrinter(s.report, s.options.Screen)
+	p.heading(&s.options)
+	p.line("")
+	p.paragraph("", "", bold, s.report.Verdict)
+	p.chronology(shown.steps)
+	wasFull := true
+	for _, i := range sorted(shown.titles) {
+		isFull := slices.Contains(shown.evidence, i)
+		if isFull || wasFull {
+			p.line("")
+		}
+		p.finding(&s.report.Findings[i], isFull)
+		wasFull = isFull
 	}
+	for _, i := range sorted(shown.tables) {
+		p.line("")
+		p.grid(&s.tables[i])
+	}
+	if hints := s.hints(shown); len(hints) > 0 {
+		p.line("")
+		for _, line := range fill(hints, " ", p.width) {
+			p.line(p.paint(faint, line))
+		}
+	}
+	return p.String()
 }
 
-func (p *printer) heading() {
+func sorted(indexes []int) []int { return slices.Sorted(slices.Values(indexes)) }
+
+func (p *printer) heading(options *Options) {
 	r := p.report
 	scope := r.Scope()
+	if assumed := r.Input.Assumptions(); assumed != "" && !r.Input.First.IsZero() && !strings.Contains(scope[0], assumed) {
+		scope[0] += " (" + assumed + ")"
+	}
 	if len(r.Servers) == 1 {
 		scope[0] = r.Describe(&r.Servers[0]) + ": " + scope[0]
 	} else {
-		for i := range r.Servers[:min(len(r.Servers), maxServers)] {
-			p.paragraph("", "", faint, r.Describe(&r.Servers[i]))
-		}
-		if more := len(r.Servers) - maxServers; more > 0 {
-			p.paragraph("", "", faint, fmt.Sprintf("and %d more, which --json and --html list", more))
-		}
+		p.servers(options.All)
 	}
 	for _, phrase := range scope {
 		p.paragraph("", "", faint, phrase)
 	}
-	// Grave findings speak for themselves.
-	if !r.IsGrave() {
-		p.line("")
-		p.paragraph("", "", bold, r.Verdict)
+	if options.Filter != "" {
+		p.paragraph("", "", plain, "Only what matches "+logtext.Printable(options.Filter))
 	}
 }
 
-func (p *printer) findings() {
-	findings := p.report.Findings
-	for i := range findings[:min(len(findings), maxFindings)] {
-		f := &findings[i]
-		if i <= fullFindings {
-			p.line("")
+// servers writes which server each tag stands for, several to a line.
+func (p *printer) servers(isAll bool) {
+	servers := p.report.Servers
+	folder := commonFolder(servers)
+	var names []string
+	if folder != "" {
+		names = append(names, "In "+folder)
+	}
+	for i, s := range servers {
+		if i == maxServers && !isAll {
+			names = append(names, fmt.Sprintf("and %d more, which --all lists", len(servers)-i))
+			break
 		}
-		label := strings.ToUpper(string(f.Severity))
-		lead := p.paint(severityStyles[f.Severity], label) + findingIndent[len(label):]
-		title := f.Title
-		if tag := p.report.Tag(f.Server); tag != "" {
-			title = tag + ": " + title
+		name := strings.TrimPrefix(s.Name, folder)
+		if short := strings.TrimSuffix(name, " ("+s.Service+")"); strings.Contains(short, s.Service) {
+			name = short
 		}
-		p.paragraph(lead, findingIndent, bold, title)
-		if i >= fullFindings {
-			continue
-		}
-		for _, evidence := range f.Evidence {
-			p.paragraph(findingIndent, findingIndent, plain, evidence)
-		}
-		if f.Next != "" {
-			p.paragraph(findingIndent, findingIndent, plain, "Next: "+f.Next)
+		names = append(names, strings.TrimSpace(p.report.Tag(s.Name)+" "+name+" "+s.Version))
+	}
+	for _, line := range fill(names, "   ", p.width) {
+		p.line(p.paint(faint, line))
+	}
+}
+
+// commonFolder returns the folder that all the servers' names begin with, or "".
+func commonFolder(servers []report.Server) string {
+	if len(servers) == 0 {
+		return ""
+	}
+	folder := servers[0].Name
+	for _, s := range servers {
+		for folder != "" && (!strings.HasSuffix(folder, "/") || !strings.HasPrefix(s.Name, folder)) {
+			folder = folder[:len(folder)-1]
 		}
 	}
-	if more := len(findings) - maxFindings; more > 0 {
-		p.paragraph(findingIndent, findingIndent, faint, fmt.Sprintf("And %d more. --json and --html have them all, with their evidence.", more))
-	} else if len(findings) > fullFindings {
-		p.paragraph(findingIndent, findingIndent, faint, "--json and --html have the evidence for these.")
+	return folder
+}
+
+// chronology writes some of the steps. A mark, and not colour alone, shows the critical ones.
+func (p *printer) chronology(shown []int) {
+	if len(shown) == 0 {
+		return
 	}
+	steps, title := p.report.Chronology, "What happened"
+	if len(shown) < len(steps) {
+		title += fmt.Sprintf(": the gravest %d of %d", len(shown), len(steps))
+	}
+	p.line("")
+	p.line(p.paint(bold, title) + p.paint(faint, "  (! is critical)"))
+	layout := time.TimeOnly
+	if in := p.report.Input; in.First.Format(time.DateOnly) != in.Last.Format(time.DateOnly) {
+		layout = "Jan _2 15:04:05"
+	}
+	for _, i := range sorted(shown) {
+		step, mark := &steps[i], "  "
+		if step.Severity == report.Critical {
+			mark = "! "
+		}
+		lead := mark + step.Time.Format(layout)
+		p.paragraph(p.paint(severityStyles[step.Severity], lead)+gutter, strings.Repeat(" ", len(lead))+gutter, plain, step.Text)
+	}
+}
+
+// hints says what was left out, and how to go on from here.
+func (s *summary) hints(shown *selection) (hints []string) {
+	var missing []string
+	if n := len(s.report.Findings) - len(shown.titles); n > 0 {
+		missing = append(missing, count(n, "more finding"))
+	}
+	if slices.ContainsFunc(shown.titles, func(i int) bool { return !slices.Contains(shown.evidence, i) }) {
+		missing = append(missing, "all evidence")
+	}
+	if s.hasChronology() && len(shown.steps) < len(s.report.Chronology) {
+		missing = append(missing, "all steps")
+	}
+	if n := len(s.tables) - len(shown.tables); n > 0 {
+		missing = append(missing, count(n, "more table"))
+	}
+	if last := len(missing) - 1; last > 0 {
+		missing = append(missing[:last-1], missing[last-1]+" and "+missing[last])
+	}
+	if len(missing) > 0 {
+		hints = append(hints, "--all shows "+strings.Join(missing, ", ")+".", "--since, --until and --where narrow it down.")
+	}
+	if len(s.report.Slowest) > 0 {
+		hints = append(hints, "`klogtrace show ID FILE` opens a request.")
+	}
+	return hints
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
