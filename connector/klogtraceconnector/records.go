@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/format/etcd"
 )
 
 // readRecord fills record from a log record. shared holds what its resource says.
@@ -34,11 +35,16 @@ func readRecord(record, shared *envelope.Record, from plog.LogRecord) {
 
 func readBody(record *envelope.Record, body pcommon.Value) {
 	values := body.Map()
-	_, hasTime := values.Get("ts")
-	_, hasMessage := values.Get("msg")
-	if hasTime && hasMessage {
+	if has(values, "ts") && has(values, "msg") {
 		record.SetText(klogJSON(values))
 		return
+	}
+	// kine's JSON looks like a wrapper's, but its other members are part of the entry.
+	if has(values, "severity") && has(values, "message") {
+		if text := body.AsString(); etcd.Begins([]byte(text)) {
+			record.SetText(text)
+			return
+		}
 	}
 	for name, value := range values.All() {
 		if envelope.IsList(name) && value.Type() == pcommon.ValueTypeSlice {
@@ -47,6 +53,11 @@ func readBody(record *envelope.Record, body pcommon.Value) {
 		}
 	}
 	readValues(record, "", values, 0)
+}
+
+func has(values pcommon.Map, name string) bool {
+	_, found := values.Get(name)
+	return found
 }
 
 // klogJSON writes a parsed line of the JSON logger out again, with its time first.

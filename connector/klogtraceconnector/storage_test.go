@@ -25,6 +25,7 @@ func TestEtcdsLog(t *testing.T) {
 func TestKinesLog(t *testing.T) {
 	line := []byte(`{"duration":"2.4s","message":"Slow SQL: SELECT 1","name":"List","severity":"info","started":"2025-08-23T03:41:20.2Z","time":"2025-08-23T03:41:22.6Z"}`)
 	requireShapes(t, logtest.Decode(t, line), object{"service.name": "kine"}, map[string][]record{
-		"text": {{body: string(line)}},
+		"text":   {{body: string(line)}},
+		"parsed": {{body: parseJSON(t, line)}},
 	})
 }
