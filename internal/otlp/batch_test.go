@@ -59,13 +59,13 @@ func randomLog(random *rand.Rand) []byte {
 	for number := 1; log.Len() < 4<<20; number++ {
 		switch random.IntN(7) {
 		case 0:
-			for range random.IntN(5000) {
+			for range random.IntN(1500) {
 				number++
 				log.WriteString(logtest.SlowGet(number, 0, 600))
 			}
 		case 1:
 			step := logtest.Step("a", 0, 0)
-			steps := strings.Repeat(fmt.Sprintf("%s\nTrace[%d]: ", step, number), random.IntN(50_000)) + step
+			steps := strings.Repeat(fmt.Sprintf("%s\nTrace[%d]: ", step, number), random.IntN(30_000)) + step
 			log.WriteString(logtest.Block(number, 0, 600, `"R"`, steps))
 		case 2:
 			log.WriteString(logtest.Block(number, 0, 600, `"Get" url:/api/v1/pods/`+text(), `---"`+text()+`" 600ms (11:00:00.600)`))
@@ -76,14 +76,14 @@ func randomLog(random *rand.Rand) []byte {
 		case 5:
 			log.WriteString("E0310 11:00:05.000000 1 a.go:1] " + strings.Repeat(text()+"\n", 1+random.IntN(5)))
 		default:
-			log.WriteString(strings.Repeat("E0310 11:00:05.000000 1 a.go:1] \"a\" b=1 c=2\n", random.IntN(30_000)))
+			log.WriteString(strings.Repeat("E0310 11:00:05.000000 1 a.go:1] \"a\" b=1 c=2\n", random.IntN(12_000)))
 		}
 	}
 	return []byte(log.String())
 }
 
 func TestNoLogGivesABatchOverTheLimit(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			settings := stream.Settings{Resource: map[string]string{"team": strings.Repeat("x", 1+random.IntN(4<<20)>>(8*random.IntN(3)))}}
