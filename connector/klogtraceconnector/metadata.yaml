@@ -12,11 +12,73 @@ status:
 tests:
   config:
 
+resource_attributes:
+  cloud.account.id:
+    description: The cloud account or project, where a cloud's record has it.
+    type: string
+    enabled: true
+  cloud.availability_zone:
+    description: The zone, where a cloud's record has it.
+    type: string
+    enabled: true
+  cloud.platform:
+    description: The managed Kubernetes service.
+    type: string
+    enabled: true
+  cloud.provider:
+    description: The cloud that runs the cluster.
+    type: string
+    enabled: true
+  cloud.region:
+    description: The region, where a cloud's record has it.
+    type: string
+    enabled: true
+  cloud.resource_id:
+    description: The cloud's ID of the cluster.
+    type: string
+    enabled: true
+  host.name:
+    description: The node that the server runs on.
+    type: string
+    enabled: true
+  k8s.cluster.name:
+    description: The cluster.
+    type: string
+    enabled: true
+  k8s.container.name:
+    description: The server's container.
+    type: string
+    enabled: true
+  k8s.namespace.name:
+    description: The namespace of the server's pod.
+    type: string
+    enabled: true
+  k8s.pod.name:
+    description: The server's pod.
+    type: string
+    enabled: true
+  k8s.pod.uid:
+    description: The UID of the server's pod.
+    type: string
+    enabled: true
+  service.instance.id:
+    description: What tells the server from others of its kind. It is always set.
+    type: string
+    enabled: true
+  service.name:
+    description: The program that wrote the log, such as kube-apiserver or etcd.
+    type: string
+    enabled: true
+  service.version:
+    description: The program's version, once the log has printed it.
+    type: string
+    enabled: true
+
 attributes:
   reason:
     description: Why the lines were skipped.
     type: string
-    enum: [below_severity, webhook_echo, not_klog, below_duration, line_too_long, block_too_large, block_too_deep, too_many_sources, audit_incomplete, audit_not_read]
+    enum: [below_severity, webhook_echo, not_klog, below_duration, line_too_long, block_too_large, block_too_deep, too_many_sources, record_too_large, audit_incomplete, audit_not_read]
   signal:
     description: The output that counted. The two read the same lines, so do not add them up.
     type: string
@@ -52,3 +114,292 @@ telemetry:
       unit: "{line}"
       attributes: [reason, signal]
       sum: {value_type: int, monotonic: true}
+
+---
+# What the component emits. mdatagen reads only the first document: it knows no spans, and its
+# code for events does not compile in a component without metrics. internal/metadoc reads this one.
+
+emitted_attributes:
+  apiserver.aggregated_api.name:
+    description: The name of the APIService.
+    type: string
+  apiserver.audit_id:
+    description: The request's audit ID.
+    type: string
+  apiserver.flow_control.flow_schema:
+    description: The flow schema that the request matched.
+    type: string
+  apiserver.flow_control.priority_level:
+    description: The priority level that the request was given.
+    type: string
+  apiserver.lease.first_start:
+    description: Set on the error that a new cluster's first server meets before the lease's namespace exists.
+    type: bool
+  apiserver.lease.name:
+    description: The name of the lease.
+    type: string
+  apiserver.lease.operation:
+    description: What was done to the lease, such as update or renew.
+    type: string
+  apiserver.lease.webhook:
+    description: The webhook that failed the request for the lease.
+    type: string
+  apiserver.process.failed_start:
+    description: Set if the process stopped before it had begun to serve.
+    type: bool
+  apiserver.request.group:
+    description: The API group.
+    type: string
+  apiserver.request.measured:
+    description: Set if the request's audit event has latency annotations.
+    type: bool
+  apiserver.request.name:
+    description: The name of the object.
+    type: string
+  apiserver.request.namespace:
+    description: The namespace of the object.
+    type: string
+  apiserver.request.resource:
+    description: The type of resource, such as pods.
+    type: string
+  apiserver.request.scope:
+    description: Whether the request is for one object, a namespace or the cluster.
+    type: string
+  apiserver.request.source:
+    description: "What the span was made from: block, audit or request_line."
+    type: string
+  apiserver.request.subresource:
+    description: The subresource, such as status.
+    type: string
+  apiserver.request.timeout.repeat:
+    description: Set on the second line about one request that timed out.
+    type: bool
+  apiserver.request.verb:
+    description: The verb, as in the audit log.
+    type: string
+  apiserver.request.version:
+    description: The API version.
+    type: string
+  apiserver.step.estimated:
+    description: Set on a step whose length was measured, but not its place.
+    type: bool
+  apiserver.step.phase:
+    description: What took a step's time, where that is known.
+    type: string
+  apiserver.storage.work:
+    description: What etcd or kine was doing.
+    type: string
+  apiserver.webhook.configuration:
+    description: The configuration that holds the webhook.
+    type: string
+  apiserver.webhook.name:
+    description: The name of the webhook.
+    type: string
+  apiserver.webhook.outcome:
+    description: What the webhook's failure meant for the request.
+    type: string
+  apiserver.webhook.type:
+    description: Whether the webhook is mutating, validating or for conversion.
+    type: string
+  client.address:
+    description: The address of the client.
+    type: string
+  code.file.path:
+    description: The source file that logged the entry.
+    type: string
+  code.line.number:
+    description: The line in that source file.
+    type: int
+  db.system.name:
+    description: Set to etcd on a call to etcd.
+    type: string
+  error.type:
+    description: The class of the error, such as timeout.
+    type: string
+  http.request.method:
+    description: The HTTP method.
+    type: string
+  http.response.status_code:
+    description: The HTTP status of the answer.
+    type: int
+  klog.field.<key>:
+    description: A printed field that has no name of its own. Counts and sizes are integers.
+    type: any
+  klog.trace.id:
+    description: The N of Trace[N].
+    type: int
+  klog.trace.incomplete:
+    description: Set if the block was cut off.
+    type: bool
+  klog.trace.name:
+    description: The root's name as printed.
+    type: string
+  klog.trace.part:
+    description: Whether the span is a root, a nested trace or a step.
+    type: string
+  klog.trace.printed_duration_ms:
+    description: The duration as printed, where the span differs from it.
+    type: int
+  klog.truncated:
+    description: Set if texts were cut to fit into a batch.
+    type: bool
+  log.file.path:
+    description: The file that the entry was read from.
+    type: string
+  log.record.uid:
+    description: A hash of the entry's first line.
+    type: string
+  network.protocol.version:
+    description: The HTTP version.
+    type: string
+  peer.service:
+    description: The webhook or storage that was called.
+    type: string
+  url.full:
+    description: The URL that was called.
+    type: string
+  url.path:
+    description: The path of the request.
+    type: string
+  user.name:
+    description: The user who made the request.
+    type: string
+  user_agent.name:
+    description: The client's program, without its version.
+    type: string
+  user_agent.original:
+    description: The client's user agent.
+    type: string
+
+span_attributes:
+  - apiserver.audit_id
+  - apiserver.flow_control.flow_schema
+  - apiserver.flow_control.priority_level
+  - apiserver.request.group
+  - apiserver.request.measured
+  - apiserver.request.name
+  - apiserver.request.namespace
+  - apiserver.request.resource
+  - apiserver.request.scope
+  - apiserver.request.source
+  - apiserver.request.subresource
+  - apiserver.request.verb
+  - apiserver.request.version
+  - apiserver.step.estimated
+  - apiserver.step.phase
+  - apiserver.storage.work
+  - apiserver.webhook.configuration
+  - apiserver.webhook.name
+  - apiserver.webhook.outcome
+  - apiserver.webhook.type
+  - client.address
+  - db.system.name
+  - error.type
+  - http.request.method
+  - http.response.status_code
+  - klog.field.<key>
+  - klog.trace.id
+  - klog.trace.incomplete
+  - klog.trace.name
+  - klog.trace.part
+  - klog.trace.printed_duration_ms
+  - klog.truncated
+  - network.protocol.version
+  - peer.service
+  - url.path
+  - user.name
+  - user_agent.name
+  - user_agent.original
+
+record_attributes:
+  - apiserver.audit_id
+  - code.file.path
+  - code.line.number
+  - klog.field.<key>
+  - klog.truncated
+  - log.file.path
+  - log.record.uid
+
+events:
+  apiserver.aggregated_api.failure:
+    description: An aggregated API server that fails its check.
+    attributes:
+      - apiserver.aggregated_api.name
+      - error.type
+  apiserver.authentication.failure:
+    description: A request that could not be authenticated.
+    attributes:
+      - error.type
+  apiserver.encryption.failure:
+    description: An object that could not be encrypted or decrypted, or a KMS plugin that does not answer.
+    attributes:
+      - error.type
+  apiserver.etcd.failure:
+    description: A failed call to etcd or kine, or a failure in their own log.
+    attributes:
+      - apiserver.process.failed_start
+      - error.type
+  apiserver.leader_election.lost:
+    description: A component that lost its lease, and ends.
+    attributes:
+      - apiserver.lease.name
+  apiserver.lease.failure:
+    description: A lease that could not be read or written.
+    attributes:
+      - apiserver.lease.first_start
+      - apiserver.lease.name
+      - apiserver.lease.operation
+      - apiserver.lease.webhook
+      - error.type
+  apiserver.process.start:
+    description: A start of a process.
+  apiserver.process.stop:
+    description: A stop of a process, clean or on an error.
+    attributes:
+      - apiserver.process.failed_start
+      - error.type
+  apiserver.request.failure:
+    description: A request that was answered with 429 or 5xx, however fast.
+    attributes:
+      - apiserver.flow_control.flow_schema
+      - apiserver.flow_control.priority_level
+      - apiserver.request.group
+      - apiserver.request.measured
+      - apiserver.request.name
+      - apiserver.request.namespace
+      - apiserver.request.resource
+      - apiserver.request.scope
+      - apiserver.request.subresource
+      - apiserver.request.verb
+      - apiserver.request.version
+      - client.address
+      - error.type
+      - http.request.method
+      - http.response.status_code
+      - network.protocol.version
+      - url.path
+      - user.name
+      - user_agent.name
+      - user_agent.original
+  apiserver.request.timeout:
+    description: A request that timed out or lost its client.
+    attributes:
+      - apiserver.request.timeout.repeat
+      - http.request.method
+      - url.path
+  apiserver.watch_cache.failure:
+    description: A watch cache that could not list or watch.
+    attributes:
+      - error.type
+  apiserver.webhook.failure:
+    description: A call to a webhook that failed or was denied.
+    attributes:
+      - apiserver.process.failed_start
+      - apiserver.webhook.name
+      - apiserver.webhook.outcome
+      - error.type
+      - url.full
+  klog.trace.fragment:
+    description: Lines of a block that gave no spans.
+    attributes:
+      - klog.trace.id

@@ -38,3 +38,43 @@ telemetry:
       unit: "{span}"
       attributes: [cause]
       sum: {value_type: int, monotonic: true}
+
+---
+# What the component emits. mdatagen reads only the first document: it knows no spans, and its
+# code for events does not compile in a component without metrics. internal/metadoc reads this one.
+
+emitted_attributes:
+  apiserver.latency.cause:
+    description: What caused the delay, or unknown.
+    type: string
+  apiserver.latency.detail:
+    description: The webhook's name, or the step or other evidence.
+    type: string
+  apiserver.latency.share:
+    description: The part of the root's time that the cause explains, from 0 to 1.
+    type: double
+  apiserver.lease.kind:
+    description: What the requested lease is for.
+    type: string
+  apiserver.request.call_span_ids:
+    description: The span IDs of the request's calls that are blocks of their own.
+    type: slice
+  apiserver.stall.leases:
+    description: The leases whose requests the stall held up.
+    type: slice
+  apiserver.stall.reason:
+    description: What lay behind the stall, where a log shows it.
+    type: string
+  apiserver.stall.requests:
+    description: How many requests the stall held up.
+    type: int
+
+span_attributes:
+  - apiserver.latency.cause
+  - apiserver.latency.detail
+  - apiserver.latency.share
+  - apiserver.lease.kind
+  - apiserver.request.call_span_ids
+  - apiserver.stall.leases
+  - apiserver.stall.reason
+  - apiserver.stall.requests
