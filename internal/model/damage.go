@@ -34,7 +34,7 @@ func (d Damage) Describe() string { return damages[d].text }
 // Remedy says what to do about it.
 func (d Damage) Remedy() string { return damages[d].remedy }
 
-// LostBlock is what is known of a block whose first line is missing.
+// LostBlock is what is known of a block whose first line is missing or of no use.
 type LostBlock struct {
 	// Length is 0 if the end line is missing too.
 	Length time.Duration

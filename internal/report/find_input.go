@@ -50,13 +50,13 @@ func (f *Finding) tellOfLostBlock(lost *model.LostBlock) {
 	if lost.Webhook != "" {
 		what = "waited on the webhook " + quote(lost.Webhook)
 	}
-	sentence := fmt.Sprintf("A block of %s %s, and its first line is missing", Millis(lost.Length), what)
+	sentence := fmt.Sprintf("A block of %s %s, and its first line is missing or cut off", Millis(lost.Length), what)
 	f.Severity = Warning
-	f.Evidence = append(f.Evidence, fmt.Sprintf("The longest without its first line took %.1f ms. That line names the request.", lost.Length.Seconds()*1000))
+	f.Evidence = append(f.Evidence, fmt.Sprintf("The longest took %.1f ms. Only its first line names the request.", lost.Length.Seconds()*1000))
 	if f.Next != "" {
 		f.Evidence = append(f.Evidence, sentence+".")
 		return
 	}
 	f.Title, f.Cause = sentence, string(lost.Cause)
-	f.Next = "Read more of the log, from before that block. With grep, keep all lines that hold 'Trace['."
+	f.Next = "Save the log again, with whole lines and from before that block. Instead of grep, use --since and --where."
 }

@@ -24,9 +24,9 @@ func (d *Decoder) parseBlock(s *source, f *frame, text string) (block *tracebloc
 	return block, true, err
 }
 
-// emitHeadless emits the lines of a block that has no first line, with what they still tell.
-func (d *Decoder) emitHeadless(s *source, h *heldEntry, text string) {
-	event := d.emitFragment(s, s.number, h, text)
+// emitHeadless emits the lines of a block whose first line is missing or of no use, with what they still tell.
+func (d *Decoder) emitHeadless(s *source, number int64, h *heldEntry, text string) {
+	event := d.emitFragment(s, number, h, text)
 	if block, err := d.parser.ParseHeadless(text, kube.HintsOf); err == nil {
 		event.LostBlock = kube.Headless(block)
 		d.out.Stats.NoteFragment(event)

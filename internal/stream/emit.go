@@ -30,7 +30,7 @@ func (d *Decoder) emitHeld(s *source) {
 		if next := &d.framer.class; !s.hasSeenHeader && next.Kind == format.KlogText && d.framer.latest == s {
 			s.calendar.observe(next.Header.Stamp)
 		}
-		d.emitHeadless(s, h, validString(h.text))
+		d.emitHeadless(s, s.number, h, validString(h.text))
 	case document:
 		d.emitDocument(s)
 	default:
@@ -130,7 +130,7 @@ func (d *Decoder) emitBlock(s *source, f *frame, h *heldEntry, text string) {
 		return
 	}
 	if err != nil {
-		d.emitFragment(s, f.number, h, text)
+		d.emitHeadless(s, f.number, h, text)
 		return
 	}
 	block.Incomplete = block.Incomplete || f.isDamaged

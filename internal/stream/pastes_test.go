@@ -149,6 +149,9 @@ func TestAPagerInventsNothing(t *testing.T) {
 			want, out := decodePaste(t, block).Traces[0], decodePaste(t, paste)
 			if len(out.Traces) == 0 {
 				require.Positive(t, out.Stats.Fragments, paste)
+				if strings.HasSuffix(paste, "END\n") {
+					require.Equal(t, want.Root().Length(), out.Stats.LongestFragment.LostBlock.Length, paste)
+				}
 				continue
 			}
 			recovered++
@@ -166,6 +169,19 @@ func TestAPagerInventsNothing(t *testing.T) {
 			}
 		}
 		assert.Greater(t, recovered, len(wholeBlocks(t, name))*2/3, name)
+	}
+}
+
+func TestANarrowPagerLeavesTheLength(t *testing.T) {
+	log := string(logtest.Read(t, "cases/header-cut-by-pager.log"))
+	for width := 80; width < 130; width++ {
+		out := decodePaste(t, eachLine(log, func(line string) string { return line[:min(len(line), width)] }))
+		if len(out.Traces) > 0 {
+			assert.Equal(t, 3412500*time.Microsecond, out.Traces[0].Root().Length(), width)
+		} else {
+			require.NotNil(t, out.Stats.LongestFragment, width)
+			assert.Equal(t, 3412500*time.Microsecond, out.Stats.LongestFragment.LostBlock.Length, width)
+		}
 	}
 }
 

@@ -50,8 +50,8 @@ func startBefore(start time.Time, items string) time.Time {
 	return start
 }
 
-// ParseHeadless reads a block that has no first line, but has its end line. The
-// root has a length and nothing else, and of the items' times only Printed holds.
+// ParseHeadless reads a block whose first line is missing or of no use, but that has its
+// end line. The root has only a length, and of the items' times only Printed holds.
 func (p *Parser) ParseHeadless(text string, hintsOf func(name string) *Hints) (*Block, error) {
 	text = scan.TrimRight(text)
 	number, prefixLen := readPrefix(text)
@@ -59,10 +59,14 @@ func (p *Parser) ParseHeadless(text string, hintsOf func(name string) *Hints) (*
 	if prefixLen == 0 || !hasTotal {
 		return nil, ErrHeader
 	}
+	prefix := text[:prefixLen]
+	if strings.HasPrefix(text[prefixLen:], `"`) {
+		_, text, _ = strings.Cut(text, "\n")
+	}
 	p.begin(number, "")
 	b := &p.block
 	b.Items, b.Incomplete = append(b.Items, Item{Kind: Root, Parent: -1, End: total, Printed: total}), true
-	return p.readRest(text, text[:prefixLen], hintsOf)
+	return p.readRest(text, prefix, hintsOf)
 }
 
 // readRest reads the items when no header has told the dialect.
@@ -80,12 +84,14 @@ func readTotal(text string) (time.Duration, bool) {
 	line := text[strings.LastIndexByte(text, '\n')+1:]
 	_, prefixLen := readPrefix(line)
 	line = line[prefixLen:]
-	if prefixLen == 0 || !isBracketed(line) || !strings.HasSuffix(line, EndMark) {
+	// From 1.19 on only the end line begins with a duration, so it is known even if it is cut off.
+	isEnd := strings.HasSuffix(line, EndMark) || strings.Contains(text, `]: ---"`) || strings.Contains(text, `]: ["`)
+	if prefixLen == 0 || !isBracketed(line) || !isEnd {
 		return 0, false
 	}
-	length, _, _ := strings.Cut(line[1:], "]")
+	length, _, isWhole := strings.Cut(line[1:], "]")
 	total, ok := parseDuration(length)
-	return total, ok && total >= 0
+	return total, isWhole && ok && total >= 0
 }
 
 // setWholeFields sets the fields of a line that is cut off, less the one that may be cut.

@@ -166,7 +166,6 @@ func FuzzParse(f *testing.F) {
 	f.Add(lines(`"List etcd3" key:/a,limit:0 (started: 2019-03-08 08:48:13.26 +0000 UTC m=+9.8) (total time: 4s):`, `[3s] [2s] a b:c`, `[4s] [1s] END`))
 	f.Add(lines(`"Get" url:/a,user-agent:b,audit-id:c,client:::1,accept:d,protocol:e `+plainHeader[4:], `---"a" err:b`, `|c -5ms (11:00:00.100)`))
 	f.Fuzz(func(t *testing.T, text string) {
-		traceblock.FindEnd([]byte(text))
 		traceblock.Finished([]byte(text))
 		traceblock.Classify([]byte(text))
 		block, err := new(traceblock.Parser).Parse(text, kube.HintsOf)

@@ -1,7 +1,6 @@
 package traceblock
 
 import (
-	"bytes"
 	"strings"
 	"time"
 
@@ -68,21 +67,4 @@ func readStart(s string) time.Time {
 func parseDuration(s string) (time.Duration, bool) {
 	d, err := time.ParseDuration(s)
 	return d, err == nil && d.Abs() <= maxDuration
-}
-
-// FindEnd returns when the first block in a stretch of log ended, as printed,
-// whatever wraps its lines.
-func FindEnd(text []byte) (scan.DateTime, bool) {
-	for from := 0; ; from += len(totalLabel) {
-		i := bytes.Index(text[from:], []byte(totalLabel))
-		if i < 0 {
-			return scan.DateTime{}, false
-		}
-		from += i
-		length := bytes.Index(text[from:min(len(text), from+maxTimesLen)], []byte("):"))
-		if t, ok := readTimes(string(text[max(0, from-maxTimesLen) : from+length+len("):")])); ok {
-			t.started.Wall = t.started.Wall.Add(t.total)
-			return t.started, true
-		}
-	}
 }

@@ -167,7 +167,7 @@ func (s *summary) hints(shown *selection) (hints []string) {
 		missing = append(missing, "all evidence")
 	}
 	if s.hasChronology() && len(shown.steps) < len(s.report.Chronology) {
-		missing = append(missing, "all steps")
+		missing = append(missing, "the whole order of events")
 	}
 	if n := len(s.tables) - len(shown.tables); n > 0 {
 		missing = append(missing, count(n, "more table"))
