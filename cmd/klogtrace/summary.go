@@ -60,6 +60,9 @@ func (j *job) summarize(result *outcome) {
 	if stats.Incomplete > 0 {
 		line += fmt.Sprintf(" (%d incomplete)", stats.Incomplete)
 	}
+	if stats.Requests > 0 {
+		line += ", " + count(stats.Requests, "request") + " in audit events or request lines"
+	}
 	line += fmt.Sprintf(", %s, %s", count(stats.Spans, "span"), count(stats.Records, "log record"))
 	if result.stalls > 0 {
 		line += fmt.Sprintf(", and on top of these %s", count(result.stalls, "storage stall"))
@@ -70,7 +73,7 @@ func (j *job) summarize(result *outcome) {
 	}
 	j.saySkipped(stats)
 	j.sayDamage(stats)
-	if stats.Blocks+stats.Fragments == 0 {
+	if stats.Blocks+stats.Fragments+stats.Requests == 0 {
 		j.env.say("no Trace block found: " + kube.NoBlocksHint)
 	}
 }

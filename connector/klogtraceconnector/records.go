@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/format/audit"
 	"github.com/klogtrace/klogtrace/internal/format/etcd"
 )
 
@@ -53,6 +54,16 @@ func readBody(record *envelope.Record, body pcommon.Value) {
 		}
 	}
 	readValues(record, "", values, 0)
+	if mayBeAudit(values) {
+		if text := body.AsString(); audit.ShapeOf([]byte(text)) != 0 {
+			record.SetText(text)
+		}
+	}
+}
+
+// mayBeAudit is the quick test of whether a parsed line is of an audit log.
+func mayBeAudit(values pcommon.Map) bool {
+	return has(values, "auditID") || has(values, "AuditId") || has(values, "items") || has(values, "protoPayload")
 }
 
 func has(values pcommon.Map, name string) bool {
@@ -87,6 +98,8 @@ func readValues(record *envelope.Record, group string, values pcommon.Map, depth
 		case pcommon.ValueTypeMap:
 			if depth < maxDepth && envelope.IsGroup(name) {
 				readValues(record, name, value.Map(), depth+1)
+			} else if envelope.IsText(name) && mayBeAudit(value.Map()) {
+				record.Set(group, name, value.AsString()) // A shipper has parsed the text.
 			}
 		case pcommon.ValueTypeSlice:
 			record.Set(group, name, sliceText(value.Slice()))

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/format"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
@@ -95,7 +96,7 @@ func (t *textDecoder) newRecords() *oldestFirst {
 func (t *textDecoder) decodeRecord(record *envelope.Record, line int64) error {
 	size := len(record.Text())
 	switch {
-	case size > envelope.MaxLineSize:
+	case size > envelope.MaxLineSize && (format.Syntax{}).FilterFor(record.Text()) == nil:
 		t.skip(model.LineTooLong, line)
 	case size == 0 && !record.HasText():
 		t.skip(model.NotKlog, line)

@@ -33,7 +33,7 @@ func sniffCSV(head []byte) (layout csvLayout, isCSV bool) {
 			if !isCSV && row <= maxTitleRows && !bytes.HasPrefix(line, []byte(`{"`)) {
 				layout, isCSV = asHeader(line, at)
 			}
-		case isCSV && layout.fits(line):
+		case isCSV && (layout.fits(line) || isAKSAuditHeader(layout.columns)):
 			return layout, true
 		case textAt == 0 || bytes.HasPrefix(line, []byte(`{"`)):
 			return layout, false
@@ -58,7 +58,7 @@ func asHeader(line []byte, end int) (layout csvLayout, ok bool) {
 		for i, cell := range cells {
 			cells[i] = columnName(cell)
 		}
-		if len(cells) > 1 && slices.ContainsFunc(cells, envelope.IsText) {
+		if len(cells) > 1 && (slices.ContainsFunc(cells, envelope.IsText) || isAKSAuditHeader(cells)) {
 			layout.skip, layout.columns = end, cells
 			return layout, true
 		}
@@ -145,6 +145,7 @@ func (l *csvLayout) read(r io.Reader, head []byte, records *oldestFirst) error {
 	reader := l.reader(rows)
 	reader.ReuseRecord = true
 	dates := l.dateOrder(head[l.skip:])
+	isAKSAudit := isAKSAuditHeader(l.columns)
 	var record envelope.Record
 	for {
 		cells, err := reader.Read()
@@ -162,6 +163,9 @@ func (l *csvLayout) read(r io.Reader, head []byte, records *oldestFirst) error {
 			if cell != "" {
 				record.Set("", name, cell)
 			}
+		}
+		if isAKSAudit {
+			setAKSAuditText(&record, l.columns, cells, dates)
 		}
 		if err := records.add(&record, rows.rowLine); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/format"
 )
 
 // chunkSize is about how much text is decoded at a time.
@@ -19,6 +20,8 @@ type chunker struct {
 	// buf[used:] has been read and not passed on.
 	buf  []byte
 	used int
+	// filter shortens the rest of the last line in buf, if that is long and its format allows it.
+	filter envelope.Filter
 }
 
 // readAll also passes on what was read before an error.
@@ -30,12 +33,12 @@ func (c *chunker) readAll(r io.Reader) error {
 		for len(c.buf) < end && err == nil {
 			var n int
 			n, err = r.Read(c.buf[len(c.buf):end])
-			c.buf = c.buf[:len(c.buf)+n]
+			c.add(c.buf[len(c.buf) : len(c.buf)+n])
 		}
 		if stop := c.passWholeLines(); stop != nil {
 			return stop
 		}
-		c.buf, c.used = append(c.buf[:0], shorten(c.buf[c.used:])...), 0
+		c.buf, c.used = append(c.buf[:0], shorten(c.startFilter(c.buf[c.used:]))...), 0
 		if err == nil {
 			continue
 		}
@@ -44,6 +47,33 @@ func (c *chunker) readAll(r io.Reader) error {
 		}
 		return cmp.Or(c.use(c.buf), err)
 	}
+}
+
+// add takes in the bytes that were read to the place behind buf.
+func (c *chunker) add(read []byte) {
+	if c.filter == nil {
+		c.buf = c.buf[:len(c.buf)+len(read)]
+		return
+	}
+	filter, end := c.filter, bytes.IndexByte(read, '\n')
+	if end < 0 {
+		end = len(read)
+	} else {
+		c.filter = nil
+	}
+	c.buf = append(filter.Append(c.buf, read[:end]), read[end:]...)
+}
+
+// startFilter drops the bodies from the beginning of an audit event that is past the limit.
+func (c *chunker) startFilter(line []byte) []byte {
+	if c.filter != nil || len(line) <= envelope.MaxLineSize {
+		return line
+	}
+	c.filter = format.Syntax{}.FilterFor(line)
+	if c.filter == nil {
+		return line
+	}
+	return c.filter.Append(line[:0], line)
 }
 
 // passWholeLines may be called from within the reader's Read, so it moves nothing in buf.

@@ -79,6 +79,9 @@ func (r *Result) addFile(f *fileResult) (isLog bool) {
 }
 
 func (f *fileResult) whyNoLog() string {
+	if f.stats.Skipped[model.AuditNotRead] > 0 {
+		return "its audit events hold no duration. The legacy format is not read, so set --audit-log-format=json; nor are GKE's Cloud Audit Logs"
+	}
 	for reason := range model.SkipReasons {
 		if f.stats.Skipped[reason] > 0 && reason.IsLimit() {
 			return fmt.Sprintf("it holds no klog line, other than perhaps one %s%s", reason.Describe(), f.firstAt(f.stats.Where.Skipped[reason]))

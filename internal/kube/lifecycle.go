@@ -209,6 +209,6 @@ func (h *History) ServiceOf(e *klog.Entry, meaning *model.Meaning) string {
 	return h.Service
 }
 
-// NoBlocksHint is what to tell a user whose log has no block.
-const NoBlocksHint = "kube-apiserver 1.31 and later prints Trace blocks only with -v=2 or --vmodule=trace=2; " +
-	"otherwise, no request was slow enough to be logged"
+// NoBlocksHint is what to tell a user whose logs have no block, and no other word of any request.
+const NoBlocksHint = "kube-apiserver 1.31 and later prints Trace blocks only with -v=2 or --vmodule=trace=2, " +
+	"but its audit log tells of slow requests too, so have that read as well; otherwise, no request was slow enough to be logged"

@@ -1,5 +1,7 @@
 package logtest
 
+import "strings"
+
 // BodyMark stands in the bodies of audit events. No output may hold it.
 const BodyMark = "BODY-OF-A-REQUEST"
 
@@ -10,6 +12,12 @@ func AuditEvent(body string) string {
 		`"sourceIPs":["198.51.100.7"],"userAgent":"deployer/v2.1.0","objectRef":{"name":"prices"},"responseStatus":{"metadata":{},"code":201},` +
 		`"requestObject":` + body + `,"requestReceivedTimestamp":"2025-04-10T17:09:01.000000Z","stageTimestamp":"2025-04-10T17:09:03.000000Z",` +
 		`"annotations":{"apiserver.latency.k8s.io/total":"2s","apiserver.latency.k8s.io/validating-webhook":"1.5s"}}` + "\n"
+}
+
+// LargeAuditEvent returns the same event with a body of about that size, which quotes a log.
+func LargeAuditEvent(size int) string {
+	const item = `{"note":"` + BodyMark + ` E0310 11:12:16.000000       1 a.go:1] ` + BodyMark + `"},`
+	return AuditEvent(`{"items":[` + strings.Repeat(item, size/len(item)) + `{}]}`)
 }
 
 // AKSAuditRow returns the same event as a row of the table AKSAudit, from the pod kube-apiserver-a of that cluster.

@@ -197,11 +197,7 @@ func inPieces(line string) (out string) {
 	return out
 }
 
-// largeEvent has a body of over 2 MiB, which quotes a log.
-func largeEvent() string {
-	item := `{"note":"` + logtest.BodyMark + ` E0310 11:12:16.000000       1 a.go:1] ` + logtest.BodyMark + `"},`
-	return logtest.AuditEvent(`{"items":[` + strings.Repeat(item, 2<<20/len(item)) + `{}]}`)
-}
+func largeEvent() string { return logtest.LargeAuditEvent(2 << 20) }
 
 func TestEveryFormOfAnEventGivesTheSameSpans(t *testing.T) {
 	want := logtest.Decode(t, errorLine+event())

@@ -37,7 +37,7 @@ type logReceiver struct {
 	// sawEntry is closed at the first klog line, for the hint about missing blocks.
 	sawEntry     chan struct{}
 	sawEntryOnce sync.Once
-	sawBlock     atomic.Bool
+	sawRequest   atomic.Bool
 
 	stop       chan struct{}
 	background sync.WaitGroup
@@ -104,7 +104,7 @@ func (r *logReceiver) watchFiles() {
 			// Long enough for a block that is already in a file to come out.
 			sawEntry, hint = nil, time.After(r.config.ForceFlushPeriod+4*r.config.PollInterval)
 		case <-hint:
-			if !r.sawBlock.Load() {
+			if !r.sawRequest.Load() {
 				r.logger.Warn("No Trace block in the log so far: " + kube.NoBlocksHint)
 			}
 		}
@@ -134,8 +134,8 @@ func (r *logReceiver) consumeBatch(ctx context.Context, path string, decoder *st
 		decoder.Decode(token, out)
 	}
 	decoder.Flush(out)
-	if out.Stats.Blocks+out.Stats.Fragments > 0 {
-		r.sawBlock.Store(true)
+	if out.Stats.Blocks+out.Stats.Fragments+out.Stats.Requests > 0 {
+		r.sawRequest.Store(true)
 	} else if out.Stats.Known > 0 {
 		r.sawEntryOnce.Do(func() { close(r.sawEntry) })
 	}
