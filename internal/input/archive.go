@@ -65,7 +65,7 @@ func (r *reading) unpack(ctx context.Context, files []File) (unpacked []File, pr
 			u.members, u.problems = nil, []error{readError(file.Path, errExpands)}
 		}
 		r.BytesRead.Add(file.Info.Size())
-		unpacked = append(unpacked, withoutCopies(slices.DeleteFunc(u.members, func(f File) bool { return f.isMember && isOnDisk(f) }))...)
+		unpacked = append(unpacked, slices.DeleteFunc(withoutCopies(u.members), func(f File) bool { return f.isMember && isOnDisk(f) })...)
 		problems = append(problems, u.problems...)
 	}
 	return inRotationOrder(unpacked), problems

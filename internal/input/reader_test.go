@@ -294,6 +294,9 @@ func TestDamagedExport(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
+	for _, name := range logtest.Names(f, "cases/*.csv", "cases/json-log-through-jq.log") {
+		f.Add(logtest.Read(f, name))
+	}
 	for _, name := range logtest.Names(f, "shapes/*.json", "shapes/*.csv") {
 		f.Add(logtest.Read(f, name))
 	}
