@@ -3,15 +3,18 @@ package report_test
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -69,6 +72,8 @@ func findChromium(t *testing.T) string {
 type tab struct {
 	t   *testing.T
 	ctx context.Context
+	// path is the page's file.
+	path string
 }
 
 // open writes the page for those arguments and loads it. The test fails if the
@@ -102,10 +107,10 @@ func (s *suite) open(t *testing.T, args ...string) *tab {
 	t.Cleanup(func() {
 		mutex.Lock()
 		defer mutex.Unlock()
-		assert.Equal(t, []string{address}, requested)
+		assert.Equal(t, []string{address}, slices.Compact(requested))
 		assert.Empty(t, complaints)
 	})
-	page := &tab{t, ctx}
+	page := &tab{t, ctx, path}
 	page.do(chromedp.Navigate(address))
 	return page
 }
@@ -133,6 +138,68 @@ func (p *tab) text(selector string) string {
 	texts := p.texts(selector)
 	require.NotEmpty(p.t, texts, selector)
 	return texts[0]
+}
+
+// count returns how many visible elements match.
+func (p *tab) count(selector string) int {
+	p.t.Helper()
+	return len(p.texts(selector))
+}
+
+// listed returns how many rows each visible list has, whether or not all are unfolded.
+func (p *tab) listed() map[string]int {
+	p.t.Helper()
+	return evaluate[map[string]int](p, `Object.fromEntries([...document.querySelectorAll('.list')].filter(e => e.checkVisibility())
+		.map(e => [e.id, parseInt(e.querySelector('.count').textContent.replaceAll(',', ''))]))`)
+}
+
+// centre scrolls to an element, and returns its middle.
+func (p *tab) centre(selector string) (x, y float64) {
+	p.t.Helper()
+	at := evaluate[[]float64](p, "(e => { e.scrollIntoView({block: 'center'}); const b = e.getBoundingClientRect();"+
+		"return [b.x + b.width / 2, b.y + b.height / 2] })(document.querySelector(`"+selector+"`))")
+	return at[0], at[1]
+}
+
+// clickIn clicks the target inside the first element that matches and holds the text.
+func (p *tab) clickIn(selector, text, target string) {
+	p.t.Helper()
+	evaluate[bool](p, "(document.querySelector('[data-test]')?.removeAttribute('data-test'), [...document.querySelectorAll(`"+selector+"`)]"+
+		".find(e => e.textContent.includes(`"+text+"`)).toggleAttribute('data-test'))")
+	p.click(strings.TrimSpace("[data-test] " + target))
+}
+
+// filter replaces the text of the filter, as a paste does.
+func (p *tab) filter(text string) {
+	p.t.Helper()
+	p.do(chromedp.Focus(chromedp.CSS("#filter")), chromedp.KeyEvent("a", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	_, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: text})
+	require.NoError(p.t, err)
+}
+
+// visit loads the page anew, as a link with that state would.
+func (p *tab) visit(state string) {
+	p.t.Helper()
+	evaluate[bool](p, "(history.replaceState(null, '', `#"+state+"`), true)")
+	p.do(chromedp.Reload())
+}
+
+// travel goes back or forward in the history, and waits until the page has followed.
+func (p *tab) travel(steps int) {
+	p.t.Helper()
+	p.await(fmt.Sprintf("new Promise(done => { addEventListener('popstate', () => done(''), {once: true}); history.go(%d) })", steps))
+}
+
+func (p *tab) await(promise string) string {
+	p.t.Helper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](promise, func(params *runtime.EvaluateParams) { params.AwaitPromise = new(true) }))
+	require.NoError(p.t, err, promise)
+	return value
+}
+
+func (p *tab) title() string {
+	p.t.Helper()
+	return evaluate[string](p, "document.title")
 }
 
 func (p *tab) click(selector string) {

@@ -3,10 +3,9 @@ package report_test
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"testing"
-	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -14,38 +13,57 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const (
 	etcdStalls = "field/etcd-stalls.log"
+	// webhookFaults has 41 failing webhooks.
+	webhookFaults = "captured/v1.29/apiserver.log.gz"
 	// auditID is that of an update of a node's lease in etcdStalls, which took 3373 ms.
 	auditID = "eda22ac3-1d00-480a-b992-14def811c732"
+	traceID = "eda22ac31d00480ab99214def811c732"
 )
+
+// lists says how many rows the visible lists have.
+type lists = map[string]int
 
 func TestPage(t *testing.T) {
 	s := newSuite(t)
-	t.Run("filter and waterfall", s.filterAndWaterfall)
+	t.Run("waterfall", s.waterfall)
 	t.Run("keyboard", s.keyboard)
 	t.Run("pointer on the timeline", s.pointer)
 	t.Run("markup stays text", s.markupStaysText)
-	t.Run("separate blocks", s.separateBlocks)
-	t.Run("servers and zones", s.serversAndZones)
-	t.Run("no blocks", s.noBlocks)
+	t.Run("calls", s.calls)
+	t.Run("colours of causes", s.colours)
+	t.Run("nothing wrong", s.nothingWrong)
+
+	t.Run("incidents", s.incidents)
+	t.Run("several logs of a request", s.severalLogsOfARequest)
+	t.Run("choosing a finding", s.choosingAFinding)
+	t.Run("choosing a stall", s.choosingAStall)
+	t.Run("choosing a server", s.choosingAServer)
+	t.Run("filter", s.filter)
+	t.Run("webhooks", s.webhooks)
+
+	t.Run("address", s.address)
+	t.Run("copying", s.copying)
+	t.Run("PDF", s.pdf)
 	t.Run("100000 blocks", s.largeLog)
+	t.Run("size", s.size)
 }
 
-func (s *suite) filterAndWaterfall(t *testing.T) {
+func (s *suite) waterfall(t *testing.T) {
 	page := s.open(t, logtest.Path(t, etcdStalls))
-	assert.Contains(t, page.text(".finding"), "Storage stalled 7 times between 05:30:28 and 05:30:57 UTC")
-	assert.Len(t, page.texts("#chart .band"), 7)
-	assert.Len(t, page.texts("#chart .request"), 66, "67 requests, less one stream")
+	assert.Contains(t, page.text(".finding"), "7 times between 05:30:28 and 05:30:57 UTC")
+	assert.Equal(t, 7, page.count("#chart .band"))
+	assert.Equal(t, 66, page.count("#chart .request"), "67 requests, less one stream")
 
 	page.press("#filter", auditID)
-	require.Len(t, page.texts("#rows tr"), 1)
-	assert.Len(t, page.texts("#chart .request"), 1)
-	assert.Equal(t, []string{"05:30:28.303", "3.37 s", "Update leases", "storage", "kubelet", "kube-node-lease/instance"}, page.texts("#rows td"))
+	assert.Equal(t, 1, page.count("#chart .request"))
+	assert.Equal(t, []string{"05:30:28.303", "3.37 s", "Update leases", "storage", "kubelet", "kube-node-lease/instance"}, page.texts("#requests td"))
 
-	page.click("#rows td")
+	page.click("#requests td")
 	assert.Equal(t, []string{"Update leases", "GuaranteedUpdate etcd3", "Txn call completed"}, page.texts("#waterfall .name > :first-child"))
 	assert.InDelta(t, 1, evaluate[float64](page, `(bar => bar.offsetWidth / bar.parentElement.offsetWidth)(document.querySelector('#waterfall li:last-child .bar'))`), 0.01)
 	assert.Contains(t, page.texts("#attributes dd"), auditID)
@@ -56,93 +74,100 @@ func (s *suite) filterAndWaterfall(t *testing.T) {
 func (s *suite) keyboard(t *testing.T) {
 	page := s.open(t, logtest.Path(t, etcdStalls))
 	whole := page.text("#range")
-	page.do(chromedp.KeyEvent(kb.Tab + kb.Enter))
+	page.press(".finding > span a", kb.Enter)
 	assert.Equal(t, "05:30:25 to 05:31:00 UTC", page.text("#range"), "the first finding, with a tenth of it on either side")
 	page.do(chromedp.KeyEvent("+" + kb.ArrowLeft))
 	assert.Equal(t, "05:30:29 to 05:30:47 UTC", page.text("#range"))
 	page.do(chromedp.KeyEvent("0"))
 	assert.Equal(t, whole, page.text("#range"))
 
-	page.press("#columns button", kb.Enter)
-	assert.IsNonDecreasing(t, page.texts("#rows td:first-child"))
-	page.press("#rows button", kb.Enter)
+	page.press("#requests th button", kb.Enter)
+	assert.IsNonDecreasing(t, page.texts("#requests td:first-child"))
+	page.press("#requests a", kb.Enter)
 	assert.NotEmpty(t, page.texts("#waterfall li"))
 	page.do(chromedp.KeyEvent(kb.Escape))
 	assert.Empty(t, page.texts("#waterfall li"))
-	assert.True(t, evaluate[bool](page, `document.activeElement === document.querySelector('#rows button')`))
-	page.press("#more-rows", kb.Enter)
-	assert.Len(t, page.texts("#rows tr"), 66)
+	assert.True(t, evaluate[bool](page, `document.activeElement === document.querySelector('#requests a')`))
+	page.press("#requests .more", kb.Enter)
+	assert.Equal(t, 66, page.count("#requests tbody tr"))
 }
 
 func (s *suite) pointer(t *testing.T) {
 	page := s.open(t, logtest.Path(t, etcdStalls))
-	centre := func(selector string) []float64 {
-		return evaluate[[]float64](page, "(b => [b.x + b.width / 2, b.y + b.height / 2])(document.querySelector('"+selector+"').getBoundingClientRect())")
-	}
-	at := centre("#chart .band")
+	x, y := page.centre("#chart .band")
 	page.do(
-		chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, at[0]-40, at[1], chromedp.ButtonLeft),
-		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at[0]+80, at[1], chromedp.ButtonLeft),
-		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, at[0]+80, at[1], chromedp.ButtonLeft))
-	assert.Contains(t, page.text("#matches"), "63 of 66")
-	at = centre("#chart .request:last-of-type .shape")
-	page.do(chromedp.MouseClickXY(at[0], at[1]))
-	assert.Contains(t, page.texts("#facts dd"), "1a4a1bd44c164d078af216639d908ed1", "the slowest request")
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, x-40, y, chromedp.ButtonLeft),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x+80, y, chromedp.ButtonLeft),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, x+80, y, chromedp.ButtonLeft))
+	assert.Equal(t, "63 of 66", page.text("#requests .count"))
+	page.do(chromedp.MouseClickXY(page.centre("#chart .request:last-of-type .shape")))
+	assert.Contains(t, page.texts("#facts code"), "1a4a1bd44c164d078af216639d908ed1", "the slowest request")
 }
 
 func (s *suite) markupStaysText(t *testing.T) {
 	const markup = `</script><img src=x onerror=window.pwned=1>`
 	log := bytes.ReplaceAll(logtest.Read(t, etcdStalls), []byte("instance,user-agent:kubelet"), []byte("instance,user-agent:"+markup))
-	log = fmt.Appendf(log, "\nE0721 05:32:00.000000       1 x.go:1] %s\n", markup)
-	page := s.open(t, "--resource", "service.instance.id="+markup, logtest.Write(t, t.TempDir(), "apiserver.log", log))
+	log = fmt.Appendf(log, "\nE0721 05:36:00.000000       1 x.go:1] %s\n", markup)
+	page := s.open(t, "--resource", "service.instance.id=a"+markup[2:], logtest.Write(t, t.TempDir(), "apiserver.log", log))
 
-	page.press("#filter", "onerror")
-	page.click("#rows button")
+	page.filter("onerror")
+	assert.Contains(t, page.texts("#records td"), markup)
+	page.click("#requests a")
 	assert.Contains(t, page.texts("#attributes dd"), markup+"/v1.28.13 (linux/amd64) kubernetes/024ab2a")
-	assert.Contains(t, page.texts(".finding p"), markup)
+	assert.Contains(t, page.text("#findings"), markup)
 	assert.Contains(t, page.texts("#grids td"), markup)
-	assert.Contains(t, page.text("#scope"), markup)
+	assert.Contains(t, page.text("#scope"), markup[2:])
+
+	page.visit("show=" + markup + "&open=" + markup + "&from=" + markup + "&sort=" + markup)
+	assert.Equal(t, "Not on this page", page.text("#detail-title"))
+	assert.Empty(t, page.texts("#detail code"), "only an ID goes into a command")
 	assert.True(t, evaluate[bool](page, `document.images.length === 0 && document.scripts.length === 2 && !('pwned' in window)`))
 }
 
-func (s *suite) separateBlocks(t *testing.T) {
+func (s *suite) calls(t *testing.T) {
 	page := s.open(t, logtest.Path(t, "shapes/flat-webhook-zeroed-seconds.log"))
-	page.click("#rows button")
+	assert.Empty(t, page.texts("#operations"), "the call has its request")
+	page.click("#requests a")
 	assert.Equal(t, "Call mutating webhookpods.example.com, separate block", page.text("#waterfall li:last-child .name"))
+
+	page = s.open(t, logtest.Path(t, "cases/call-without-request.log"))
+	assert.Equal(t, lists{"operations": 2}, page.listed())
+	assert.Equal(t, 2, page.count("#chart .operation"))
+	page.click("#operations a")
+	assert.Equal(t, "Call mutating webhookinject.sidecar.example.com", page.text("#waterfall .name"))
+	assert.Contains(t, page.texts("#attributes dd"), "sidecar-injector")
 }
 
-func (s *suite) serversAndZones(t *testing.T) {
-	page := s.open(t, "--timezone", "Asia/Kolkata", logtest.Path(t, "field/brief-stall.log"), logtest.Path(t, etcdStalls))
-	assert.Equal(t, []string{"Start (Asia/Kolkata)", "07-21 05:30:33.686"}, []string{page.text("#columns th"), page.text("#rows td")})
-	page.press("#server", kb.ArrowDown)
-	assert.Equal(t, []string{"#1", "#1", "#1", "#1", "#1"}, page.texts("#rows td:last-child"))
+func (s *suite) colours(t *testing.T) {
+	page, storage := s.open(t, logtest.Path(t, etcdStalls)), model.CauseStorage.Info()
+	const shape = `document.querySelector('#chart [data-cause=storage] .shape')`
+	assert.Equal(t, storage.Shape, evaluate[string](page, shape+`.getAttribute('d')`))
+	for scheme, colour := range map[string]string{"light": storage.Colour, "dark": storage.DarkColour} {
+		_, err := chromedp.Call(page.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		})
+		require.NoError(t, err)
+		var r, g, b int
+		_, err = fmt.Sscanf(evaluate[string](page, `getComputedStyle(`+shape+`).fill`), "rgb(%d, %d, %d)", &r, &g, &b)
+		require.NoError(t, err)
+		assert.Equal(t, colour, fmt.Sprintf("#%02x%02x%02x", r, g, b))
+	}
 }
 
-func (s *suite) noBlocks(t *testing.T) {
+func (s *suite) nothingWrong(t *testing.T) {
 	page := s.open(t, logtest.Path(t, "captured/v1.31-silent/apiserver.log.gz"))
 	assert.Contains(t, page.text("#findings"), "--vmodule=trace=2")
 	assert.NotEmpty(t, page.texts("#chart .mark"))
 	assert.Empty(t, page.texts("#requests"))
 
-	empty := s.open(t, logtest.Write(t, t.TempDir(), "empty.log", nil))
-	assert.Contains(t, empty.text("h1"), "Found nothing")
-}
+	page = s.open(t, logtest.Write(t, t.TempDir(), "empty.log", nil))
+	assert.Contains(t, page.text("h1"), "Found nothing")
+	assert.Contains(t, page.text("#amount"), "0 lines in ")
 
-func (s *suite) largeLog(t *testing.T) {
-	var log bytes.Buffer
-	for i := range 100_000 {
-		start := time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * 500 * time.Millisecond)
-		took := time.Duration(500+i*7919%2500) * time.Millisecond
-		end := start.Add(took)
-		fmt.Fprintf(&log, `I%[2]s       1 trace.go:236] Trace[%[1]d]: "Get" url:/api/v1/namespaces/a/pods/pod-%[1]d,user-agent:client-%[1]d (%[3]s) (total time: %[4]dms):
-Trace[%[1]d]: ---"About to write a response" %[4]dms (%[5]s)
-Trace[%[1]d]: [%[6]s] [%[6]s] END
-`, i+1, end.Format("0102 15:04:05.000000"), start.Format("02-Jan-2006 15:04:05.000"), took.Milliseconds(), end.Format("15:04:05.000"), took)
-	}
-	page := s.open(t, logtest.Write(t, t.TempDir(), "apiserver.log", log.Bytes()))
-	assert.Contains(t, page.text("#capped"), "the slowest 2,000 of 100,000 requests")
-	assert.Contains(t, strings.Join(page.texts("#grids p"), " "), "may stand under others")
-	// The size of the page is what keeps it quick, and unlike time it does not depend on the machine.
-	assert.Less(t, evaluate[int](page, `document.querySelectorAll('*').length`), 15_000)
-	t.Logf("loaded in %.0f ms", evaluate[float64](page, `performance.getEntriesByType('navigation')[0].loadEventStart`))
+	page = s.open(t, logtest.Write(t, t.TempDir(), "healthy.log", []byte(
+		"I0721 05:00:00.000000       1 server.go:148] Version: v1.28.13\n"+
+			"I0721 06:30:00.000000       1 controller.go:624] quota admission added evaluator for: pods\n")))
+	assert.Contains(t, page.text("h1"), "Found nothing wrong")
+	assert.Equal(t, "2 lines in 1 file, with 0 Trace blocks, 0 slow requests and 1 record", page.text("#amount"))
+	assert.Equal(t, []string{"kube-apiserver", "v1.28.13", "05:00:00 to 06:30:00 UTC"}, page.texts("#servers td")[1:4])
 }

@@ -38,7 +38,11 @@ func (r *Report) Scope() []string {
 	if isOneDay(in.First, in.Last) {
 		last = in.Last.Format(time.TimeOnly)
 	}
-	return []string{fmt.Sprintf("%s to %s %s", in.First.Format(time.DateTime), last, r.Zone), amount}
+	when := fmt.Sprintf("%s to %s %s", in.First.Format(time.DateTime), last, r.Zone)
+	if assumed := in.Assumptions(); assumed != "" {
+		when += " (" + assumed + ")"
+	}
+	return []string{when, amount}
 }
 
 // Tag returns the short form of a server's name, such as "#2", or "" if there is only one server.
@@ -52,48 +56,73 @@ func (r *Report) Tag(server string) string {
 
 // layout says how one table is shown.
 type layout struct {
-	table *Table
 	// labels names the columns that cells fills. The figures come after them.
-	labels  []string
-	cells   func(*Row) []string
-	isTimed bool
+	labels []string
+	cells  func(*Row) []string
+	// timed is the heading of the count if the rows have durations, and else "".
+	timed string
+}
+
+var (
+	causesLayout   = &layout{[]string{"Time by cause"}, func(row *Row) []string { return []string{words(row.Cause)} }, "requests"}
+	clientsLayout  = namesLayout("Clients", "requests")
+	leasesLayout   = &layout{[]string{"Slow leases", "kind"}, func(row *Row) []string { return []string{row.Name, words(row.Kind)} }, "requests"}
+	webhooksLayout = &layout{labels: []string{"Webhook failures", "outcome", "error"}, cells: func(row *Row) []string {
+		return []string{row.Name, words(row.Outcome), words(row.ErrorType)}
+	}}
+	leaseFailuresLayout = &layout{labels: []string{"Lease failures", "error"}, cells: func(row *Row) []string {
+		return []string{cmp.Or(row.Name, "(not named)"), leaseError(&row.Key)}
+	}}
+	messagesLayout = &layout{labels: []string{"Other messages, one example of each"}, cells: func(row *Row) []string { return []string{row.Example} }}
+)
+
+func namesLayout(title, counted string) *layout {
+	return &layout{[]string{title}, func(row *Row) []string { return []string{row.Name} }, counted}
+}
+
+func (l *layout) figureTitles() []string {
+	if l.timed == "" {
+		return []string{"count"}
+	}
+	return []string{l.timed, "total", "longest"}
+}
+
+func (l *layout) figures(t *Tally) []string {
+	if l.timed == "" {
+		return []string{number(t.Count)}
+	}
+	return []string{number(t.Count), t.Total.String(), t.Longest.String()}
 }
 
 // Grids returns the tables that are not empty, with up to that many rows and one for the others.
 func (r *Report) Grids(rows int) (grids []Grid) {
-	for _, l := range []layout{
-		{&r.Causes, []string{"Time by cause"}, func(row *Row) []string { return []string{words(row.Cause)} }, true},
-		{&r.Webhooks, []string{"Webhook failures", "outcome", "error"}, func(row *Row) []string {
-			return []string{row.Name, words(row.Outcome), words(row.ErrorType)}
-		}, false},
-		{&r.Leases, []string{"Slow leases", "kind"}, func(row *Row) []string { return []string{row.Name, words(row.Kind)} }, true},
-		{&r.LeaseFailures, []string{"Lease failures", "error"}, func(row *Row) []string {
-			return []string{cmp.Or(row.Name, "(not named)"), leaseError(&row.Key)}
-		}, false},
-		{&r.Clients, []string{"Clients"}, func(row *Row) []string { return []string{row.Name} }, true},
-		{&r.Messages, []string{"Other messages, one example of each"}, func(row *Row) []string { return []string{row.Example} }, false},
+	for _, l := range []struct {
+		*layout
+		table *Table
+	}{
+		{causesLayout, &r.Causes},
+		{webhooksLayout, &r.Webhooks},
+		{leasesLayout, &r.Leases},
+		{leaseFailuresLayout, &r.LeaseFailures},
+		{clientsLayout, &r.Clients},
+		{messagesLayout, &r.Messages},
 	} {
 		if len(l.table.Rows) > 0 {
-			grids = append(grids, r.grid(&l, rows))
+			grids = append(grids, r.grid(l.layout, l.table, rows))
 		}
 	}
 	return grids
 }
 
-func (r *Report) grid(l *layout, limit int) Grid {
-	titles, figures := []string{"count"}, func(t *Tally) []string { return []string{number(t.Count)} }
-	if l.isTimed {
-		titles = []string{"requests", "total", "longest"}
-		figures = func(t *Tally) []string { return []string{number(t.Count), t.Total.String(), t.Longest.String()} }
-	}
-	g := Grid{Columns: r.columns(l.labels, titles)}
-	rows, others := l.table.Rows, l.table.Others
+func (r *Report) grid(l *layout, table *Table, limit int) Grid {
+	g := Grid{Columns: r.columns(l.labels, l.figureTitles())}
+	rows, others := table.Rows, table.Others
 	if len(rows) == limit+1 && others.Count == 0 {
 		limit++ // The row takes no more room than one for the others would.
 	}
 	for i := range rows {
 		if row := &rows[i]; i < limit {
-			g.Cells = append(g.Cells, r.cells(l.cells(row), row.Server, figures(&row.Tally)))
+			g.Cells = append(g.Cells, r.cells(l.cells(row), row.Server, l.figures(&row.Tally)))
 		} else {
 			others.add(&row.Tally)
 		}
@@ -101,12 +130,12 @@ func (r *Report) grid(l *layout, limit int) Grid {
 	if others.Count > 0 {
 		labels := make([]string, len(l.labels))
 		labels[0] = "(others)"
-		if l.table.Others.Count == 0 {
+		if table.Others.Count == 0 {
 			labels[0] = "(" + count(len(rows)-limit, "other") + ")"
 		}
-		g.Cells = append(g.Cells, r.cells(labels, "", figures(&others)))
+		g.Cells = append(g.Cells, r.cells(labels, "", l.figures(&others)))
 	}
-	if l.table.Approximate {
+	if table.Approximate {
 		g.Footnote = fmt.Sprintf("Over %s different rows: some of a row's count may stand under others.", number(maxCounted))
 	}
 	return g

@@ -4,53 +4,52 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
+)
+
+// The limits on what a Timeline holds. docs/page.md lists them.
+const (
+	maxTimelineRequests   = 3000
+	maxTimelineOperations = 1000
+	maxTimelineStalls     = 1000
+	maxTimelineRecords    = 4000
+	// maxCalls is how many calls wait for the request that links to them.
+	maxCalls = 2048
+
+	requestsBudget   = 10 << 20
+	operationsBudget = 2 << 20
+	stallsBudget     = 4 << 20
+	recordsBudget    = 4 << 20
 )
 
 // kept holds the single requests, stalls and records that a report shows beside its sums.
 type kept struct {
-	requests longest[Request]
-	stalls   longest[Stall]
-	calls    *simplelru.LRU[model.SpanID, Waterfall]
-	marks    marks
+	slowest longest[Request]
+
+	// The rest is empty unless Options.Timeline is set.
+	requests, operations pool[Trace]
+	stalls               pool[Stall]
+	records              pool[Record]
+	calls                *simplelru.LRU[model.SpanID, *Trace]
+	// marks counts every record, and bands every stall.
+	marks, bands marks
 }
 
-func newKept(options Options) (k kept) {
-	k.requests.limit = maxSlowest
-	k.calls, _ = simplelru.NewLRU[model.SpanID, Waterfall](maxCalls, nil) // Only a size below 1 fails.
-	if options.Timeline {
-		k.requests.limit, k.stalls.limit = maxTimelineRequests, maxTimelineStalls
+func newKept(Options) kept {
+	calls, _ := simplelru.NewLRU[model.SpanID, *Trace](maxCalls, nil) // Only a size below 1 fails.
+	return kept{
+		slowest:    longest[Request]{limit: maxSlowest},
+		requests:   pool[Trace]{limit: maxTimelineRequests, budget: requestsBudget},
+		operations: pool[Trace]{limit: maxTimelineOperations, budget: operationsBudget},
+		stalls:     pool[Stall]{limit: maxTimelineStalls, budget: stallsBudget},
+		records:    pool[Record]{limit: maxTimelineRecords, budget: recordsBudget},
+		calls:      calls,
 	}
-	return k
-}
-
-// keepOperation takes a trace that is no request.
-func (b *Builder) keepOperation(_ *server, t *model.Trace, _ *Tally) {
-	if b.options.Timeline && t.Call != nil {
-		b.kept.calls.Add(t.Root().ID, newWaterfall(t, callBudget))
-	}
-}
-
-// keepEvent takes every event, with the kind of finding that it was counted under, or "".
-func (b *Builder) keepEvent(_ *server, e *model.Event, kind trouble.Kind) {
-	if b.options.Timeline && kind != "" && e.Time.Unix() > 0 {
-		b.kept.marks.add(kind, e.Time.In(b.options.Zone))
-	}
-}
-
-// keepStall takes every stall.
-func (b *Builder) keepStall(s *server, stall *model.Stall) {
-	length := Millis(stall.Length())
-	b.kept.stalls.add(length, &Stall{Server: s.Name, Start: b.timeOf(stall.Start), Duration: length, Requests: stall.Requests})
 }
 
 // addKept completes a report that has its findings.
 func (b *Builder) addKept(r *Report) {
-	r.Slowest = b.kept.requests.first(maxSlowest)
-	for i := range r.Slowest {
-		r.Slowest[i].Waterfall = Waterfall{}
-	}
+	r.Slowest = b.kept.slowest.first(maxSlowest)
 	if b.options.Timeline {
-		r.Timeline = b.timeline()
+		r.Timeline = b.timeline(r)
 	}
 }

@@ -5,13 +5,11 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -32,27 +30,6 @@ func TestFullTableStillFindsALateFlood(t *testing.T) {
 	assert.NotEmpty(t, grid.Footnote)
 }
 
-func TestLongestKeepsTheFirstOfEquals(t *testing.T) {
-	l := longest[int]{limit: 3}
-	for i, duration := range []Millis{5, 1, 9, 5, 2, 5, 7} {
-		l.add(duration, &i)
-	}
-	assert.Equal(t, []int{2, 6, 0}, l.first(10))
-}
-
-func TestMarksWidenAndLoseNothing(t *testing.T) {
-	var m marks
-	for i := range 50_000 {
-		m.add(trouble.OtherErrors, noon.Add(time.Duration(i)*second))
-	}
-	total := 0
-	for _, mark := range m.slots {
-		total += mark.Count
-	}
-	assert.Equal(t, 50_000, total)
-	assert.LessOrEqual(t, len(m.slots), maxMarks)
-}
-
 func TestTooManyServersCountAsOne(t *testing.T) {
 	b := NewBuilder(Options{})
 	for i := range maxServers + 5 {
@@ -61,14 +38,6 @@ func TestTooManyServersCountAsOne(t *testing.T) {
 	servers := b.Report(1, &model.Stats{}).Servers
 	require.Len(t, servers, maxServers+1)
 	assert.Equal(t, Server{Name: otherServers, Blocks: 5, Requests: 5}, servers[maxServers])
-}
-
-func TestHugeBlockIsCut(t *testing.T) {
-	block := leaseRead(1, 0, second, "a", "b")
-	step := "Trace[1]: ---\"About to write a response\" 1000ms (12:00:01.000)\n"
-	waterfall := reportOf(t, strings.Replace(block, step, strings.Repeat(step, 5000), 1)).Timeline.Requests[0].Waterfall
-	assert.True(t, waterfall.Cut)
-	assert.Less(t, len(waterfall.Spans), 200)
 }
 
 func TestBatchesAreNotKeptAlive(t *testing.T) {

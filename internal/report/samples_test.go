@@ -155,16 +155,3 @@ func (t *Table) count() int {
 	}
 	return n
 }
-
-func TestWaterfallShowsSeparateBlocks(t *testing.T) {
-	r := sample(t, "shapes/flat-webhook-zeroed-seconds.log")
-	assert.Equal(t, 1, r.Input.Requests)
-	spans := r.Timeline.Requests[0].Waterfall.Spans
-	require.Len(t, spans, 3)
-	assert.Equal(t, []string{"Create pods", "Object stored in database", "Call mutating webhook"}, []string{spans[0].Name, spans[1].Name, spans[2].Name})
-	assert.Equal(t, []int{0, 1, 1}, []int{spans[0].Depth, spans[1].Depth, spans[2].Depth})
-	assert.True(t, spans[2].Linked)
-	assert.InDelta(t, time.Millisecond, time.Duration(spans[2].Offset), float64(time.Millisecond))
-	assert.Equal(t, Millis(10000298763), spans[2].Duration)
-	assert.Empty(t, r.Slowest[0].Waterfall.Spans)
-}

@@ -1,87 +1,103 @@
 package report
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
-	"time"
-
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
-const (
-	// maxTimelineRequests is how many of the slowest requests a Timeline holds.
-	maxTimelineRequests = 2000
-	maxTimelineStalls   = 1000
-	maxMarks            = 1500
-	finestMark          = 100 * time.Millisecond
-)
-
-// Timeline holds what a page draws.
+// Timeline holds what a page shows beyond the report itself. In Incidents,
+// Requests, Operations, Stalls and Records, what is most worth keeping comes first.
 type Timeline struct {
-	// Requests and Stalls hold the longest, longest first.
-	Requests []Request
-	Stalls   []Stall
-	// Marks holds every failure and error, in order of time.
-	Marks []Mark
+	Findings, Incidents []*Subject
+	// Operations are the traces that are neither a request nor a call of one.
+	Requests, Operations []*Trace
+	Stalls               []*Stall
+	Records              []*Record
+	// Counts says how many of those the log has.
+	Counts Counts
+	// Marks stands for every record, and Bands for every stall. Lanes has the order of the marks' rows.
+	Marks, Bands []*Mark
+	Lanes        []string
+	Tables       []FullGrid
 }
 
-// Stall is one stretch in which storage held up several requests.
-type Stall struct {
-	Server   string    `json:"server"`
-	Start    time.Time `json:"start"`
-	Duration Millis    `json:"duration_ms"`
-	Requests int       `json:"requests"`
+// Counts says how many there are of each thing that a page lists.
+type Counts struct {
+	Requests   int `json:"requests"`
+	Operations int `json:"operations"`
+	Stalls     int `json:"stalls"`
+	Records    int `json:"records"`
+	Incidents  int `json:"incidents"`
 }
 
-// Mark stands for records of one kind that lie close together, on any server.
-type Mark struct {
-	Kind trouble.Kind `json:"kind"`
-	Tally
+// Membership names a request, an operation, a stall or a record, and what it is part of.
+type Membership struct {
+	// ID is unique in a Timeline. It is the trace ID, where there is one and no other has it.
+	ID string `json:"id"`
+	// PartOf has the IDs of findings and incidents, and for a work of storage those of the stalls that it caused.
+	PartOf []string `json:"part_of,omitempty"`
+	member Member
 }
 
-// marks counts records in slots of time, which widen as the log grows.
-type marks struct {
-	// widenings is how often the slots have doubled.
-	widenings int
-	slots     map[markSlot]*Mark
-}
-
-type markSlot struct {
-	kind  trouble.Kind
-	index int64
-}
-
-func (m *marks) add(kind trouble.Kind, at time.Time) {
-	if at.IsZero() {
-		return
+func (b *Builder) timeline(r *Report) Timeline {
+	k := &b.kept
+	k.linkStalls()
+	k.dropCallsOfRequests()
+	t := Timeline{
+		Requests: k.requests.items(), Operations: k.operations.items(), Stalls: k.stalls.items(), Records: k.records.items(),
+		Counts: Counts{k.requests.added, k.operations.added, k.stalls.added, k.records.added, len(r.Incidents)},
+		Marks:  k.marks.sorted(), Bands: k.bands.sorted(), Tables: b.fullGrids(r),
 	}
-	m.put(&Mark{kind, Tally{Count: 1, First: at, Last: at}})
-	for len(m.slots) > maxMarks {
-		narrow := m.slots
-		m.widenings, m.slots = m.widenings+1, nil
-		for _, mark := range narrow {
-			m.put(mark)
+	for _, lane := range lanes {
+		t.Lanes = append(t.Lanes, lane.name)
+	}
+	t.completeStalls()
+	t.giveIDs()
+	b.addSubjects(&t, r)
+	return t
+}
+
+// completeStalls gives each stall all its requests, and each request all its stalls.
+func (t *Timeline) completeStalls() {
+	listed := map[*Stall]bool{}
+	for _, stall := range t.Stalls {
+		listed[stall] = true
+		stall.holdUnlinked(t.Requests)
+	}
+	for _, request := range t.Requests {
+		for _, stall := range request.stalls {
+			if !listed[stall] {
+				listed[stall], t.Stalls = true, append(t.Stalls, stall)
+			}
 		}
 	}
-}
-
-func (m *marks) put(mark *Mark) {
-	if m.slots == nil {
-		m.slots = map[markSlot]*Mark{}
-	}
-	slot := markSlot{mark.Kind, (mark.First.UnixNano() / int64(finestMark)) >> m.widenings}
-	if there := m.slots[slot]; there != nil {
-		there.add(&mark.Tally)
-	} else {
-		m.slots[slot] = mark
+	for _, stall := range t.Stalls {
+		stall.findWork(t.Operations)
 	}
 }
 
-func (b *Builder) timeline() Timeline {
-	t := Timeline{Requests: b.kept.requests.first(maxTimelineRequests), Stalls: b.kept.stalls.first(maxTimelineStalls), Marks: []Mark{}}
-	for _, mark := range b.kept.marks.slots {
-		t.Marks = append(t.Marks, *mark)
+func (t *Timeline) giveIDs() {
+	uses := map[string]int{}
+	unique := func(id string) string {
+		uses[id]++
+		if uses[id] > 1 {
+			return fmt.Sprintf("%s.%d", id, uses[id])
+		}
+		return id
 	}
-	slices.SortFunc(t.Marks, func(a, b Mark) int { return cmp.Or(a.First.Compare(b.First), cmp.Compare(a.Kind, b.Kind)) })
-	return t
+	for _, stall := range t.Stalls {
+		stall.ID = unique(stall.TraceID)
+	}
+	for _, trace := range slices.Concat(t.Requests, t.Operations) {
+		trace.ID, trace.HeldBy = unique(trace.TraceID), nil
+		for _, stall := range trace.stalls {
+			trace.HeldBy = append(trace.HeldBy, stall.ID)
+		}
+		for _, stall := range trace.reasonOf {
+			trace.join(stall.ID)
+		}
+	}
+	for _, record := range t.Records {
+		record.ID = unique(record.uid)
+	}
 }

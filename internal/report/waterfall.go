@@ -1,8 +1,8 @@
 package report
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp/attr"
@@ -15,11 +15,10 @@ const (
 	// spanCost and attributeCost are about what each takes beside its text.
 	spanCost      = 160
 	attributeCost = 32
-	// maxCalls is how many calls wait for the request that links to them.
-	maxCalls = 2048
 )
 
-// Waterfall is a request's spans, each parent before its children.
+// Waterfall is a request's spans, each parent before its children. It has a
+// root for each log that tells of the request.
 type Waterfall struct {
 	Spans []Span `json:"spans"`
 	// Cut is set if spans or attributes were left out.
@@ -31,80 +30,89 @@ type Waterfall struct {
 type Span struct {
 	Name  string `json:"name"`
 	Depth int    `json:"depth"`
-	// Offset is the time from the start of the request.
+	// Offset is the time from the start of the earliest root.
 	Offset   Millis `json:"offset_ms"`
 	Duration Millis `json:"duration_ms"`
+	// Source is set on a root.
+	Source model.Source `json:"source,omitempty"`
 	// Phase is what the time went to, where the span says so.
-	Phase model.Cause `json:"phase,omitempty"`
-	Error string      `json:"error,omitempty"`
+	Phase   model.Cause `json:"phase,omitempty"`
+	Webhook string      `json:"webhook,omitempty"`
+	Error   string      `json:"error,omitempty"`
+	// Estimated marks a step whose length was measured, but not its place.
+	Estimated bool `json:"estimated,omitempty"`
 	// Linked marks the root of a block of its own, which the diagnosis took for a call of the request.
 	Linked     bool        `json:"linked,omitempty"`
 	Attributes [][2]string `json:"attributes,omitempty"`
 	start      model.Instant
 }
 
-func newWaterfall(t *model.Trace, budget int) (w Waterfall) {
-	for i := range t.Items {
-		if w.cost >= budget {
-			w.Cut = true
-			break
-		}
-		item := &t.Items[i]
-		bar := Span{Name: keep(item.Name, maxName), Duration: Millis(item.Length()), Phase: item.Cause, start: item.Start}
-		if i > 0 {
-			bar.Depth = w.Spans[item.Parent].Depth + 1
-		}
-		if item.Failure != nil {
-			bar.Error = keep(item.Failure.Message, maxMessage)
-		}
-		w.Spans, w.cost = append(w.Spans, bar), w.cost+spanCost+len(bar.Name)+len(bar.Error)
-		attr.OfItem(t, item, barAttributes{&w, budget})
-	}
-	return w
-}
-
-// barAttributes puts attributes on the last bar of a waterfall, while the budget lasts.
-type barAttributes struct {
-	waterfall *Waterfall
-	budget    int
-}
-
-func (a barAttributes) PutStr(key, value string) {
-	w := a.waterfall
-	if w.cost >= a.budget {
-		w.Cut = true
-	} else if key != attr.Part {
-		bar, pair := &w.Spans[len(w.Spans)-1], [2]string{keep(key, maxName), keep(value, maxMessage)}
-		bar.Attributes = append(bar.Attributes, pair)
-		w.cost += attributeCost + len(pair[0]) + len(pair[1])
-	}
-}
-
-func (a barAttributes) PutInt(key string, value int64)      { a.PutStr(key, fmt.Sprint(value)) }
-func (a barAttributes) PutDouble(key string, value float64) { a.PutStr(key, fmt.Sprint(value)) }
-func (a barAttributes) PutBool(key string, value bool)      { a.PutStr(key, fmt.Sprint(value)) }
-
-// waterfallWithCalls adds the blocks that a request links to: its etcd and
-// admission calls up to 1.25, and its conversion webhooks in every version.
-func (b *Builder) waterfallWithCalls(t *model.Trace) Waterfall {
-	w := newWaterfall(t, requestBudget)
+// waterfallOf returns a request's spans, with those of the blocks that it links to:
+// its etcd and admission calls up to 1.25, and its conversion webhooks in every version.
+// The spans from other logs follow.
+func (k *kept) waterfallOf(t *model.Trace) (w Waterfall) {
+	w.add(t, requestBudget)
 	for _, link := range t.Verdict.Calls {
-		call, known := b.kept.calls.Peek(link.Span)
-		if !known || w.cost+call.cost > requestBudget {
+		call, known := k.calls.Peek(link.Span)
+		if !known || w.cost+call.Waterfall.cost > requestBudget {
 			w.Cut = true
 			continue
 		}
-		w.cost, w.Cut = w.cost+call.cost, w.Cut || call.Cut
-		for _, span := range call.Spans {
-			span.Linked, span.Depth = span.Depth == 0, span.Depth+1
+		call.hasRequest = true
+		w.cost, w.Cut = w.cost+call.Waterfall.cost, w.Cut || call.Waterfall.Cut
+		for _, span := range call.Waterfall.Spans {
+			span.Linked, span.Depth, span.Source = span.Depth == 0, span.Depth+1, ""
 			w.Spans = append(w.Spans, span)
 		}
 	}
-	for i := range w.Spans {
-		w.Spans[i].Offset = Millis(w.Spans[i].start - w.Spans[0].start)
+	for _, other := range t.Others {
+		w.add(other, callBudget)
 	}
+	w.place()
 	w.clearStorageAroundWebhooks()
 	return w
+}
+
+// add appends a trace's spans, until they have cost that many bytes.
+func (w *Waterfall) add(t *model.Trace, budget int) {
+	first, limit := len(w.Spans), w.cost+budget
+	for i := range t.Items {
+		if w.cost >= limit {
+			w.Cut = true
+			return
+		}
+		item := &t.Items[i]
+		bar := Span{Name: keep(item.Name, maxName), Duration: Millis(item.Length()), Phase: item.Cause, Estimated: item.IsEstimated, start: item.Start}
+		if i == 0 {
+			bar.Source = t.Source
+		} else {
+			bar.Depth = w.Spans[first+item.Parent].Depth + 1
+		}
+		if item.Webhook != nil {
+			bar.Webhook = keep(item.Webhook.Name, maxName)
+		}
+		if item.Failure != nil {
+			bar.Error = keep(item.Failure.Message, maxError)
+		}
+		w.cost += spanCost + len(bar.Name) + len(bar.Webhook) + len(bar.Error)
+		list := attributeList{budget: limit - w.cost}
+		attr.OfItem(t, item, &list)
+		bar.Attributes = list.pairs
+		w.Spans, w.cost, w.Cut = append(w.Spans, bar), w.cost+list.cost, w.Cut || list.isCut
+	}
+}
+
+// place sets the offsets.
+func (w *Waterfall) place() {
+	origin := w.Spans[0].start
+	for i := range w.Spans {
+		if w.Spans[i].Depth == 0 {
+			origin = min(origin, w.Spans[i].start)
+		}
+	}
+	for i := range w.Spans {
+		w.Spans[i].Offset = Millis(w.Spans[i].start - origin)
+	}
 }
 
 // clearStorageAroundWebhooks takes the phase from a call to storage that mostly waited for
@@ -112,11 +120,35 @@ func (b *Builder) waterfallWithCalls(t *model.Trace) Waterfall {
 func (w *Waterfall) clearStorageAroundWebhooks() {
 	for i := range w.Spans {
 		call := &w.Spans[i]
-		if call.Phase == model.CauseStorage && slices.ContainsFunc(w.Spans, func(other Span) bool {
+		if call.Phase == model.CauseStorage && !call.Estimated && slices.ContainsFunc(w.Spans, func(other Span) bool {
 			overlap := min(call.Offset+call.Duration, other.Offset+other.Duration) - max(call.Offset, other.Offset)
-			return other.Phase == model.CauseWebhook && overlap > call.Duration/2
+			return other.Phase == model.CauseWebhook && !other.Estimated && overlap > call.Duration/2
 		}) {
 			call.Phase = ""
 		}
 	}
+}
+
+// attributeList takes attributes as text, while its budget lasts.
+type attributeList struct {
+	pairs        [][2]string
+	cost, budget int
+	isCut        bool
+}
+
+func (l *attributeList) PutStr(key, value string) {
+	if l.cost >= l.budget {
+		l.isCut = true
+	} else if key != attr.Part {
+		// A key is a constant or a copy, and so keeps no block alive.
+		pair := [2]string{clean(key, maxName), keep(value, maxMessage)}
+		l.pairs = append(l.pairs, pair)
+		l.cost += attributeCost + len(pair[0]) + len(pair[1])
+	}
+}
+
+func (l *attributeList) PutInt(key string, value int64) { l.PutStr(key, strconv.FormatInt(value, 10)) }
+func (l *attributeList) PutBool(key string, value bool) { l.PutStr(key, strconv.FormatBool(value)) }
+func (l *attributeList) PutDouble(key string, value float64) {
+	l.PutStr(key, strconv.FormatFloat(value, 'f', -1, 64))
 }

@@ -3,6 +3,7 @@ package page
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,29 +12,85 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/report"
 )
 
 func TestLogTextStaysInTheData(t *testing.T) {
 	const text = `</script><!--<img src=x>{{script}}`
 	var out strings.Builder
-	require.NoError(t, Write(&out, &report.Report{Zone: time.UTC, Findings: []report.Finding{{Title: text}}}))
+	require.NoError(t, Write(&out, &report.Report{Zone: time.UTC, Timeline: report.Timeline{Findings: []*report.Subject{{Finding: report.Finding{Title: text}}}}}))
 	page := out.String()
 	assert.True(t, strings.HasPrefix(page, "<!doctype html>"))
 	assert.NotContains(t, page, "<img")
 
 	scripts := regexp.MustCompile(`(?s)<script[^>]*>(.*?)</script>`).FindAllStringSubmatch(page, -1)
 	require.Len(t, scripts, 2)
-	var got []struct{ Findings []struct{ Title string } }
+	var got struct{ Findings []struct{ Title string } }
 	require.NoError(t, json.Unmarshal([]byte(scripts[0][1]), &got))
-	assert.Equal(t, text, got[0].Findings[0].Title)
+	assert.Equal(t, text, got.Findings[0].Title)
 	assert.Contains(t, page, "default-src 'none'; script-src '"+digest(scripts[1][1])+"'")
 }
 
 func TestEveryAssetIsUsed(t *testing.T) {
 	files, err := assets.ReadDir("assets")
 	require.NoError(t, err)
-	assert.Equal(t, len(scripts)+len(styles)+1, len(files))
+	assert.Equal(t, len(styles)+2, len(files), "the styles, the markup and the script")
+}
+
+func TestCausesComeAsData(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, Write(&out, &report.Report{Zone: time.UTC}))
+	code := join(styles...) + join("page.js")
+	for _, cause := range model.Causes {
+		assert.Contains(t, out.String(), cause.Shape)
+		assert.NotContains(t, code, cause.Shape)
+		assert.NotContains(t, code, `"`+string(cause.Name)+`"`)
+	}
+	assert.NotContains(t, code, "apiserver.", "the script reads no attribute by its name")
+}
+
+func TestSizeIsBoundedWhateverTheText(t *testing.T) {
+	text := strings.Repeat("<", 512)
+	r := &report.Report{Zone: time.UTC}
+	for range 101 {
+		r.Servers = append(r.Servers, report.Server{Name: text, Service: text, Instance: text, Version: text})
+	}
+	subject := &report.Subject{Finding: report.Finding{Title: text, Names: slices.Repeat([]string{text}, 20)}}
+	traces := slices.Repeat([]*report.Trace{{Waterfall: report.Waterfall{Spans: slices.Repeat([]report.Span{{Name: text}}, 20)}}}, 3000)
+	marks := slices.Repeat([]*report.Mark{{Server: text}}, 2000)
+	r.Timeline = report.Timeline{
+		Findings: slices.Repeat([]*report.Subject{subject}, 2000), Incidents: slices.Repeat([]*report.Subject{subject}, 2000),
+		Requests: traces, Operations: traces, Marks: marks, Bands: marks,
+		Stalls:  slices.Repeat([]*report.Stall{{Server: text}}, 2000),
+		Records: slices.Repeat([]*report.Record{{Message: text}}, 4000),
+		Tables:  []report.FullGrid{{Rows: slices.Repeat([]report.GridRow{{Example: text}}, 8000)}},
+	}
+	var out strings.Builder
+	require.NoError(t, Write(&out, r))
+	assert.LessOrEqual(t, out.Len(), maxSize)
+
+	_, rest, _ := strings.Cut(out.String(), `type="application/json">`)
+	var got map[string]any
+	require.NoError(t, json.NewDecoder(strings.NewReader(rest)).Decode(&got))
+	assert.Equal(t, true, got["is_cut"])
+	for key, list := range got {
+		assert.NotEmpty(t, list, "%s has its share", key)
+	}
+}
+
+func TestSharedFolder(t *testing.T) {
+	for want, names := range map[string][]string{
+		"/var/log/": {"/var/log/a/x.log", "/var/log/ab/x.log"},
+		"logs/":     {"logs/x.log"},
+		"":          {"logs/x.log", "kube-apiserver-cp1"},
+	} {
+		var servers []report.Server
+		for _, name := range names {
+			servers = append(servers, report.Server{Name: name})
+		}
+		assert.Equal(t, want, sharedFolder(servers))
+	}
 }
 
 func TestOffsetsFollowDaylightSavingTime(t *testing.T) {

@@ -1,0 +1,165 @@
+package page
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/report"
+)
+
+// maxOffsets is enough changes of daylight saving time for any real log.
+const maxOffsets = 64
+
+// summary is the part of the data that is small whatever the log holds. web/types.ts declares the same types.
+type summary struct {
+	Verdict    string            `json:"verdict"`
+	Scope      []string          `json:"scope"`
+	Chronology []step            `json:"chronology,omitempty"`
+	Input      report.Input      `json:"input"`
+	Servers    []server          `json:"servers"`
+	Zone       string            `json:"zone"`
+	Offsets    []offset          `json:"offsets"`
+	Causes     []model.CauseInfo `json:"causes"`
+	Lanes      []string          `json:"lanes"`
+	Counts     report.Counts     `json:"counts"`
+	Grids      []report.FullGrid `json:"grids,omitempty"`
+}
+
+type server struct {
+	report.Server
+	// Tag is such as "#2". Label is the name, without the folder that all servers share.
+	Tag   string `json:"tag"`
+	Label string `json:"label"`
+}
+
+type step struct {
+	Time     time.Time       `json:"time"`
+	Severity report.Severity `json:"severity"`
+	Text     string          `json:"text"`
+	// Incident is the ID of the incident that the others of the step followed from.
+	Incident string `json:"incident"`
+}
+
+// offset is the zone's distance from UTC from some time on, both in
+// milliseconds. With it the page does not depend on the reader's zones.
+type offset struct {
+	From int64 `json:"from"`
+	By   int   `json:"by"`
+}
+
+// gridRow is a row with the index of its table. Rows travel apart from their tables, so that they can be cut like any list.
+type gridRow struct {
+	Grid int `json:"grid"`
+	*report.GridRow
+}
+
+// writeData writes one JSON object of at most that many bytes. The encoder escapes
+// <, > and &, so no text can end the element that holds it. That makes text up to
+// six times as long, and so the limit is applied here, to what is written.
+func writeData(out *bufio.Writer, r *report.Report, room int) error {
+	// frame is more than the keys and brackets around the lists take.
+	const frame = 1000
+	t := &r.Timeline
+	head, err := json.Marshal(summarize(r))
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, `{"summary":%s`, head)
+	w := &listWriter{out: out, room: room - frame - len(head)}
+	// Each list may take a part of the room that is left, and the requests all of it.
+	writeList(w, "findings", t.Findings, w.room/8)
+	writeList(w, "incidents", t.Incidents, w.room/8)
+	writeList(w, "rows", rowsOf(t.Tables), w.room/8)
+	writeList(w, "marks", t.Marks, w.room/8)
+	writeList(w, "bands", t.Bands, w.room/8)
+	writeList(w, "stalls", t.Stalls, w.room/8)
+	writeList(w, "operations", t.Operations, w.room/6)
+	writeList(w, "records", t.Records, w.room/3)
+	writeList(w, "requests", t.Requests, w.room)
+	fmt.Fprintf(out, `,"is_cut":%t}`, w.isCut)
+	return w.err
+}
+
+type listWriter struct {
+	out   *bufio.Writer
+	room  int
+	isCut bool
+	err   error
+}
+
+// writeList writes the first items that fit into that many bytes, one by one, so that the whole is never in memory.
+func writeList[T any](w *listWriter, key string, items []T, share int) {
+	fmt.Fprintf(w.out, `,"%s":[`, key)
+	separator := "\n"
+	for i := range items {
+		text, err := json.Marshal(items[i])
+		size := len(separator) + len(text)
+		if err != nil || size > share {
+			w.isCut, w.err = true, cmp.Or(w.err, err)
+			break
+		}
+		fmt.Fprintf(w.out, "%s%s", separator, text)
+		share, w.room, separator = share-size, w.room-size, ",\n"
+	}
+	fmt.Fprint(w.out, "]")
+}
+
+func summarize(r *report.Report) *summary {
+	s := &summary{
+		Verdict: r.Verdict, Scope: r.Scope(), Input: r.Input, Servers: []server{}, Zone: r.Zone.String(), Offsets: offsets(r),
+		Causes: model.Causes[:], Lanes: r.Timeline.Lanes, Counts: r.Timeline.Counts, Grids: r.Timeline.Tables,
+	}
+	for _, told := range r.Chronology {
+		s.Chronology = append(s.Chronology, step{told.Time, told.Severity, told.Text, report.IncidentID(told.Incidents[0])})
+	}
+	folder := sharedFolder(r.Servers)
+	for i := range r.Servers {
+		name := r.Servers[i].Name
+		s.Servers = append(s.Servers, server{r.Servers[i], r.Tag(name), strings.TrimPrefix(name, folder)})
+	}
+	return s
+}
+
+// sharedFolder returns what the names of all servers begin with, up to a slash. Most names are paths of files.
+func sharedFolder(servers []report.Server) string {
+	if len(servers) == 0 {
+		return ""
+	}
+	folder, _ := path.Split(servers[0].Name)
+	for i := range servers {
+		for folder != "" && (!strings.HasPrefix(servers[i].Name, folder) || servers[i].Name == folder) {
+			folder, _ = path.Split(folder[:len(folder)-1])
+		}
+	}
+	return folder
+}
+
+// rowsOf lists the first row of each table, then the second, and so on, so that a cut takes the lightest.
+func rowsOf(grids []report.FullGrid) (rows []gridRow) {
+	for place, found := 0, true; found; place++ {
+		found = false
+		for i := range grids {
+			if place < len(grids[i].Rows) {
+				rows, found = append(rows, gridRow{i, &grids[i].Rows[place]}), true
+			}
+		}
+	}
+	return rows
+}
+
+func offsets(r *report.Report) (all []offset) {
+	for at := r.Input.First.In(r.Zone); len(all) < maxOffsets; {
+		_, seconds := at.Zone()
+		all = append(all, offset{at.UnixMilli(), seconds * int(time.Second/time.Millisecond)})
+		if _, at = at.ZoneBounds(); at.IsZero() || at.After(r.Input.Last) {
+			break
+		}
+	}
+	return all
+}

@@ -1,0 +1,67 @@
+// Joins the parts: the address gives a state, the state a view, and each part shows its share of that.
+
+import {currentState, onStateChange} from './address';
+import type {State} from './address';
+import {drawChart, showLegend} from './chart';
+import {all, everyOf, incidents} from './data';
+import {setUpDetail, showDetail} from './detail';
+import {byId} from './dom';
+import {formatRange} from './format';
+import {setUpHeading, showTitle} from './heading';
+import {drawLists, setUpLists, showLists} from './lists';
+import {setUpRange} from './range';
+import {addEvidenceToIncidents, showChosen, showChronology, showFindings, showIncidents} from './subjects';
+import {showTotals} from './totals';
+import {viewOf} from './view';
+
+/** About the width of a sheet within its margins, in pixels. */
+const PAPER_WIDTH = 720;
+
+let view = viewOf(currentState());
+let shown: State | undefined;
+let isOnPaper = false;
+
+const redrawChart = (): void => drawChart(view, isOnPaper ? PAPER_WIDTH : byId('chart').getBoundingClientRect().width);
+
+/** Leaves alone the parts that stay the same, so that they keep the focus and what was unfolded. */
+function render(): void {
+  const [before, state] = [shown, currentState()];
+  const changed = (...keys: (keyof State)[]): boolean => keys.some((key) => state[key] !== before?.[key]);
+  [view, shown] = [viewOf(state), state];
+  if (changed('server')) {
+    byId<HTMLSelectElement>('server').value = state.server;
+    showChronology(state.server);
+    showFindings(state.server);
+    showIncidents(state.server);
+    showTotals(state.server);
+  }
+  if (changed('server', 'show')) showChosen(view);
+  if (changed('server', 'show', 'filter', 'cause', 'from', 'to', 'sort')) {
+    byId('range').textContent = formatRange(view.range);
+    // The lists go first: they may add a scroll bar, which narrows the chart.
+    showLists(view);
+    redrawChart();
+  }
+  if (changed('open')) showDetail(state.open);
+  showTitle(view);
+}
+
+function layOut(onPaper: boolean): void {
+  isOnPaper = onPaper;
+  if (onPaper) addEvidenceToIncidents();
+  drawLists(onPaper);
+  redrawChart();
+}
+
+byId('explorer').hidden = everyOf(all).length + incidents.length === 0;
+setUpHeading();
+setUpLists();
+setUpRange();
+setUpDetail();
+showLegend();
+onStateChange(render);
+render();
+if (view.subject || view.state.filter || view.state.from) byId('explorer').scrollIntoView();
+addEventListener('resize', redrawChart);
+addEventListener('beforeprint', () => layOut(true));
+addEventListener('afterprint', () => layOut(false));

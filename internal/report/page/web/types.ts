@@ -1,0 +1,176 @@
+// The data as ../data.go writes it. Times are RFC 3339.
+
+export interface Cause {
+  name: string;
+  colour: string;
+  dark_colour: string;
+  /** An SVG path around the origin. */
+  shape: string;
+}
+
+export interface Server {
+  name: string;
+  tag: string;
+  label: string;
+  service?: string;
+  version?: string;
+  blocks: number;
+  requests: number;
+  first?: string;
+  last?: string;
+}
+
+export interface Grid {
+  columns: {title: string; figure?: boolean}[];
+  footnote?: string;
+}
+
+export interface GridRow {
+  grid: number;
+  cells: string[];
+  server: string;
+  search?: string;
+  cause?: string;
+  example?: string;
+}
+
+export type ListName = 'requests' | 'operations' | 'stalls' | 'records';
+
+export type Severity = 'critical' | 'warning' | 'note';
+
+/** A sentence of the chronology. */
+export interface Step {
+  time: string;
+  severity: Severity;
+  text: string;
+  incident: string;
+}
+
+export interface Summary {
+  verdict: string;
+  scope: string[];
+  chronology?: Step[];
+  input: {files: number; lines: number; blocks: number; records: number; first?: string; last?: string};
+  servers: Server[];
+  zone: string;
+  offsets: {from: number; by: number}[];
+  /** The last is the one for a span that shows no cause. */
+  causes: Cause[];
+  lanes: string[];
+  counts: Record<ListName | 'incidents', number>;
+  grids?: Grid[];
+}
+
+/** A finding or an incident. */
+export interface Subject {
+  id: string;
+  kind: string;
+  severity: Severity;
+  title: string;
+  brief?: string;
+  evidence?: string[];
+  next?: string;
+  servers?: string[];
+  names?: string[];
+  count: number;
+  /** How many requests its stalls held up. */
+  requests?: number;
+  /** That of its longest request or stall. */
+  trace_id?: string;
+  first?: string;
+  last?: string;
+}
+
+export interface Member {
+  id: string;
+  server: string;
+  /** The IDs of subjects. */
+  part_of?: string[];
+}
+
+export type Attribute = [key: string, value: string];
+
+export interface Span {
+  name: string;
+  depth: number;
+  offset_ms: number;
+  duration_ms: number;
+  source?: string;
+  phase?: string;
+  webhook?: string;
+  error?: string;
+  estimated?: boolean;
+  linked?: boolean;
+  attributes?: Attribute[];
+}
+
+/** A request, or an operation that is no request. */
+export interface Trace extends Member {
+  trace_id: string;
+  audit_id?: string;
+  number?: number;
+  name: string;
+  path: string;
+  object?: string;
+  client: string;
+  client_address?: string;
+  user_agent?: string;
+  user?: string;
+  status?: number;
+  priority_level?: string;
+  lease?: string;
+  work?: string;
+  start: string;
+  duration_ms: number;
+  cause: string;
+  detail?: string;
+  error_type?: string;
+  error?: string;
+  /** The IDs of stalls. */
+  held_by?: string[];
+  waterfall: {spans: Span[]; cut?: boolean};
+}
+
+export interface Stall extends Member {
+  trace_id: string;
+  start: string;
+  duration_ms: number;
+  requests: number;
+  reason?: string;
+}
+
+export interface LogRecord extends Member {
+  time?: string;
+  kind?: string;
+  lane: string;
+  what: string;
+  name?: string;
+  error_type?: string;
+  message: string;
+  trace_id?: string;
+  attributes?: Attribute[];
+}
+
+/** Stands for records or stalls that lie close together. */
+export interface Mark {
+  server: string;
+  lane: string;
+  count: number;
+  first: string;
+  last: string;
+}
+
+export interface Data {
+  summary: Summary;
+  findings: Subject[];
+  incidents: Subject[];
+  rows: GridRow[];
+  marks: Mark[];
+  bands: Mark[];
+  stalls: Stall[];
+  operations: Trace[];
+  records: LogRecord[];
+  requests: Trace[];
+  /** Set if a list was cut to keep the page small. */
+  is_cut: boolean;
+}
