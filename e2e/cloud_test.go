@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,25 +26,60 @@ func readFileInstead(config harness.Config, path string) {
 	config.Section("service::pipelines::logs/lines")["receivers"] = []string{"file_log"}
 }
 
-// TestAKSExample runs the example with the fake broker in place of an event hub.
-func TestAKSExample(t *testing.T) {
+// startAKSExample runs the example with the fake broker in place of an event hub that holds one message.
+func startAKSExample(t *testing.T, message []byte) (*harness.Collector, *harness.Sink) {
+	t.Helper()
 	broker, sink := startKafka(t), harness.NewSink(t)
 	client, err := kgo.NewClient(kgo.SeedBrokers(broker))
 	require.NoError(t, err)
 	defer client.Close()
-	require.NoError(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: topic, Value: logtest.Read(t, "shapes/aks-eventhub.json")}).FirstErr())
+	require.NoError(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: topic, Value: message}).FirstErr())
 
 	config, env := harness.LoadConfig(t, "examples/aks.yaml"), sink.Env()
 	receiver := config.Section("receivers::kafka")
 	receiver["brokers"], env["EVENTHUB_NAME"] = []string{broker}, topic
 	delete(receiver, "tls")
 	delete(receiver, "auth")
-	collector := harness.StartCollector(t, config, env)
+	return harness.StartCollector(t, config, env), sink
+}
+
+func TestAKSExample(t *testing.T) {
+	collector, sink := startAKSExample(t, logtest.Read(t, "shapes/aks-eventhub.json"))
 	collector.WaitUntil("the span", func() bool { return len(sink.Result().Spans) > 0 })
 	collector.Stop()
 	spans := sink.Result().From("cloud.platform", "azure.aks").Spans
 	require.Len(t, spans, 1)
 	assert.Equal(t, 59999479644*time.Nanosecond, spans[0].Duration())
+}
+
+func TestAKSExampleReadsTheAuditLog(t *testing.T) {
+	var records []any
+	for event := range strings.Lines(string(logtest.Read(t, auditEvents))) {
+		records = append(records, map[string]any{
+			"category": "kube-audit", "time": "2025-04-10T17:09:10.0000000Z", "operationName": "Microsoft.ContainerService/managedClusters/diagnosticLogs/Read",
+			"resourceId": "/SUBSCRIPTIONS/00000000-0000-0000-0000-000000000000/RESOURCEGROUPS/RG/PROVIDERS/MICROSOFT.CONTAINERSERVICE/MANAGEDCLUSTERS/EXAMPLE",
+			"properties": map[string]string{"log": event, "stream": "stdout", "pod": "kube-apiserver-aaaaaaaaa-bbbbb"},
+		})
+	}
+	message, err := json.Marshal(map[string]any{"records": records})
+	require.NoError(t, err)
+	collector, sink := startAKSExample(t, message)
+	requireAuditedRequests(t, collector, sink, "azure.aks")
+}
+
+const auditEvents = "cases/audit-events.log"
+
+// requireAuditedRequests waits for the three requests of auditEvents.
+func requireAuditedRequests(t *testing.T, collector *harness.Collector, sink *harness.Sink, platform string) {
+	t.Helper()
+	collector.WaitUntil("the requests", func() bool { return len(sink.Result().Where("apiserver.request.source", "audit")) >= 3 })
+	collector.Stop()
+	got := sink.Result().From("cloud.platform", platform).From("service.name", "kube-apiserver")
+	require.Len(t, got.Where("apiserver.request.source", "audit"), 3)
+	request := got.Named("Get configmaps")[0]
+	assert.Equal(t, 6240500*time.Microsecond, request.Duration())
+	assert.Equal(t, "system:serviceaccount:example:deployer", request.Attributes["user.name"])
+	assert.Equal(t, "storage", request.Attributes["apiserver.latency.cause"])
 }
 
 // TestGKEExample runs the example with file_log in place of Pub/Sub. Both give
@@ -61,17 +97,38 @@ func TestGKEExample(t *testing.T) {
 	assert.Equal(t, 557959949*time.Nanosecond, got.Roots()[0].Duration())
 }
 
-// TestEKSExample runs the example with file_log in place of CloudWatch, under
+// startEKSExample runs the example with file_log in place of CloudWatch, under
 // the resource attributes that the real receiver sets.
-func TestEKSExample(t *testing.T) {
-	sink, config := harness.NewSink(t), harness.LoadConfig(t, "examples/eks.yaml")
-	readFileInstead(config, logtest.Path(t, "field/brief-stall.log"))
+func startEKSExample(t *testing.T, sample, stream string, env harness.Env) *harness.Collector {
+	t.Helper()
+	config := harness.LoadConfig(t, "examples/eks.yaml")
+	readFileInstead(config, logtest.Path(t, sample))
 	config.Section("receivers::file_log")["preserve_leading_whitespaces"] = true
 	config.Section("receivers::file_log")["resource"] = map[string]string{
-		"aws.region": "eu-west-1", "cloudwatch.log.group.name": "/aws/eks/prod/cluster", "cloudwatch.log.stream": "kube-apiserver-0123abcd",
+		"aws.region": "eu-west-1", "cloudwatch.log.group.name": "/aws/eks/prod/cluster", "cloudwatch.log.stream": stream,
 	}
-	collector := harness.StartCollector(t, config, sink.Env(), keepOrder)
+	return harness.StartCollector(t, config, env, keepOrder)
+}
+
+func TestEKSExample(t *testing.T) {
+	sink := harness.NewSink(t)
+	collector := startEKSExample(t, "field/brief-stall.log", "kube-apiserver-0123abcd", sink.Env())
 	collector.WaitUntil("the spans", func() bool { return len(withoutStalls(sink.Result()).Spans) >= 11 })
 	collector.Stop()
 	assert.Len(t, withoutStalls(sink.Result()).From("k8s.cluster.name", "prod").From("cloud.platform", "aws_eks").Spans, 11)
+}
+
+func TestEKSExampleReadsTheAuditLogOnlyIfAsked(t *testing.T) {
+	const stream = "kube-apiserver-audit-0123abcd"
+	sink := harness.NewSink(t)
+	collector := startEKSExample(t, auditEvents, stream, sink.Env())
+	collector.WaitUntil("the events to be dropped", func() bool {
+		return harness.Scrape(collector.TelemetryURL).Sum("otelcol_processor_filter_logs_filtered") == 3
+	})
+	collector.Stop()
+	require.Empty(t, sink.Result().Spans)
+
+	env := sink.Env()
+	env["READ_AUDIT_LOG"] = "true"
+	requireAuditedRequests(t, startEKSExample(t, auditEvents, stream, env), sink, "aws_eks")
 }

@@ -1,7 +1,7 @@
 # Reads an EKS cluster's kube-apiserver log from CloudWatch Logs. It needs a
 # collector built with the aws_cloudwatch receiver, and has not been tried
 # against AWS: see docs/managed-clusters.md.
-# Set AWS_REGION and OTLP_ENDPOINT.
+# Set AWS_REGION and OTLP_ENDPOINT. READ_AUDIT_LOG=true also reads the audit log.
 
 extensions:
   file_storage:
@@ -28,10 +28,11 @@ connectors:
 processors:
   apiserver_diagnosis:
   # The prefix also matches the audit streams, and the receiver cannot leave them out.
+  # They are dropped unless asked for, because they bring the names of users.
   filter/audit:
     error_mode: ignore
     log_conditions:
-      - IsMatch(resource.attributes["cloudwatch.log.stream"], "^kube-apiserver-audit-")
+      - not ${env:READ_AUDIT_LOG:-false} and IsMatch(resource.attributes["cloudwatch.log.stream"], "^kube-apiserver-audit-")
 
 exporters:
   otlp_grpc:
