@@ -88,13 +88,8 @@ func TestRefusalsDoNotInflateCounts(t *testing.T) {
 		"--config", harness.Path(t, "examples/overlays/export-beside-metrics.yaml"),
 		"--set", "exporters.otlp_grpc.sending_queue.enabled=false", "--set", "exporters.otlp_grpc.retry_on_failure.enabled=false")
 	collector.WaitUntil("many refusals", func() bool {
-		refused := 0
-		for name, samples := range harness.Scrape(collector.TelemetryURL) {
-			if strings.HasPrefix(name, "otelcol_receiver_refused_spans") {
-				refused += sumBy(samples, "receiver")["apiserver_log/export"]
-			}
-		}
-		return refused >= 3*requests
+		refused := harness.Scrape(collector.TelemetryURL)["otelcol_receiver_refused_spans"]
+		return sumBy(refused, "receiver")["apiserver_log/export"] >= 3*requests
 	})
 
 	want := map[string]int{slowRequests: requests, latencyCauses: requests, webhookFailures: requests}
@@ -136,4 +131,37 @@ func TestCountsOfRotatedFilesAddUp(t *testing.T) {
 	page := startMetrics(t, filepath.Join(dir, "*")).waitFor(map[string]int{webhookFailures: files * lines})
 	require.Len(t, page[webhookFailures], 1)
 	assert.Equal(t, files*lines, page.Sum(webhookFailures))
+}
+
+// Each counter must give as many as the command finds in the same logs.
+func TestEveryCounterCounts(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{
+		"field/etcd-stalls.log", "cases/aggregated-api-down.log", "cases/certificate-expired.log", "cases/kms-blamed-on-storage.log",
+		"cases/leader-election-lost.log", "cases/httplog-lines.log", "cases/etcd-nospace.log", "cases/crash-loop.log", "captured/v1.34-v2/apiserver.log.gz",
+	} {
+		logtest.Write(t, dir, strings.NewReplacer("/", "-", ".gz", "").Replace(name), logtest.Read(t, name))
+	}
+	logtest.Write(t, dir, "watch-cache.log", []byte("W0310 12:00:00.000000       1 cacher.go:171] Terminating all watchers from cacher pods\n"+
+		"E0310 12:00:00.100000       1 cacher.go:478] cacher (pods): unexpected ListAndWatch error: failed to list *core.Pod: unexpected EOF; reinitializing...\n"))
+	converted, want := convert(t, dir), map[string]int{}
+	for event, counter := range counterOfEvent {
+		want[counter] = len(converted.Events(event))
+		require.Positive(t, want[counter], "the logs have no %s", event)
+	}
+
+	page := startMetrics(t, filepath.Join(dir, "*")).waitFor(want)
+	for counter, sum := range want {
+		assert.Equal(t, sum, page.Sum(counter), counter)
+	}
+	assert.Equal(t, 3, sumBy(page["klogtrace_request_failures_total"], "code")["429"])
+	assert.Equal(t, 4, sumBy(page["klogtrace_aggregated_api_failures_total"], "api", "error_type")["v1beta1.metrics.k8s.io timeout"])
+	assert.Contains(t, sumBy(page["klogtrace_etcd_failures_total"], "error_type"), "no_space")
+	assert.Contains(t, sumBy(page["klogtrace_lease_failures_total"], "operation"), "renew")
+}
+
+func TestStallsAreCountedByReason(t *testing.T) {
+	const stalls = "klogtrace_stalls_total"
+	page := startMetrics(t, logtest.Path(t, "cases/etcd-own-log.log")).waitFor(map[string]int{stalls: 1})
+	assert.Equal(t, map[string]int{"disk": 1}, sumBy(page[stalls], "reason"))
 }
