@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogtrace/klogtrace/e2e/internal/harness"
 	"github.com/klogtrace/klogtrace/internal/logtest"
@@ -32,13 +33,15 @@ service:
     traces: {receivers: [otlp], exporters: [jaeger_storage_exporter]}
 `
 
+const everything = "/api/traces?service=kube-apiserver&limit=5000&start=1&end=4000000000000000"
+
 type jaeger struct{ grpc, http, query string }
 
 type jaegerSpan struct {
-	SpanID, OperationName string
+	TraceID, SpanID, OperationName string
 	// Duration is in microseconds.
 	Duration   int64
-	References []struct{ RefType, SpanID string }
+	References []struct{ RefType, TraceID, SpanID string }
 	Tags       []struct {
 		Key   string
 		Value any
@@ -52,6 +55,17 @@ func (s jaegerSpan) tag(key string) any {
 		}
 	}
 	return nil
+}
+
+// drawnBelow returns the span's parent by the rule of Jaeger's page: a link
+// into the span's own trace is as good as a parent.
+func (s jaegerSpan) drawnBelow() (spanID string) {
+	for _, reference := range s.References {
+		if reference.TraceID == s.TraceID && (spanID == "" || reference.RefType == "CHILD_OF") {
+			spanID = reference.SpanID
+		}
+	}
+	return spanID
 }
 
 func startJaeger(t *testing.T) jaeger {
@@ -82,7 +96,6 @@ func (j jaeger) spans(t *testing.T, path string) (spans []jaegerSpan) {
 // requireFieldLog checks that Jaeger holds etcd-stalls.log. The values are read from the log's text.
 func (j jaeger) requireFieldLog(t *testing.T) {
 	t.Helper()
-	const everything = "/api/traces?service=kube-apiserver&limit=1000&start=1&end=4000000000000000"
 	var fromLog, stalls int
 	harness.WaitFor(t, "all spans in Jaeger", func() bool {
 		fromLog, stalls = 0, 0
@@ -141,4 +154,61 @@ func TestJaegerThroughCommand(t *testing.T) {
 			j.requireFieldLog(t)
 		})
 	}
+}
+
+// Up to 1.25 a request's calls are blocks of their own, some of them in its trace.
+func TestJaegerDrawsTheRightParents(t *testing.T) {
+	log := logtest.Write(t, t.TempDir(), "apiserver.log", logtest.Read(t, "captured/v1.25/apiserver.log.gz"))
+	j, want := startJaeger(t), convert(t, log)
+	harness.Cmd(harness.Program(t, "klogtrace"), "convert", "--endpoint", "http://"+j.http, log).Run(t)
+	byID := map[string]jaegerSpan{}
+	harness.WaitFor(t, "all spans in Jaeger", func() bool {
+		for _, span := range j.spans(t, everything) {
+			byID[span.SpanID] = span
+		}
+		return len(byID) >= len(want.Spans)
+	})
+
+	requestsWithCalls, peers := 0, map[any]bool{}
+	for _, sent := range want.Spans {
+		span := byID[sent.ID]
+		require.Equal(t, sent.Parent, span.drawnBelow(), "%s in the trace %s", sent.Name, sent.TraceID)
+		switch {
+		case sent.Kind == ptrace.SpanKindServer:
+			require.Empty(t, span.drawnBelow(), "a request is at the top of its trace")
+			if requireCallsInTrace(t, span, byID) {
+				requestsWithCalls++
+			}
+		case sent.Kind == ptrace.SpanKindClient:
+			require.NotEmpty(t, span.tag("peer.service"), sent.Name)
+			peers[span.tag("peer.service")] = true
+		case sent.Name == "storage stall":
+			require.NotEmpty(t, span.References, "a stall keeps its links")
+			for _, link := range span.References {
+				require.Contains(t, byID, link.SpanID)
+			}
+		}
+	}
+	assert.Equal(t, 70, requestsWithCalls)
+	assert.NotEmpty(t, want.Named("storage stall"))
+	assert.Contains(t, peers, "etcd")
+	assert.Contains(t, peers, "m-hang.lab.example.com")
+}
+
+// requireCallsInTrace checks the calls that a request names, and reports whether it names any.
+func requireCallsInTrace(t *testing.T, request jaegerSpan, byID map[string]jaegerSpan) bool {
+	t.Helper()
+	// Jaeger gives a list as JSON text.
+	text, ok := request.tag("apiserver.request.call_span_ids").(string)
+	if !ok {
+		return false
+	}
+	var ids []string
+	require.NoError(t, json.Unmarshal([]byte(text), &ids))
+	require.NotEmpty(t, ids)
+	for _, id := range ids {
+		require.Equal(t, request.TraceID, byID[id].TraceID)
+		require.Equal(t, "client", byID[id].tag("span.kind"))
+	}
+	return true
 }
