@@ -1,5 +1,11 @@
-# Sends spans to Grafana Tempo's OTLP port. This is plain OTLP, and it has not
-# been tested against Tempo. Tempo takes no logs, so there is no logs pipeline.
+# Sends spans to Grafana Tempo's OTLP port. Tempo takes no logs, so there is no
+# logs pipeline. Its search does not find the spans of an old log: see docs/backends.md.
+#
+# On Tempo 2.x, put this into Tempo's own configuration. Without it, spans over
+# the rate limit are refused for good, and the exporter drops them.
+#
+#   distributor:
+#     retry_after_on_resource_exhausted: 5s
 
 extensions:
   file_storage:
