@@ -8,11 +8,15 @@ import (
 
 // isStream reports whether the request lasts as long as its client likes.
 func isStream(r *model.Request, printedVerb string) bool {
-	switch r.Subresource {
+	return isStreamed(r.Subresource) || r.Verb == "watch" || printedVerb == "CONNECT"
+}
+
+func isStreamed(subresource string) bool {
+	switch subresource {
 	case "log", "exec", "attach", "portforward", "proxy":
 		return true
 	}
-	return r.Verb == "watch" || printedVerb == "CONNECT"
+	return false
 }
 
 // isStored is false for the resources that are not kept in etcd, though their

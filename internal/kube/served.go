@@ -89,6 +89,15 @@ type Glance struct {
 func GlanceAt(verb, uri []byte) Glance {
 	// These strings share the bytes of the line. Nothing keeps them past this call.
 	view := func(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+	switch path, _, _ := strings.Cut(view(uri), "?"); view(verb) {
+	case "watch", "WATCH":
+		return Glance{IsWatch: true, IsStream: true}
+	case "get", "create", "update", "patch", "delete", "POST", "PUT", "PATCH", "APPLY", "DELETE":
+		// Most requests end here, without a reading of their path. Only a proxy's goes on after the subresource.
+		if !isStreamed(path[strings.LastIndexByte(path, '/')+1:]) && !strings.Contains(path, "proxy/") {
+			return Glance{}
+		}
+	}
 	var r model.Request
 	limit := parameter(readURI(&r, view(verb), view(uri)), "limit")
 	return Glance{IsWatch: r.Verb == "watch", IsStream: isStream(&r, ""), IsWholeList: r.Verb == "list" && (limit == "" || limit == "0")}

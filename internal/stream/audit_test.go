@@ -322,6 +322,23 @@ func TestCountingAFastRequestDoesNotAllocate(t *testing.T) {
 	assert.Equal(t, []any{model.SourceRequestLine, "prober"}, []any{out.Served[1].Source, out.Served[1].Program})
 }
 
+func TestServedKnowsStreamsAndWholeLists(t *testing.T) {
+	options := logtest.Options(t, stream.Settings{})
+	options.CountRequests = true
+	for request, want := range map[[2]string][2]bool{
+		{"list", "/api/v1/pods?labelSelector=a"}:        {false, true},
+		{"list", "/api/v1/pods?limit=500"}:              {false, false},
+		{"watch", "/api/v1/pods?watch=true"}:            {true, false},
+		{"get", "/api/v1/namespaces/a/pods/b/log?a=b"}:  {true, false},
+		{"get", "/api/v1/namespaces/a/configmaps/log"}:  {false, false},
+		{"get", "/api/v1/nodes/a/proxy/metrics/probes"}: {true, false},
+	} {
+		out := &model.Batch{}
+		stream.NewDecoder(options, envelope.Origin{}).Decode([]byte(withAnnotations(request[0], request[1], `"a":"b"`)), out)
+		assert.Equal(t, want, [2]bool{out.Served[0].IsStream, out.Served[0].IsWholeList}, request)
+	}
+}
+
 func BenchmarkAuditLog(b *testing.B) {
 	log := logtest.Read(b, "incidents/v1.33-default/logs/audit.log.gz")
 	options := logtest.Options(b, stream.Settings{MinDuration: new(10 * time.Second)}) // About 1% are that slow.

@@ -90,9 +90,12 @@ func statusCode(value jsonscan.Value) int {
 func instant(value jsonscan.Value) time.Time {
 	written, n := scan.ReadDateTime(value.Raw())
 	// Times are later held as nanoseconds since 1970.
-	const lastYear = 2200
-	if n == 0 || written.Wall.Unix() < 0 || written.Wall.Year() > lastYear {
+	const year2200 = 7_258_118_400
+	if seconds := written.Wall.Unix(); n == 0 || seconds < 0 || seconds > year2200 {
 		return time.Time{}
+	}
+	if written.Offset == 0 {
+		return written.Wall
 	}
 	return written.Instant()
 }
