@@ -83,7 +83,7 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 		return j.conclude(result)
 	}
 	r := builder.Report(result.Logs, &result.Stats)
-	narrow(r, j.filter)
+	narrow(r, j.filter, &result.Stats)
 	if f.json {
 		j.summarize(result)
 	} else {
@@ -101,11 +101,11 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 }
 
 // narrow keeps a filtered report from claiming things of the whole log.
-func narrow(r *report.Report, by *filter.Filter) {
+func narrow(r *report.Report, by *filter.Filter, stats *model.Stats) {
 	if !by.IsSet() {
 		return
 	}
-	if r.Input.Blocks > 0 {
+	if stats.Blocks+stats.Fragments > 0 {
 		r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Kind == trouble.NoBlocks })
 	}
 	if by.MatchedNothing() {

@@ -33,9 +33,21 @@ type Options struct {
 func Write(w io.Writer, r *report.Report, options Options) error {
 	s := &summary{report: r, options: options}
 	rows := cmp.Or(options.Rows, defaultRows)
-	s.tables = slices.DeleteFunc(append(r.Grids(rows), r.SlowestGrid(rows)), func(g report.Grid) bool { return len(g.Cells) == 0 })
+	slowest := r.SlowestGrid(rows)
+	if options.Width > 0 && options.Width < defaultWidth {
+		shortenIDs(&slowest)
+	}
+	s.tables = slices.DeleteFunc(append(r.Grids(rows), slowest), func(g report.Grid) bool { return len(g.Cells) == 0 })
 	_, err := io.WriteString(w, s.render(s.choose()))
 	return err
+}
+
+// shortenIDs leaves room for the names on a narrow screen. The start of an ID is enough for show.
+func shortenIDs(slowest *report.Grid) {
+	const digits = 12
+	for _, row := range slowest.Cells {
+		row[len(row)-1] = shorten(row[len(row)-1], digits+1)
+	}
 }
 
 // summary is a report that is to be written.
@@ -66,8 +78,8 @@ func (s *summary) render(shown *selection) string {
 	}
 	if hints := s.hints(shown); len(hints) > 0 {
 		p.line("")
-		for _, line := range fill(hints, " ", p.width) {
-			p.line(p.paint(faint, line))
+		for _, hint := range hints {
+			p.paragraph("", "", faint, hint)
 		}
 	}
 	return p.String()
@@ -176,7 +188,7 @@ func (s *summary) hints(shown *selection) (hints []string) {
 		missing = append(missing[:last-1], missing[last-1]+" and "+missing[last])
 	}
 	if len(missing) > 0 {
-		hints = append(hints, "--all shows "+strings.Join(missing, ", ")+".", "--since, --until and --where narrow it down.")
+		hints = append(hints, "--all shows "+strings.Join(missing, ", ")+". --since, --until and --where narrow it down.")
 	}
 	if len(s.report.Slowest) > 0 {
 		hints = append(hints, "`klogtrace show ID FILE` opens a request.")

@@ -52,7 +52,7 @@ func TestACrowdedReportFitsAScreen(t *testing.T) {
 		requireFits(t, text, width)
 		assert.LessOrEqual(t, strings.Count(text, "\n"), maxLines)
 		assert.Regexp(t, `(?s)The verdict\..*step 0\n.*! 00:00:00  step 39\n.*CRITICAL  #2: title.*Next: look.*lines are missing`, text)
-		assert.Contains(t, text, strings.Repeat("f", 32), "a trace ID is never shortened")
+		assert.Contains(t, text, map[bool]string{true: " ffffffffffff…\n", false: strings.Repeat("f", 32)}[width < defaultWidth])
 		assert.Contains(t, text, fmt.Sprintf("--all shows %d more findings", 40-strings.Count(text, "CRITICAL")))
 	}
 }

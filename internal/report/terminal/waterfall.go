@@ -43,7 +43,11 @@ func (p *printer) waterfall(traces []*model.Trace, cause model.Cause) {
 	barWidth := p.width - nameWidth - 2*figureWidth - len(gutter)
 	p.line("")
 	for i, t := range traces {
-		title := p.paint(bold, pad(sourceTitles[t.Source], nameWidth))
+		title := sourceTitles[t.Source]
+		if i > 0 && t.Call != nil {
+			title = "Its call"
+		}
+		title = p.paint(bold, pad(title, nameWidth))
 		if i == 0 {
 			scale := fmt.Sprintf("0%*s", barWidth-1, report.Millis(axis.Length()))
 			title += p.paint(faint, fmt.Sprintf("%*s%*s%s%s", figureWidth, "start", figureWidth, "took", gutter, scale))
