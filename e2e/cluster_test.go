@@ -60,6 +60,11 @@ contexts: [{name: test, context: {cluster: test, user: test}}]
 
 func startCluster(t *testing.T, flags ...string) *cluster {
 	t.Helper()
+	return startClusterOf(t, harness.Tool(t, "kube-apiserver"), flags...)
+}
+
+func startClusterOf(t *testing.T, apiserver string, flags ...string) *cluster {
+	t.Helper()
 	dir, port := t.TempDir(), harness.FreePort(t)
 	c := &cluster{url: "https://" + harness.Loopback(port), token: rand.Text()}
 	c.certificate, c.key = newCertificate(t)
@@ -75,7 +80,7 @@ func startCluster(t *testing.T, flags ...string) *cluster {
 		"--listen-peer-urls="+peers, "--initial-advertise-peer-urls="+peers, "--initial-cluster=default="+peers).Start(t)
 	c.etcd.WaitUntil("etcd", func() bool { _, ok := harness.Get(clients + "/health"); return ok })
 
-	c.apiserver = harness.Cmd(harness.Tool(t, "kube-apiserver"), append(flags,
+	c.apiserver = harness.Cmd(apiserver, append(flags,
 		"--etcd-servers="+clients, "--bind-address=127.0.0.1", fmt.Sprint("--secure-port=", port),
 		// Only the reconciler objects to a loopback address.
 		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=192.0.2.0/24",
