@@ -53,9 +53,11 @@ func (s Syntax) FilterFor(head []byte) envelope.Filter {
 func (Syntax) Interrupts(before, piece []byte) bool {
 	var line Line
 	Classify(piece, &line)
-	if line.Kind != Plain && scan.HasPrefix(before, "{") && audit.ShapeOf(before) != 0 {
-		// A body may quote any log, so only a whole event can be interrupted.
-		return audit.IsWhole(before)
+	// A body may quote any log, so only a whole event can be interrupted. A longer
+	// text than a runtime's piece is not looked at again for each further piece.
+	const maxPieceLen = 16 << 10
+	if line.Kind != Plain && scan.HasPrefix(before, "{") && audit.ShapeOf(before[:min(len(before), maxPieceLen)]) != 0 {
+		return len(before) <= maxPieceLen && audit.IsWhole(before)
 	}
 	return line.Kind == KlogText || (line.Kind == BlockLine && traceblock.Finished(before))
 }

@@ -358,3 +358,31 @@ func BenchmarkCutAuditLog(b *testing.B) {
 		stream.Cut(log, false)
 	}
 }
+
+func FuzzRequests(f *testing.F) {
+	for _, log := range []string{
+		event(), eventList(event(), event(`"code":201`, `"message":"boom","code":500`)), logtest.AKSAuditRow("a"), inPieces(event()),
+		"{\n" + strings.ReplaceAll(event()[1:], ",", ",\n"), errorLine + event()[:400] + "\n" + event()[400:], slowLine,
+		lineHeader + "GET /api: (1s) 500\n\nlogging error output: \"boom\"\n [a b]\n",
+	} {
+		f.Add([]byte(log))
+	}
+	f.Fuzz(func(t *testing.T, log []byte) {
+		options := logtest.Options(t, stream.Settings{})
+		options.CountRequests = true
+		decoder, out := stream.NewDecoder(options, envelope.Origin{}), &model.Batch{}
+		decoder.Decode(log, out)
+		decoder.Flush(out)
+		require.LessOrEqual(t, stream.Cut(log, true), len(log))
+		r := logtest.Of(out)
+		requireSoundTrees(t, r)
+		for _, span := range r.Spans {
+			requireValidText(t, map[string]any{span.Name: span.Error})
+			requireValidText(t, span.Attributes)
+		}
+		for _, record := range r.Records {
+			requireValidText(t, map[string]any{"body": record.Body})
+			requireValidText(t, record.Attributes)
+		}
+	})
+}
