@@ -77,6 +77,11 @@ func (s *suite) incidents(t *testing.T) {
 	page.click(".step:nth-child(2) a")
 	assert.Equal(t, report.Incidents[step.Incidents[0]].Title, page.text("#chosen h3"))
 
+	page.clickIn(".incident", "kube-scheduler lost", "a")
+	page.click("#chosen .relatives a")
+	assert.Contains(t, page.text("#chosen h3"), "Storage stalled")
+	assert.Contains(t, page.text("#chosen .relatives"), "kube-scheduler lost")
+
 	page.clickIn(".incident", "to sync", "a")
 	assert.Contains(t, page.text("#operations td.name"), "fdatasync", "a stall comes with its reason")
 }

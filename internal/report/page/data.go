@@ -13,8 +13,12 @@ import (
 	"github.com/klogtrace/klogtrace/internal/report"
 )
 
-// maxOffsets is enough changes of daylight saving time for any real log.
-const maxOffsets = 64
+const (
+	// maxOffsets is enough changes of daylight saving time for any real log.
+	maxOffsets = 64
+	// maxStepIncidents is how many incidents of one step link to each other.
+	maxStepIncidents = 16
+)
 
 // summary is the part of the data that is small whatever the log holds. web/types.ts declares the same types.
 type summary struct {
@@ -42,8 +46,8 @@ type step struct {
 	Time     time.Time       `json:"time"`
 	Severity report.Severity `json:"severity"`
 	Text     string          `json:"text"`
-	// Incident is the ID of the incident that the others of the step followed from.
-	Incident string `json:"incident"`
+	// Incidents has the IDs of the cause and of some of those that followed from it.
+	Incidents []string `json:"incidents"`
 }
 
 // offset is the zone's distance from UTC from some time on, both in
@@ -116,7 +120,11 @@ func summarize(r *report.Report) *summary {
 		Causes: model.Causes[:], Lanes: r.Timeline.Lanes, Counts: r.Timeline.Counts, Grids: r.Timeline.Tables,
 	}
 	for _, told := range r.Chronology {
-		s.Chronology = append(s.Chronology, step{told.Time, told.Severity, told.Text, report.IncidentID(told.Incidents[0])})
+		var ids []string
+		for _, index := range told.Incidents[:min(len(told.Incidents), maxStepIncidents)] {
+			ids = append(ids, report.IncidentID(index))
+		}
+		s.Chronology = append(s.Chronology, step{told.Time, told.Severity, told.Text, ids})
 	}
 	folder := sharedFolder(r.Servers)
 	for i := range r.Servers {

@@ -393,12 +393,13 @@ ${trace.path || (trace.object ?? "")}`;
     return view2.records.filter((r) => r.lane === lane).map((r) => ({ from: r.from, to: r.to, title: `${formatTime(r.from)}: ${r.what}`, act: () => go({ open: r.id }) }));
   }
   function lanesOf(view2) {
+    const members = view2.subject && membersOf(view2.subject.id);
     const operations2 = [{ name: "etcd work", isStorage: true }, { name: "operations", isStorage: false }].flatMap(({ name, isStorage }) => {
       const isHere = (trace) => Boolean(trace.work) === isStorage && isOnServer(view2, trace);
       const pieces = view2.operations.filter(isHere).map((t) => ({ from: t.from, to: t.to, title: describeTrace(t), act: () => go({ open: t.id }) }));
-      return all.operations.some(isHere) ? [{ name, className: "operation", pieces }] : [];
+      return (members ?? all).operations.some(isHere) ? [{ name, className: "operation", pieces }] : [];
     });
-    const records2 = summary.lanes.filter((lane) => marks.some((m) => m.lane === lane && isOnServer(view2, m)));
+    const records2 = summary.lanes.filter((lane) => (members?.records ?? marks).some((m) => m.lane === lane && isOnServer(view2, m)));
     return [...operations2, ...records2.map((name) => ({ name, className: "mark", pieces: recordPieces(view2, name) }))];
   }
   function drawLane({ name, className, pieces }, top, { x, range, right }) {
@@ -889,11 +890,11 @@ ${trace.path || (trace.object ?? "")}`;
   }
   var stepItem = (step) => html("li", { class: "step", "data-severity": step.severity }, [
     severityLabel(step),
-    subjectLink(step.incident, formatTime(Date.parse(step.time))),
+    subjectLink(step.incidents[0], formatTime(Date.parse(step.time))),
     html("span", {}, step.text)
   ]);
   function showChronology(server2) {
-    const steps = (summary.chronology ?? []).filter((step) => !server2 || subjectById.get(step.incident)?.servers?.includes(server2));
+    const steps = (summary.chronology ?? []).filter((step) => !server2 || subjectById.get(step.incidents[0])?.servers?.includes(server2));
     const list = html("ol");
     show("chronology", [list, fold(list, steps, stepItem, FIRST_STEPS, "steps")]);
     byId("chronology-section").hidden = steps.length === 0;
@@ -901,7 +902,7 @@ ${trace.path || (trace.object ?? "")}`;
   function incidentItem(incident) {
     const length = incident.to - incident.from;
     const { servers: servers2 = [] } = incident;
-    const tags = servers2.length > 4 ? formatCount(servers2.length, "server") : servers2.map(tagOf).join(" ");
+    const tags = servers2.length > 4 ? formatCount(servers2.length, "server") : summary.servers.filter(({ name }) => servers2.includes(name)).map(({ tag }) => tag).join(" ");
     const heading = html("span", { class: "when" }, [
       html("b", {}, formatTime(incident.from)),
       length >= 100 && muted(formatDuration(length)),
@@ -938,6 +939,14 @@ ${trace.path || (trace.object ?? "")}`;
     if (stallById.has(trace_id)) return subjectLink(trace_id, "Show the longest stall");
     return traceById.has(trace_id) ? link({ open: trace_id }, "Open the slowest") : void 0;
   }
+  function relativesOf({ id }) {
+    const [cause2, ...effects] = summary.chronology?.find((step) => step.incidents.includes(id))?.incidents ?? [];
+    const relatives = (id === cause2 ? effects : [cause2]).flatMap((other) => subjectById.get(other) ?? []);
+    return relatives.length > 0 && html("p", { class: "relatives" }, [
+      html("b", {}, id === cause2 ? "Led to: " : "Followed from: "),
+      ...relatives.flatMap((other, i) => [i > 0 && "; ", subjectLink(other.id, other.brief ?? other.title)])
+    ]);
+  }
   function showChosen({ state, subject }) {
     for (const item of document.querySelectorAll("[data-id]")) item.ariaCurrent = item.dataset.id === subject?.id ? "true" : null;
     keepInSight(byId("incidents").querySelector("[aria-current]"));
@@ -953,6 +962,7 @@ ${trace.path || (trace.object ?? "")}`;
       servers2 && html("p", { class: "muted" }, `On ${servers2}`),
       ...evidenceOf(subject),
       namesOf(subject),
+      relativesOf(subject),
       html("p", { class: "contents" }, contentsOf(subject, membersOf(subject.id))),
       html("p", { class: "actions on-screen" }, [
         longestOf(subject),

@@ -12,7 +12,7 @@ import {formatCount, formatDuration, formatTime, words} from './format';
 import {causeLabel, coloured, shapeOf, withIcon} from './labels';
 import {setRange} from './range';
 import type {Trace} from './types';
-import {describeStall} from './view';
+import {describeStall, membersOf} from './view';
 import type {View} from './view';
 
 const TOP = 10;
@@ -59,14 +59,15 @@ function recordPieces(view: View, lane: string): Piece[] {
     ({from: r.from, to: r.to, title: `${formatTime(r.from)}: ${r.what}`, act: () => go({open: r.id})}));
 }
 
-/** The lanes are those of the chosen server whatever else is filtered, so that the chart keeps its shape. */
+/** Only a choice takes lanes away, so that the chart keeps its height while the reader types or zooms. */
 function lanesOf(view: View): {name: string; className: string; pieces: Piece[]}[] {
+  const members = view.subject && membersOf(view.subject.id);
   const operations = [{name: 'etcd work', isStorage: true}, {name: 'operations', isStorage: false}].flatMap(({name, isStorage}) => {
     const isHere = (trace: Trace): boolean => Boolean(trace.work) === isStorage && isOnServer(view, trace);
     const pieces = view.operations.filter(isHere).map((t) => ({from: t.from, to: t.to, title: describeTrace(t), act: () => go({open: t.id})}));
-    return all.operations.some(isHere) ? [{name, className: 'operation', pieces}] : [];
+    return (members ?? all).operations.some(isHere) ? [{name, className: 'operation', pieces}] : [];
   });
-  const records = summary.lanes.filter((lane) => marks.some((m) => m.lane === lane && isOnServer(view, m)));
+  const records = summary.lanes.filter((lane) => (members?.records ?? marks).some((m) => m.lane === lane && isOnServer(view, m)));
   return [...operations, ...records.map((name) => ({name, className: 'mark', pieces: recordPieces(view, name)}))];
 }
 

@@ -2,7 +2,7 @@
 
 import {cleared, link} from './address';
 import {filterLink, subjectLink} from './choose';
-import {everyOf, findings, hasManyServers, hasTime, incidents, isAbout, isSample, labelOf, listNames, stallById, subjectById, summary, tagOf, traceById} from './data';
+import {everyOf, findings, hasManyServers, hasTime, incidents, isAbout, isSample, labelOf, listNames, stallById, subjectById, summary, traceById} from './data';
 import type {Lists, Timed} from './data';
 import {byId, copyable, html, muted, show} from './dom';
 import type {Content} from './dom';
@@ -53,11 +53,11 @@ export function showFindings(server: string): void {
 }
 
 const stepItem = (step: Step): HTMLElement => html('li', {class: 'step', 'data-severity': step.severity}, [
-  severityLabel(step), subjectLink(step.incident, formatTime(Date.parse(step.time))), html('span', {}, step.text),
+  severityLabel(step), subjectLink(step.incidents[0], formatTime(Date.parse(step.time))), html('span', {}, step.text),
 ]);
 
 export function showChronology(server: string): void {
-  const steps = (summary.chronology ?? []).filter((step) => !server || subjectById.get(step.incident)?.servers?.includes(server));
+  const steps = (summary.chronology ?? []).filter((step) => !server || subjectById.get(step.incidents[0])?.servers?.includes(server));
   const list = html('ol');
   show('chronology', [list, fold(list, steps, stepItem, FIRST_STEPS, 'steps')]);
   byId('chronology-section').hidden = steps.length === 0;
@@ -66,7 +66,7 @@ export function showChronology(server: string): void {
 function incidentItem(incident: Timed<Subject>): HTMLElement {
   const length = incident.to - incident.from;
   const {servers = []} = incident;
-  const tags = servers.length > 4 ? formatCount(servers.length, 'server') : servers.map(tagOf).join(' ');
+  const tags = servers.length > 4 ? formatCount(servers.length, 'server') : summary.servers.filter(({name}) => servers.includes(name)).map(({tag}) => tag).join(' ');
   const heading = html('span', {class: 'when'}, [
     html('b', {}, formatTime(incident.from)), length >= 100 && muted(formatDuration(length)), tags && muted(tags), severityLabel(incident),
   ]);
@@ -110,6 +110,16 @@ function longestOf({trace_id = ''}: Subject): Node | undefined {
   return traceById.has(trace_id) ? link({open: trace_id}, 'Open the slowest') : undefined;
 }
 
+/** Links an incident to its cause, or to its effects. */
+function relativesOf({id}: Subject): HTMLElement | false {
+  const [cause, ...effects] = summary.chronology?.find((step) => step.incidents.includes(id))?.incidents ?? [];
+  const relatives = (id === cause ? effects : [cause]).flatMap((other) => subjectById.get(other) ?? []);
+  return relatives.length > 0 && html('p', {class: 'relatives'}, [
+    html('b', {}, id === cause ? 'Led to: ' : 'Followed from: '),
+    ...relatives.flatMap((other, i) => [i > 0 && '; ', subjectLink(other.id, other.brief ?? other.title)]),
+  ]);
+}
+
 export function showChosen({state, subject}: View): void {
   for (const item of document.querySelectorAll<HTMLElement>('[data-id]')) item.ariaCurrent = item.dataset.id === subject?.id ? 'true' : null;
   keepInSight(byId('incidents').querySelector('[aria-current]'));
@@ -125,6 +135,7 @@ export function showChosen({state, subject}: View): void {
     servers && html('p', {class: 'muted'}, `On ${servers}`),
     ...evidenceOf(subject),
     namesOf(subject),
+    relativesOf(subject),
     html('p', {class: 'contents'}, contentsOf(subject, membersOf(subject.id))),
     html('p', {class: 'actions on-screen'}, [
       longestOf(subject),

@@ -43,7 +43,8 @@ export interface Step {
   time: string;
   severity: Severity;
   text: string;
-  incident: string;
+  /** The IDs of the cause, and of those that followed from it. */
+  incidents: string[];
 }
 
 export interface Summary {
