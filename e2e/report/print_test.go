@@ -24,6 +24,7 @@ func (s *suite) pdf(t *testing.T) {
 		assert.NotContains(t, text, squeeze(control))
 	}
 	assert.Len(t, regexp.MustCompile(`\d\d:\d\d:\d\d\.\d{3}[\d.]+m?s(Get|List|Create|Update|Patch)`).FindAllString(text, -1), 66, "all requests are printed")
+	assert.GreaterOrEqual(t, strings.Count(text, "TookRequestCause"), 2, "a table has its headings on each sheet")
 	assert.Equal(t, 12, page.count("#requests tbody tr"), "the screen is as it was")
 
 	assert.GreaterOrEqual(t, bandsIn(t, pdf), 2, "in the whole log the stalls lie near the right edge, and some of them touch")

@@ -642,7 +642,6 @@ ${trace.path || (trace.object ?? "")}`;
 
   // list.ts
   var MORE_ROWS = 100;
-  var ROWS_ON_PAPER = 100;
   var List = class {
     options;
     columns;
@@ -657,7 +656,7 @@ ${trace.path || (trace.object ?? "")}`;
     constructor(options) {
       this.options = options;
       this.columns = options.columns.filter((column) => options.items.some((item) => column.value(item)));
-      this.headings = this.columns.map((column) => html("th", { class: column.className ?? "", "data-key": column.key }, [button("bare", column.title, () => this.sortBy(column))]));
+      this.headings = this.columns.map((column) => html("th", { class: column.className ?? "", "data-title": column.title }, [button("bare", column.title, () => this.sortBy(column))]));
       this.section = html("section", { id: options.name, class: "list", "aria-label": options.title }, [
         html("div", { class: "heading" }, [html("h2", {}, options.title), this.count]),
         html("div", { class: "card scrolls" }, [html("table", {}, [html("thead", {}, [html("tr", {}, this.headings)]), this.body]), this.more]),
@@ -677,7 +676,7 @@ ${trace.path || (trace.object ?? "")}`;
       this.draw(false);
     }
     draw(onPaper) {
-      const shown2 = this.rows.slice(0, Math.max(this.limit, onPaper ? ROWS_ON_PAPER : 0));
+      const shown2 = this.rows.slice(0, Math.max(this.limit, onPaper ? this.options.rowsOnPaper : 0));
       const left = this.rows.length - shown2.length;
       fill(this.body, {}, shown2.map((item) => this.row(item)));
       this.more.hidden = left === 0;
@@ -751,7 +750,8 @@ ${trace.path || (trace.object ?? "")}`;
     items: all.requests,
     columns: [...traceColumns("Request"), serverTag],
     sortedBy: "took",
-    firstRows: 12
+    firstRows: 12,
+    rowsOnPaper: 100
   });
   var records = new List({
     name: "records",
@@ -759,6 +759,7 @@ ${trace.path || (trace.object ?? "")}`;
     items: all.records,
     sortedBy: "start",
     firstRows: 6,
+    rowsOnPaper: 30,
     columns: [
       { ...start, title: `Time (${summary.zone})` },
       { key: "what", title: "What", value: (r) => r.what, content: (r) => [link({ open: r.id }, r.what)] },
@@ -773,6 +774,7 @@ ${trace.path || (trace.object ?? "")}`;
     items: all.stalls,
     sortedBy: "start",
     firstRows: 8,
+    rowsOnPaper: 100,
     columns: [
       { ...start, content: (s) => [subjectLink(s.id, formatTime(s.from, true))] },
       { ...took, title: "Lasted" },
@@ -787,7 +789,8 @@ ${trace.path || (trace.object ?? "")}`;
     items: all.operations,
     columns: [...traceColumns("Operation"), server],
     sortedBy: "took",
-    firstRows: 6
+    firstRows: 6,
+    rowsOnPaper: 30
   });
   var filter = byId("filter");
   var cause = byId("cause");
@@ -860,7 +863,8 @@ ${trace.path || (trace.object ?? "")}`;
   var FIRST_FINDINGS = 3;
   var FIRST_STEPS = 6;
   var NAMED_IN_EVIDENCE = 3;
-  var serversOf = (subject) => hasManyServers ? (subject.servers ?? []).map(labelOf).join(", ") : "";
+  var serversIn = (subject) => hasManyServers ? summary.servers.filter(({ name }) => subject.servers?.includes(name)) : [];
+  var serversOf = (subject) => serversIn(subject).map(({ name }) => labelOf(name)).join(", ");
   function evidenceOf(subject) {
     return [
       ...(subject.evidence ?? []).map((sentence) => html("p", {}, sentence)),
@@ -901,8 +905,8 @@ ${trace.path || (trace.object ?? "")}`;
   }
   function incidentItem(incident) {
     const length = incident.to - incident.from;
-    const { servers: servers2 = [] } = incident;
-    const tags = servers2.length > 4 ? formatCount(servers2.length, "server") : summary.servers.filter(({ name }) => servers2.includes(name)).map(({ tag }) => tag).join(" ");
+    const servers2 = serversIn(incident);
+    const tags = servers2.length > 4 ? formatCount(servers2.length, "server") : servers2.map(({ tag }) => tag).join(" ");
     const heading = html("span", { class: "when" }, [
       html("b", {}, formatTime(incident.from)),
       length >= 100 && muted(formatDuration(length)),
@@ -930,10 +934,10 @@ ${trace.path || (trace.object ?? "")}`;
   function contentsOf(subject, members) {
     const counts = listNames.filter((name) => members[name].length > 0).map((name) => formatCount(members[name].length, name.slice(0, -1)));
     const held = counts.length > 0 ? `Below: its ${formatList(counts)}.` : "It has no request and no record of its own.";
-    const counted = subject.requests ? members.stalls.length : everyOf(members).length;
+    const counted = members.stalls.length || everyOf(members).length;
     if (!listNames.some(isSample) || counted >= subject.count && members.requests.length >= (subject.requests ?? 0)) return [held];
     const command = `klogtrace report --since ${formatInstant(subject.from)} --until ${formatInstant(subject.to + 1)} --html part.html LOG...`;
-    return [`This page has room for ${formatList(counts) || "none"} of it. For the rest: `, copyable(command, "the command")];
+    return [`The log is long, so this page holds only ${formatList(counts) || "its summary"}. For all of it: `, copyable(command, "the command")];
   }
   function longestOf({ trace_id = "" }) {
     if (stallById.has(trace_id)) return subjectLink(trace_id, "Show the longest stall");

@@ -8,7 +8,6 @@ import {formatNumber} from './format';
 import type {ListName} from './types';
 
 const MORE_ROWS = 100;
-const ROWS_ON_PAPER = 100;
 
 export interface Column<T> {
   /** Its name in the address. */
@@ -31,6 +30,7 @@ export interface ListOptions<T> {
   /** The key of the column that it is sorted by at first. */
   sortedBy: string;
   firstRows: number;
+  rowsOnPaper: number;
 }
 
 /** Rows are made only when they are shown, since there may be thousands. */
@@ -50,7 +50,7 @@ export class List<T> {
     this.options = options;
     this.columns = options.columns.filter((column) => options.items.some((item) => column.value(item)));
     this.headings = this.columns.map((column) =>
-      html('th', {class: column.className ?? '', 'data-key': column.key}, [button('bare', column.title, () => this.sortBy(column))]));
+      html('th', {class: column.className ?? '', 'data-title': column.title}, [button('bare', column.title, () => this.sortBy(column))]));
     this.section = html('section', {id: options.name, class: 'list', 'aria-label': options.title}, [
       html('div', {class: 'heading'}, [html('h2', {}, options.title), this.count]),
       html('div', {class: 'card scrolls'}, [html('table', {}, [html('thead', {}, [html('tr', {}, this.headings)]), this.body]), this.more]),
@@ -72,7 +72,7 @@ export class List<T> {
   }
 
   draw(onPaper: boolean): void {
-    const shown = this.rows.slice(0, Math.max(this.limit, onPaper ? ROWS_ON_PAPER : 0));
+    const shown = this.rows.slice(0, Math.max(this.limit, onPaper ? this.options.rowsOnPaper : 0));
     const left = this.rows.length - shown.length;
     fill(this.body, {}, shown.map((item) => this.row(item)));
     this.more.hidden = left === 0;

@@ -46,10 +46,10 @@ const traceColumns = (title: string): Column<Timed<Trace>>[] => [
 ];
 
 const requests = new List({
-  name: 'requests', title: 'Slow requests', items: all.requests, columns: [...traceColumns('Request'), serverTag], sortedBy: 'took', firstRows: 12,
+  name: 'requests', title: 'Slow requests', items: all.requests, columns: [...traceColumns('Request'), serverTag], sortedBy: 'took', firstRows: 12, rowsOnPaper: 100,
 });
 const records = new List<Timed<LogRecord>>({
-  name: 'records', title: 'Log records', items: all.records, sortedBy: 'start', firstRows: 6,
+  name: 'records', title: 'Log records', items: all.records, sortedBy: 'start', firstRows: 6, rowsOnPaper: 30,
   columns: [
     {...start, title: `Time (${summary.zone})`},
     {key: 'what', title: 'What', value: (r) => r.what, content: (r) => [link({open: r.id}, r.what)]},
@@ -59,7 +59,7 @@ const records = new List<Timed<LogRecord>>({
   ],
 });
 const stalls = new List<Timed<Stall>>({
-  name: 'stalls', title: 'Storage stalls', items: all.stalls, sortedBy: 'start', firstRows: 8,
+  name: 'stalls', title: 'Storage stalls', items: all.stalls, sortedBy: 'start', firstRows: 8, rowsOnPaper: 100,
   columns: [
     {...start, content: (s) => [subjectLink(s.id, formatTime(s.from, true))]},
     {...took, title: 'Lasted'},
@@ -70,7 +70,7 @@ const stalls = new List<Timed<Stall>>({
 });
 const operations = new List({
   name: 'operations', title: 'Calls without a request, and other operations', items: all.operations,
-  columns: [...traceColumns('Operation'), server], sortedBy: 'took', firstRows: 6,
+  columns: [...traceColumns('Operation'), server], sortedBy: 'took', firstRows: 6, rowsOnPaper: 30,
 });
 
 const filter = byId<HTMLInputElement>('filter');

@@ -9,7 +9,7 @@ import type {Content} from './dom';
 import {fold} from './folded';
 import {formatCount, formatDuration, formatInstant, formatList, formatNumber, formatTime} from './format';
 import {severityLabel} from './labels';
-import type {Step, Subject} from './types';
+import type {Server, Step, Subject} from './types';
 import {membersOf} from './view';
 import type {View} from './view';
 
@@ -19,7 +19,10 @@ const FIRST_STEPS = 6;
 /** A sentence of the evidence names this many. */
 const NAMED_IN_EVIDENCE = 3;
 
-const serversOf = (subject: Subject): string => hasManyServers ? (subject.servers ?? []).map(labelOf).join(', ') : '';
+/** Returns them in the order of their tags. */
+const serversIn = (subject: Subject): Server[] => hasManyServers ? summary.servers.filter(({name}) => subject.servers?.includes(name)) : [];
+
+const serversOf = (subject: Subject): string => serversIn(subject).map(({name}) => labelOf(name)).join(', ');
 
 function evidenceOf(subject: Subject): Content {
   return [
@@ -65,8 +68,8 @@ export function showChronology(server: string): void {
 
 function incidentItem(incident: Timed<Subject>): HTMLElement {
   const length = incident.to - incident.from;
-  const {servers = []} = incident;
-  const tags = servers.length > 4 ? formatCount(servers.length, 'server') : summary.servers.filter(({name}) => servers.includes(name)).map(({tag}) => tag).join(' ');
+  const servers = serversIn(incident);
+  const tags = servers.length > 4 ? formatCount(servers.length, 'server') : servers.map(({tag}) => tag).join(' ');
   const heading = html('span', {class: 'when'}, [
     html('b', {}, formatTime(incident.from)), length >= 100 && muted(formatDuration(length)), tags && muted(tags), severityLabel(incident),
   ]);
@@ -99,10 +102,10 @@ export function addEvidenceToIncidents(): void {
 function contentsOf(subject: Timed<Subject>, members: Lists): Content {
   const counts = listNames.filter((name) => members[name].length > 0).map((name) => formatCount(members[name].length, name.slice(0, -1)));
   const held = counts.length > 0 ? `Below: its ${formatList(counts)}.` : 'It has no request and no record of its own.';
-  const counted = subject.requests ? members.stalls.length : everyOf(members).length;
+  const counted = members.stalls.length || everyOf(members).length;
   if (!listNames.some(isSample) || (counted >= subject.count && members.requests.length >= (subject.requests ?? 0))) return [held];
   const command = `klogtrace report --since ${formatInstant(subject.from)} --until ${formatInstant(subject.to + 1)} --html part.html LOG...`;
-  return [`This page has room for ${formatList(counts) || 'none'} of it. For the rest: `, copyable(command, 'the command')];
+  return [`The log is long, so this page holds only ${formatList(counts) || 'its summary'}. For all of it: `, copyable(command, 'the command')];
 }
 
 function longestOf({trace_id = ''}: Subject): Node | undefined {
