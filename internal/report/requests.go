@@ -24,8 +24,6 @@ type Request struct {
 	Name      string    `json:"name"`
 	Path      string    `json:"path"`
 	Client    string    `json:"client"`
-	User      string    `json:"user,omitempty"`
-	Status    int       `json:"status,omitempty"`
 	Start     time.Time `json:"start"`
 	Duration  Millis    `json:"duration_ms"`
 	Cause     string    `json:"cause"`
@@ -42,6 +40,8 @@ type Trace struct {
 	Number int64 `json:"number,omitempty"`
 	// Object is what it was about: a namespace and name, a webhook, or a key in etcd.
 	Object        string            `json:"object,omitempty"`
+	User          string            `json:"user,omitempty"`
+	Status        int               `json:"status,omitempty"`
 	UserAgent     string            `json:"user_agent,omitempty"`
 	ClientAddress string            `json:"client_address,omitempty"`
 	PriorityLevel string            `json:"priority_level,omitempty"`
@@ -116,7 +116,6 @@ func newRequest(s *server, t *model.Trace, one *Tally) Request {
 	}
 	if r := t.WholeRequest(); r != nil {
 		request.Path, request.Client = keep(r.Path, maxMessage), keep(r.Client(), maxName)
-		request.User, request.Status = keep(r.User, maxName), r.Status
 	}
 	if failure := failureOf(t); failure != nil {
 		request.ErrorType = string(failure.Type)
@@ -134,6 +133,7 @@ func newTrace(s *server, t *model.Trace, one *Tally) *Trace {
 		trace.roots = append(trace.roots, other.Root().ID)
 	}
 	if r := t.WholeRequest(); r != nil {
+		trace.User, trace.Status = keep(r.User, maxName), r.Status
 		trace.UserAgent, trace.ClientAddress = keep(r.UserAgent, maxName), keep(r.ClientAddress, maxName)
 		trace.PriorityLevel, trace.Lease = keep(r.PriorityLevel, maxName), r.Lease
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp/attr"
@@ -140,8 +141,11 @@ func (l *attributeList) PutStr(key, value string) {
 	if l.cost >= l.budget {
 		l.isCut = true
 	} else if key != attr.Part {
-		// A key is a constant or a copy, and so keeps no block alive.
-		pair := [2]string{clean(key, maxName), keep(value, maxMessage)}
+		// Only the key of a field comes from the log. It is a copy, and so keeps no block alive.
+		if strings.HasPrefix(key, attr.FieldPrefix) {
+			key = clean(key, maxName)
+		}
+		pair := [2]string{key, keep(value, maxMessage)}
 		l.pairs = append(l.pairs, pair)
 		l.cost += attributeCost + len(pair[0]) + len(pair[1])
 	}
