@@ -1,0 +1,46 @@
+package apiserverlogreceiver
+
+import (
+	"bytes"
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component/componenttest"
+	"go.opentelemetry.io/collector/consumer/consumertest"
+	"go.opentelemetry.io/collector/receiver/receivertest"
+
+	"github.com/klogtrace/klogtrace/internal/logtest"
+)
+
+// BenchmarkReadAFile takes the field logs from a file to both pipelines.
+func BenchmarkReadAFile(b *testing.B) {
+	var log []byte
+	for _, name := range logtest.Names(b, "field/*.log") {
+		log = append(log, logtest.Read(b, name)...)
+	}
+	log = bytes.Repeat(log, 100)
+	factory, config := NewFactory(), createDefaultConfig().(*Config)
+	config.Include, config.StartAt, config.PollInterval = []string{logtest.Write(b, b.TempDir(), "apiserver.log", log)}, "beginning", time.Millisecond
+	b.SetBytes(int64(len(log)))
+	b.ReportAllocs()
+	for b.Loop() {
+		r, err := newReceiver(receivertest.NewNopSettings(factory.Type()), config)
+		require.NoError(b, err)
+		r.delivery.nextTraces, r.delivery.nextLogs = consumertest.NewNop(), consumertest.NewNop()
+		unread, done := len(log), make(chan struct{}, 1)
+		r.tailer.consume = func(ctx context.Context, path string, tokens [][]byte) {
+			r.consume(ctx, path, tokens)
+			for _, token := range tokens {
+				unread -= len(token)
+			}
+			if unread < readSize {
+				signal(done)
+			}
+		}
+		require.NoError(b, r.Start(b.Context(), componenttest.NewNopHost()))
+		<-done
+		require.NoError(b, r.Shutdown(b.Context()))
+	}
+}
