@@ -107,7 +107,7 @@ func (c *converter) consume(ctx context.Context, logs plog.Logs) (err error) {
 	for i := range c.lanes {
 		if len(byLane[i]) > 0 {
 			c.lanes[i].mu.Lock()
-			defer c.lanes[i].mu.Unlock() //nolint:gocritic // See above.
+			defer c.lanes[i].mu.Unlock()
 			err = errors.Join(err, c.lanes[i].convert(ctx, byLane[i]))
 		}
 	}

@@ -14,13 +14,18 @@ import (
 	"github.com/klogtrace/klogtrace/internal/logtest"
 )
 
-// BenchmarkReadAFile takes the field logs from a file to both pipelines.
-func BenchmarkReadAFile(b *testing.B) {
+func BenchmarkBlocks(b *testing.B) { benchmarkFile(b, "field/*.log") }
+
+func BenchmarkAuditLog(b *testing.B) { benchmarkFile(b, "incidents/v1.33-default/logs/audit.log.gz") }
+
+// benchmarkFile takes about 20 MB of some sample logs from a file to both pipelines.
+func benchmarkFile(b *testing.B, pattern string) {
+	b.Helper()
 	var log []byte
-	for _, name := range logtest.Names(b, "field/*.log") {
+	for _, name := range logtest.Names(b, pattern) {
 		log = append(log, logtest.Read(b, name)...)
 	}
-	log = bytes.Repeat(log, 100)
+	log = bytes.Repeat(log, 1+20e6/len(log))
 	factory, config := NewFactory(), createDefaultConfig().(*Config)
 	config.Include, config.StartAt, config.PollInterval = []string{logtest.Write(b, b.TempDir(), "apiserver.log", log)}, "beginning", time.Millisecond
 	b.SetBytes(int64(len(log)))

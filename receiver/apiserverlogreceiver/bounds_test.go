@@ -30,9 +30,9 @@ func blocks(first, count int) string {
 }
 
 // largeBlock returns a block with so many steps of half a megabyte.
-func largeBlock(number, steps int) string {
+func largeBlock(steps int) string {
 	step := `---"a" k:` + strings.Repeat("x", 500_000) + " 1ms (11:00:00.001)"
-	return logtest.Block(number, 0, 600, `"Get"`, slices.Repeat([]string{step}, steps)...)
+	return logtest.Block(1, 0, 600, `"Get"`, slices.Repeat([]string{step}, steps)...)
 }
 
 func longLine(size int) string {
@@ -46,8 +46,8 @@ func TestABacklogAfterALongEntryArrives(t *testing.T) {
 		spans int
 	}{
 		"a line over the limit": {longLine(2_200_000), 0},
-		"a legal block":         {largeBlock(1, 3), 4},
-		"a block over a batch":  {largeBlock(1, 14), 15},
+		"a legal block":         {largeBlock(3), 4},
+		"a block over a batch":  {largeBlock(14), 15},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			f := newFixture(t)
@@ -73,7 +73,7 @@ func TestAnOutageHoldsLittleOfABacklog(t *testing.T) {
 		spans int
 	}{
 		"small entries": {strings.Repeat("I0310 11:00:05.000000 1 a.go:1] "+strings.Repeat("x", 1000)+"\n", 2000), 0},
-		"large entries": {strings.Repeat(largeBlock(1, 1), 4), 8},
+		"large entries": {strings.Repeat(largeBlock(1), 4), 8},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			f := newFixture(t)
@@ -106,7 +106,7 @@ func TestMoreFilesThanAreOpenAtOnce(t *testing.T) {
 }
 
 func TestALongEntryInSmallPiecesIsLookedAtInLinearTime(t *testing.T) {
-	text, looked := largeBlock(1, 8), 0
+	text, looked := largeBlock(8), 0
 	split := splitAt(func(data []byte, atEOF bool) int {
 		looked += len(data)
 		return stream.Cut(data, atEOF)
