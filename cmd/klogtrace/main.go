@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -42,9 +43,15 @@ var errReported = failure{errors.New("failed")}
 // errFound ends a run that found what --fail-on names.
 var errFound = errors.New("found what --fail-on names")
 
+// softMemoryLimit makes the garbage collector work harder, rather than let the heap grow to twice what is in use.
+const softMemoryLimit = 80 << 20
+
 func main() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A read from a pipe does not heed the context, so a second signal must be able to kill.
+	// After a signal, what a pipe gave is still written. That can take long, so a second signal must be able to kill.
 	context.AfterFunc(ctx, stop)
 	code := run(ctx, os.Args[1:], &environment{os.Stdin, os.Stdout, os.Stderr, os.Getenv, time.Now})
 	stop()
