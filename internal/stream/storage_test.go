@@ -255,3 +255,13 @@ func FuzzStorage(f *testing.F) {
 		}
 	})
 }
+
+func TestASilentEtcdIsCovered(t *testing.T) {
+	decoder, out := stream.NewDecoder(logtest.Options(t, stream.Settings{}), envelope.FromPath("apiserver.log")), &model.Batch{}
+	decoder.Decode([]byte(zap("info", 1, "compact tree index", "")+"\n"+zap("info", 9, "storing new hash", "")), out)
+	decoder.Finish(out)
+	assert.Empty(t, out.Events)
+	require.Len(t, out.Coverage, 1)
+	covered := out.Coverage[0]
+	assert.Equal(t, []string{"etcd", "2026-03-10 10:00:01", "2026-03-10 10:00:09"}, []string{covered.Server.Service, stamp(covered.First), stamp(covered.Last)})
+}
