@@ -268,7 +268,7 @@ func TestNoBodyComesOut(t *testing.T) {
 	requireNoBody := func(name, log string) {
 		t.Helper()
 		out := logtest.Output(t, stream.Settings{MinSeverity: "info"}, []byte(log))
-		require.False(t, strings.Contains(fmt.Sprint(logtest.Of(out)), logtest.BodyMark), name)
+		require.NotContains(t, fmt.Sprint(logtest.Of(out)), logtest.BodyMark, name)
 	}
 	r := sample(t, "cases/audit-after-error.log")
 	require.Len(t, r.Records, 1)

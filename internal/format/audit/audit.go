@@ -123,7 +123,10 @@ func Items(list []byte) iter.Seq[[]byte] {
 			// The key is a part of the list, so its capacity tells where it stands.
 			_, array, _ = bytes.Cut(list[cap(list)-cap(members.Key):], []byte(":"))
 		}
-		for it := jsonscan.Iterate(bytes.TrimSpace(array)); it.Next() && yield(it.Value); {
+		for it := jsonscan.Iterate(bytes.TrimSpace(array)); it.Next(); {
+			if !yield(it.Value) {
+				return
+			}
 		}
 	}
 }

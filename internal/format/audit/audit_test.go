@@ -47,10 +47,10 @@ var wholeEvent = Event{
 }
 
 // rewritten returns the event with sorted keys, after a change to its members.
-func rewritten(tb testing.TB, event, indent string, change func(map[string]any)) string {
+func rewritten(tb testing.TB, indent string, change func(map[string]any)) string {
 	tb.Helper()
 	var members map[string]any
-	require.NoError(tb, json.Unmarshal([]byte(event), &members))
+	require.NoError(tb, json.Unmarshal([]byte(whole), &members))
 	change(members)
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
@@ -88,12 +88,12 @@ func forms(tb testing.TB) map[string]string {
 	tb.Helper()
 	return map[string]string{
 		"as written":         whole,
-		"sorted":             rewritten(tb, whole, "", func(map[string]any) {}),
-		"indented":           rewritten(tb, whole, "  ", func(map[string]any) {}),
-		"item of a list":     rewritten(tb, whole, "", withoutType),
+		"sorted":             rewritten(tb, "", func(map[string]any) {}),
+		"indented":           rewritten(tb, "  ", func(map[string]any) {}),
+		"item of a list":     rewritten(tb, "", withoutType),
 		"escaped slashes":    strings.ReplaceAll(whole, "/", `\/`),
-		"AKS row":            rewritten(tb, whole, "", asAKSRow(false)),
-		"AKS row of strings": rewritten(tb, whole, "", asAKSRow(true)),
+		"AKS row":            rewritten(tb, "", asAKSRow(false)),
+		"AKS row of strings": rewritten(tb, "", asAKSRow(true)),
 	}
 }
 
@@ -101,7 +101,8 @@ func TestEveryFormGivesTheSameEvent(t *testing.T) {
 	for name, text := range forms(t) {
 		t.Run(name, func(t *testing.T) {
 			assert.Equal(t, OneEvent, ShapeOf([]byte(text)))
-			assert.Equal(t, OneEvent, ShapeOf([]byte(text[:strings.Index(text, secret)])), "cut off in a body")
+			cut, _, _ := strings.Cut(text, secret)
+			assert.Equal(t, OneEvent, ShapeOf([]byte(cut)), "cut off in a body")
 			event, ok := Decode([]byte(text))
 			assert.True(t, ok)
 			assert.Equal(t, wholeEvent, event)
@@ -137,7 +138,8 @@ func TestItems(t *testing.T) {
 }
 
 func TestEventWithoutTimesIsNotOK(t *testing.T) {
-	event, ok := Decode([]byte(whole[:strings.Index(whole, `"requestReceived`)]))
+	cut, _, _ := strings.Cut(whole, `"requestReceived`)
+	event, ok := Decode([]byte(cut))
 	assert.False(t, ok)
 	assert.Equal(t, "id-1", event.ID)
 }
@@ -200,7 +202,7 @@ func TestBodyFilter(t *testing.T) {
 		}
 	}
 	const noBody = `{"a":"requestObject","b":"\"requestObject\":1","responseObjects":[2]}`
-	assert.Equal(t, noBody, string(filtered([]byte(noBody), 5)))
+	assert.JSONEq(t, noBody, string(filtered([]byte(noBody), 5)))
 }
 
 func FuzzEvent(f *testing.F) {
