@@ -51,6 +51,9 @@ func BenchmarkConsumeLogs(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		for _, message := range messages {
+			// The same message twice would be a retry, which is not decoded.
+			first := message.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(0)
+			first.SetObservedTimestamp(first.ObservedTimestamp() + 1)
 			require.NoError(b, toTraces.ConsumeLogs(b.Context(), message))
 			require.NoError(b, toLogs.ConsumeLogs(b.Context(), message))
 		}
