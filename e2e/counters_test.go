@@ -100,21 +100,21 @@ func TestRefusalsDoNotInflateCounts(t *testing.T) {
 }
 
 func TestAlertSeriesSurviveMadeUpLabels(t *testing.T) {
-	const forged, real = 1100, 10
+	const forged, genuine = 1100, 10
 	var text strings.Builder
 	for i := range forged {
 		accept := fmt.Sprintf("*/*,audit-id:x,client:192.0.2.1,protocol:HTTP/2.0,resource:made-up-%d,scope:resource,url:/x,user-agent:x", i)
 		text.WriteString(slowCreate(i, accept, "other.example.com"))
 	}
-	for i := range real {
+	for i := range genuine {
 		text.WriteString(slowCreate(forged+i, "*/*", "slow.example.com"))
 	}
 	log := logtest.Write(t, t.TempDir(), "apiserver.log", []byte(text.String()))
 
-	page := startMetrics(t, log).waitFor(map[string]int{slowRequests: forged + real, latencyCauses: forged + real})
+	page := startMetrics(t, log).waitFor(map[string]int{slowRequests: forged + genuine, latencyCauses: forged + genuine})
 	assert.LessOrEqual(t, len(page[slowRequests]), 1001)
 	assert.Len(t, page[latencyCauses], 2)
-	assert.Equal(t, map[string]int{"webhook other.example.com": forged, "webhook slow.example.com": real}, sumBy(page[latencyCauses], "cause", "webhook"))
+	assert.Equal(t, map[string]int{"webhook other.example.com": forged, "webhook slow.example.com": genuine}, sumBy(page[latencyCauses], "cause", "webhook"))
 }
 
 // The files of one log are read side by side, so their deltas reach one series out of order.

@@ -91,12 +91,12 @@ func (n imageNode) start(name string) *harness.Container {
 
 func TestImage(t *testing.T) {
 	n := newImageNode(t)
-	t.Run("programs", func(t *testing.T) { testImagePrograms(t, n) })
-	t.Run("DaemonSet", func(t *testing.T) { testImageAsDaemonSet(t, n) })
+	t.Run("programs", n.testPrograms)
+	t.Run("DaemonSet", n.testDaemonSet)
 }
 
-// testImagePrograms runs as the image's own user, who is not root.
-func testImagePrograms(t *testing.T, n imageNode) {
+// testPrograms runs as the image's own user, who is not root.
+func (n imageNode) testPrograms(t *testing.T) {
 	n.t = t
 	name := n.buildah("from", "--pull-never", imageName)
 	for _, program := range []string{"klogtrace", "otelcol-klogtrace"} {
@@ -110,8 +110,8 @@ func testImagePrograms(t *testing.T, n imageNode) {
 	assert.Len(t, withoutStalls(logtest.ParseJSONLines(t, written)).Spans, 172)
 }
 
-// testImageAsDaemonSet begins with the configuration of release 0.1.0, and upgrades it.
-func testImageAsDaemonSet(t *testing.T, n imageNode) {
+// testDaemonSet begins with the configuration of release 0.1.0, and upgrades it.
+func (n imageNode) testDaemonSet(t *testing.T) {
 	n.t = t
 	sink, settings, files := harness.NewSink(t), n.configMap(t, "klogtrace-settings"), n.configMap(t, "klogtrace-config")
 	settings["OTLP_ENDPOINT"], settings["OTLP_INSECURE"] = sink.Address, "true"

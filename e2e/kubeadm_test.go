@@ -121,6 +121,6 @@ func TestAuditPolicy(t *testing.T) {
 		require.Len(t, events, 1)
 		assert.Equal(t, []string{"Metadata", "ResponseComplete"}, events[0][1:])
 	}
-	assert.False(t, strings.Contains(text, watch.auditID), "a watch was logged")
-	assert.False(t, strings.Contains(text, "key-in-the-body"), "a body was logged")
+	assert.NotContains(t, text, watch.auditID, "a watch was logged")
+	assert.NotContains(t, text, "key-in-the-body", "a body was logged")
 }

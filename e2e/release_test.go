@@ -56,7 +56,7 @@ func TestReleaseArchives(t *testing.T) {
 	stdout, _ := harness.Cmd("./klogtrace", "convert", "apiserver.log").In(elsewhere).Run(t)
 	assert.Len(t, withoutStalls(logtest.ParseJSONLines(t, []byte(stdout))).Spans, 172)
 	scopeVersion := `"version":"` + release + `"`
-	assert.True(t, strings.Contains(stdout, scopeVersion), "the command's scope has another version")
+	assert.Contains(t, stdout, scopeVersion)
 
 	config = harness.LoadConfig(t, "examples/file.yaml")
 	collector := harness.StartDistribution(t, filepath.Join(elsewhere, "otelcol-klogtrace"), config, harness.Env{"APISERVER_LOG": log, "OUTPUT_DIR": elsewhere})
