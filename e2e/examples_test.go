@@ -106,5 +106,10 @@ func TestRedactExample(t *testing.T) {
 		require.Equal(t, "redacted", record.Body)
 	}
 	assert.Equal(t, len(plain.Where("apiserver.lease.kind", "leader_election")), len(redacted.Where("apiserver.lease.kind", "leader_election")))
-	assert.Equal(t, len(plain.Where("apiserver.latency.cause", "webhook")), len(redacted.Where("apiserver.latency.cause", "webhook")))
+	// Only blocks can be compared: a collector judges a request line before it has seen a later block.
+	heldByWebhook := func(r logtest.Result) int {
+		return len(logtest.Result{Spans: r.Where("apiserver.request.source", "block")}.Where("apiserver.latency.cause", "webhook"))
+	}
+	assert.Positive(t, heldByWebhook(plain))
+	assert.Equal(t, heldByWebhook(plain), heldByWebhook(redacted))
 }
