@@ -51,6 +51,10 @@ type piece struct {
 	err  error
 }
 
+func alreadyOpen(r io.Reader) func() (io.ReadCloser, error) {
+	return func() (io.ReadCloser, error) { return io.NopCloser(r), nil }
+}
+
 // pump runs on a goroutine of its own, which a read that never returns leaves behind.
 func pump(open func() (io.ReadCloser, error), pieces chan<- piece, failed <-chan struct{}) {
 	r, err := open()
@@ -170,7 +174,7 @@ func (p *pipe) rewind(keepRecording bool) {
 func CopyPipe(ctx context.Context, w io.Writer, r io.Reader) (size int64, isInterrupted bool, err error) {
 	pieces, done := make(chan piece, piecesAhead), make(chan struct{})
 	defer close(done)
-	go pump(func() (io.ReadCloser, error) { return io.NopCloser(r), nil }, pieces, done)
+	go pump(alreadyOpen(r), pieces, done)
 	p := &pipe{interrupt: ctx.Done(), pieces: pieces}
 	size, err = io.Copy(w, p)
 	return size, p.isInterrupted, err
@@ -179,7 +183,7 @@ func CopyPipe(ctx context.Context, w io.Writer, r io.Reader) (size int64, isInte
 func (l *savedLog) startPipe() {
 	open := l.parts[0].open
 	if l.parts[0].Path == StdinName {
-		open = func() (io.ReadCloser, error) { return io.NopCloser(l.reading.Stdin), nil }
+		open = alreadyOpen(l.reading.Stdin)
 	}
 	pieces := make(chan piece, piecesAhead)
 	l.pipe.pieces, l.pipe.failed, l.pipe.recorded = pieces, l.ctx.Done(), &bytes.Buffer{}
