@@ -1,6 +1,7 @@
 package diagnosis_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -91,6 +92,61 @@ func visiblePart(f fault, roots []logtest.Span) (visible time.Duration) {
 	return visible
 }
 
+// trueCauses holds what can be said of a request that a fault held up for most of its time.
+var trueCauses = map[string][]string{
+	"etcd-stall": {"storage"}, "etcd-down": {"storage"}, "kms-slow-decrypt": {"encryption"},
+	"slow-client-read": {"response_write"}, "slow-client-body": {"request_read"},
+	"client-disconnect": {"response_write", "webhook"}, "conversion-webhook": {"webhook"},
+}
+
+// wrongCauses judges every request that has a cause. During a fault it must be
+// that fault's. At other times nothing says what is right, so the request must
+// at least have a step or a call that shows it: anything else is a guess.
+func wrongCauses(result logtest.Result, faults []fault) (wrong []string) {
+	for _, request := range result.Roots() {
+		given, _ := request.Attributes[cause].(string)
+		if request.Kind != ptrace.SpanKindServer || given == "unknown" {
+			continue
+		}
+		var allowed []string
+		for _, f := range faults {
+			if f.overlap(request) > request.Duration()/2 {
+				allowed = append(allowed, trueCauses[f.Kind]...)
+				if strings.HasPrefix(f.Kind, "webhook-") {
+					allowed = append(allowed, "webhook")
+				}
+			}
+		}
+		if !slices.Contains(allowed, given) && (len(allowed) > 0 || !isShown(result, request)) {
+			wrong = append(wrong, fmt.Sprintf("%s at %s is %s (%v), not %v", request.Name, request.Start.Format(time.StampMilli), given, request.Attributes[detail], allowed))
+		}
+	}
+	return wrong
+}
+
+// isShown reports whether the evidence that a verdict names is there: a step
+// of the request or of one of its calls, or a stall that it waited in.
+func isShown(result logtest.Result, request logtest.Span) bool {
+	evidence, _ := request.Attributes[detail].(string)
+	return slices.ContainsFunc(result.Spans, func(s logtest.Span) bool {
+		if s.Name == stallName {
+			return strings.HasPrefix(evidence, "other requests waited") && slices.Contains(s.Links, request.ID)
+		}
+		isOwn := s.TraceID == request.TraceID || slices.Contains(request.Links, cmp.Or(s.Parent, s.ID))
+		return isOwn && s.Name == strings.TrimPrefix(evidence, "after ")
+	})
+}
+
+func TestAGuessFailsTheScore(t *testing.T) {
+	for _, run := range []string{"v1.17", "v1.22", "v1.29", "v1.34-v2"} {
+		result := diagnoseFile(t, "captured/"+run+"/apiserver.log.gz")
+		for _, request := range result.Where(cause, "unknown") {
+			request.Attributes[cause] = "storage"
+		}
+		assert.NotEmpty(t, wrongCauses(result, logtest.ReadJSONLines[fault](t, "captured/"+run+"/faults.jsonl.gz")), run)
+	}
+}
+
 func TestCausesAgainstInjectedFaults(t *testing.T) {
 	for _, name := range logtest.Names(t, "captured/*/faults.jsonl.gz") {
 		run := path.Base(path.Dir(name))
@@ -144,6 +200,7 @@ func TestCausesAgainstInjectedFaults(t *testing.T) {
 		require.Positive(t, webhook.all+storage.all, run)
 		assert.GreaterOrEqual(t, 100*webhook.right, wantWebhook*webhook.all, "%s: webhook", run)
 		assert.GreaterOrEqual(t, 100*storage.right, wantStorage*storage.all, "%s: storage", run)
-		assert.LessOrEqual(t, float64(webhook.wrong+storage.wrong), 0.03*float64(webhook.all+storage.all), run)
+		assert.Zero(t, webhook.wrong+storage.wrong, run)
+		assert.Empty(t, wrongCauses(result, logtest.ReadJSONLines[fault](t, name)), run)
 	}
 }

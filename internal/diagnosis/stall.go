@@ -51,6 +51,9 @@ func (g *group) stall(unsureWaits []wait) *model.Stall {
 		return nil
 	}
 	countRequests(found, waits)
+	if g.moreRequests > 0 {
+		found.Requests, found.End = found.Requests+g.moreRequests, g.End
+	}
 	if found.Requests < 2 {
 		return nil
 	}

@@ -23,10 +23,10 @@ const (
 	// minOverlap is how long two waits must overlap to belong to one stall. A client
 	// that gets its answer asks again at once, and may meet the next stall.
 	minOverlap = 100 * time.Millisecond
-	// A group that reaches either limit is closed, so that a server that is
-	// slow all day still reports stalls.
+	// A group that is this long is closed, so that a server that is slow all day still reports stalls.
 	maxStallLength = 5 * time.Minute
-	maxWaits       = 10_000
+	// maxWaits bounds each list of waits. A group only counts the requests past it.
+	maxWaits = 10_000
 )
 
 // stallFinder groups one run's waits. Waits are first put in the order of
@@ -52,6 +52,8 @@ type group struct {
 	// answered is the latest moment at which storage replied to one of them.
 	answered time.Duration
 	waits    []wait
+	// moreRequests is how many requests there are beside those of waits.
+	moreRequests int
 }
 
 func compareWaits(a, b wait) int {
@@ -116,6 +118,7 @@ func (f *stallFinder) join(w wait) {
 			return false
 		}
 		joined.Interval, joined.answered = joined.Union(g.Interval), max(joined.answered, g.answered)
+		joined.moreRequests += g.moreRequests
 		if len(g.waits) > len(joined.waits) {
 			g.waits, joined.waits = joined.waits, g.waits
 		}
@@ -125,7 +128,11 @@ func (f *stallFinder) join(w wait) {
 	if joined.waits == nil {
 		joined.waits, f.spare = f.spare[:0], nil
 	}
-	joined.waits = append(joined.waits, w)
+	if len(joined.waits) < maxWaits {
+		joined.waits = append(joined.waits, w)
+	} else if w.isRequest && w.isFirst {
+		joined.moreRequests++
+	}
 	f.groups = append(f.groups, joined)
 }
 
@@ -160,7 +167,7 @@ func (g *group) endsAnswered() bool { return g.answered >= g.End-holdAnswered/2 
 
 func (g *group) deadline() time.Duration {
 	switch {
-	case g.Length() >= maxStallLength || len(g.waits) >= maxWaits:
+	case g.Length() >= maxStallLength:
 		return g.End - 1
 	case g.endsAnswered():
 		return g.End + holdAnswered

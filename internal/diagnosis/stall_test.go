@@ -95,6 +95,14 @@ func TestLinksAndStateAreBounded(t *testing.T) {
 	assert.Equal(t, int64(300), stall.Attributes["apiserver.stall.requests"])
 	assert.Len(t, stall.Links, diagnosis.MaxStallLinks)
 
+	blocks = nil
+	for i := range 12_000 {
+		blocks = append(blocks, logtest.SlowGet(i, 0, 4000+i/100))
+	}
+	stalls := diagnose(t, blocks...).Named(stallName)
+	require.Len(t, stalls, 1)
+	assert.Equal(t, int64(12_000), stalls[0].Attributes["apiserver.stall.requests"])
+
 	// An hour without relief comes out in pieces, as it goes.
 	blocks = nil
 	for i := range 3600 {

@@ -42,7 +42,9 @@ type wait struct {
 	answered  bool
 	isRequest bool
 	isList    bool
-	lease     leaseName
+	// isFirst is false for a second wait of one trace.
+	isFirst bool
+	lease   leaseName
 	// calls are the blocks of the request's own calls, whose waits are the same as this one.
 	calls []model.Ref
 }
@@ -50,7 +52,7 @@ type wait struct {
 type leaseName struct{ namespace, name string }
 
 func newWait(t *model.Trace, ref model.Ref, during model.Interval, how evidence) wait {
-	w := wait{Interval: during, ref: ref, printed: t.Root().End, evidence: how, isRequest: t.Request != nil, isList: t.IsList}
+	w := wait{Interval: during, ref: ref, printed: t.Root().End, evidence: how, isRequest: t.Request != nil, isList: t.IsList, isFirst: true}
 	if t.Request != nil && t.Request.Lease != "" {
 		w.lease = leaseName{strings.Clone(t.Request.Namespace), strings.Clone(t.Request.Name)}
 	}
@@ -62,7 +64,7 @@ func (r *run) addWaits(t *model.Trace, ref model.Ref, stretches []claim, calls [
 	for i := range stretches {
 		if stretch := &stretches[i]; stretch.cause == model.CauseStorage && stretch.Length() >= minWait {
 			w := newWait(t, ref, stretch.Interval, shown)
-			w.answered, w.calls = stretch.answered, calls
+			w.answered, w.calls, w.isFirst = stretch.answered, calls, !added
 			r.waits.add(&w)
 			r.stalls.add(w)
 			added = true
