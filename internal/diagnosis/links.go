@@ -29,7 +29,7 @@ var followsFrom = map[trouble.Kind][]trouble.Kind{
 	trouble.StorageStall:       {trouble.HeavyClient},
 	trouble.EtcdFailure:        {trouble.StorageStall, trouble.ServerPaused, trouble.StorageFull},
 	trouble.LeaderElectionLost: outages,
-	trouble.LeaseFailure:       append([]trouble.Kind{trouble.WebhookFailedClosed}, outages...),
+	trouble.LeaseFailure:       slices.Concat([]trouble.Kind{trouble.WebhookFailedClosed}, outages, []trouble.Kind{trouble.LeaderElectionLost}),
 	trouble.RequestTimeout:     outages,
 	trouble.WatchCacheFailure:  append([]trouble.Kind{trouble.EncryptionFailure, trouble.ConversionFailed}, outages...),
 	trouble.ServerErrors:       append(slices.Clone(outages), trouble.EncryptionFailure, trouble.WebhookFailedClosed, trouble.ConversionFailed),
@@ -145,6 +145,9 @@ func explains(cause, effect *model.Incident) bool {
 	case cause.Kind == trouble.Restart:
 		// The server was down before it started, and is not ready at once.
 		during = model.Interval{Start: cause.Start - renewDeadline, End: cause.End + time.Second}
+	case cause.Kind == trouble.LeaderElectionLost && effect.Kind == trouble.LeaseFailure:
+		// The failed renewals are part of the loss.
+		return effect.Overlap(model.Interval{Start: cause.Start - renewDeadline, End: cause.End}) >= 0 && cause.Servers[0].Key() == effect.Servers[0].Key()
 	case cause.Kind == trouble.EtcdFailure && cause.ErrorTypes[string(model.ErrTooLarge)] == cause.Count:
 		return effect.Kind == trouble.ServerErrors && effect.ErrorTypes[string(model.ErrTooLarge)] > 0
 	}

@@ -23,9 +23,11 @@ const (
 
 	// A starved server leaves many short holes, and runs only for moments in between.
 	minStarvedHole = 100 * time.Millisecond
-	maxStarvedRun  = 30 * time.Millisecond
+	maxStarvedRun  = 40 * time.Millisecond
 	minStarvation  = 2 * time.Second
-	minPileUps     = 4
+	// Chance rarely gives this many pile-ups, with this many requests in them.
+	minPileUps = 4
+	minPiledUp = 16
 )
 
 // tick is what a log shows of one tickLength in which its server did anything.
@@ -171,7 +173,8 @@ func (s *starvation) add(silence model.Interval, next tick, inFlightUntil model.
 		if s.Length() == 0 {
 			s.Start -= tickLength
 		}
-		isStarved = s.Length() >= minStarvation && s.pileUps >= minPileUps && 4*s.piledUp >= 3*s.arrivals && s.heldUp > s.Length()/2
+		isStarved = s.Length() >= minStarvation && s.pileUps >= minPileUps && s.piledUp >= minPiledUp &&
+			4*s.piledUp >= 3*s.arrivals && s.heldUp > s.Length()/2
 	}
 	s.run.End, s.runArrivals, s.runClients = next.at+tickLength, s.runArrivals+next.arrivals, s.runClients|next.clients
 	return isStarved

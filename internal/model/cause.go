@@ -86,7 +86,7 @@ var Causes = [...]CauseInfo{
 	},
 	{
 		Name: CauseUnknown, Sentence: "did not show where the time went",
-		Advice: "Check the server's CPU for that time. At -v=4 a block prints every step.",
+		Advice: "Check the server's CPU for that time. At -v=3 it logs the time in its queues and in authentication, and at -v=4 a block prints every step.",
 		Colour: "#737c89", DarkColour: "#939cab", Shape: "M0-5.5 5.5 0 0 5.5-5.5 0Z",
 	},
 }

@@ -205,7 +205,7 @@ func slowRequestsClause(i *model.Incident, names string) string {
 // shortName returns what to call a server in a sentence: its pod or host, or its file without folder and ending.
 func shortName(s *model.Server) string {
 	file, _, _ := strings.Cut(path.Base(strings.ReplaceAll(s.Instance, `\`, "/")), ".log")
-	if s.IsStorage() && !strings.Contains(file, s.Service) {
+	if s.IsStorage() && (s.Container != "" || !strings.Contains(file, s.Service)) {
 		file = s.Service // The file is another program's too.
 	}
 	return clean(cmp.Or(s.Pod, s.Host, file), maxName)

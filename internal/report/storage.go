@@ -44,7 +44,7 @@ func workClause(work *model.Work) string {
 	case model.WorkElection:
 		return "etcd elected a new leader"
 	}
-	return fmt.Sprintf("%s took %s for one request", member, length)
+	return fmt.Sprintf("one request took %s on %s", length, member)
 }
 
 func (b *Builder) stopClause(i *model.Incident) string {
