@@ -113,5 +113,4 @@ func (s *suite) webhooks(t *testing.T) {
 	assert.Contains(t, page.text("#records td.message"), reason)
 	page.click("#records a")
 	assert.Contains(t, page.text("#message"), reason)
-
 }

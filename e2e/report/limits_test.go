@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -33,7 +34,8 @@ func (s *suite) largeLog(t *testing.T) {
 		// The later stalls are the shorter, so that the longest end early.
 		writeBlock(log, i+1, start, time.Duration(9000-stall/5)*time.Millisecond, fmt.Sprint("user-agent:client-", i))
 	}
-	page := s.open(t, logtest.Write(t, t.TempDir(), "apiserver.log", log.Bytes()))
+	path := logtest.Write(t, t.TempDir(), "apiserver.log", log.Bytes())
+	page := s.open(t, path)
 	assert.Contains(t, page.text("#capped"), "3,000 of 100,066 requests")
 	assert.Contains(t, strings.Join(page.texts("#grids p"), " "), "counts may be too low")
 	// The size of the page is what keeps it quick, and unlike time it does not depend on the machine.
@@ -49,11 +51,26 @@ func (s *suite) largeLog(t *testing.T) {
 	assert.Empty(t, page.texts("#chosen code"))
 
 	page.visit("show=finding-4")
-	assert.Contains(t, page.text("#chosen code"), "klogtrace report --since 2026-07-22T", "the lesser stalls are not all there")
+	assert.Contains(t, page.text("#chosen .contents"), "this page holds only", "the lesser stalls are too many")
+	page.visit("show=incident-900")
+	assert.Contains(t, page.text("#chosen .contents"), "this page holds only")
+	assert.Contains(t, s.run(t, page.text("#chosen code"), path), "4 slow requests")
 
 	const missing = "0000c351000040008000000000000000"
 	page.visit("open=" + missing)
 	assert.Equal(t, "klogtrace show "+missing+" LOG...", page.text("#detail code"))
+	assert.Contains(t, s.run(t, page.text("#detail code"), path), "pod-50001")
+}
+
+// run runs a command that the page gives, and returns its output.
+func (s *suite) run(t *testing.T, line, log string) string {
+	t.Helper()
+	args := strings.Fields(line)
+	command := exec.Command(s.program, append(args[1:len(args)-1], log)...)
+	command.Dir = t.TempDir()
+	output, err := command.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return string(output)
 }
 
 func (s *suite) size(t *testing.T) {

@@ -939,8 +939,8 @@ ${trace.path || (trace.object ?? "")}`;
     const command = `klogtrace report --since ${formatInstant(subject.from)} --until ${formatInstant(subject.to + 1)} --html part.html LOG...`;
     return [`The log is long, so this page holds only ${formatList(counts) || "its summary"}. For all of it: `, copyable(command, "the command")];
   }
-  function longestOf({ trace_id = "" }) {
-    if (stallById.has(trace_id)) return subjectLink(trace_id, "Show the longest stall");
+  function longestOf({ trace_id = "", count }) {
+    if (stallById.has(trace_id) && count > 1) return subjectLink(trace_id, "Show the longest stall");
     return traceById.has(trace_id) ? link({ open: trace_id }, "Open the slowest") : void 0;
   }
   function relativesOf({ id }) {

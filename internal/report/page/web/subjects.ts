@@ -108,8 +108,8 @@ function contentsOf(subject: Timed<Subject>, members: Lists): Content {
   return [`The log is long, so this page holds only ${formatList(counts) || 'its summary'}. For all of it: `, copyable(command, 'the command')];
 }
 
-function longestOf({trace_id = ''}: Subject): Node | undefined {
-  if (stallById.has(trace_id)) return subjectLink(trace_id, 'Show the longest stall');
+function longestOf({trace_id = '', count}: Subject): Node | undefined {
+  if (stallById.has(trace_id) && count > 1) return subjectLink(trace_id, 'Show the longest stall');
   return traceById.has(trace_id) ? link({open: trace_id}, 'Open the slowest') : undefined;
 }
 
