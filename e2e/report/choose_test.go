@@ -51,6 +51,7 @@ func (s *suite) choosingAStall(t *testing.T) {
 func (s *suite) choosingAServer(t *testing.T) {
 	page := s.open(t, "--timezone", "Asia/Kolkata", logtest.Path(t, "field/brief-stall.log"), logtest.Path(t, etcdStalls))
 	assert.Equal(t, []string{"Start (Asia/Kolkata)", "07-21 05:30:33.686"}, []string{page.text("#requests th"), page.text("#requests td")})
+	page.click("#findings .more")
 	assert.Contains(t, page.text("#findings"), "prometheusrulemutate")
 	marks := page.count("#chart .mark")
 

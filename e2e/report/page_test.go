@@ -156,6 +156,7 @@ func (s *suite) colours(t *testing.T) {
 
 func (s *suite) nothingWrong(t *testing.T) {
 	page := s.open(t, logtest.Path(t, "captured/v1.31-silent/apiserver.log.gz"))
+	page.click("#findings .more")
 	assert.Contains(t, page.text("#findings"), "--vmodule=trace=2")
 	assert.NotEmpty(t, page.texts("#chart .mark"))
 	assert.Empty(t, page.texts("#requests"))
