@@ -105,8 +105,10 @@ func narrow(r *report.Report, by *filter.Filter, stats *model.Stats) {
 	if !by.IsSet() {
 		return
 	}
+	r.Timeline.Filter = by.String()
 	if stats.Blocks+stats.Fragments > 0 {
 		r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Kind == trouble.NoBlocks })
+		r.Timeline.SetFindings(r.Findings)
 	}
 	if by.MatchedNothing() {
 		r.Verdict = "Nothing matches the filter."

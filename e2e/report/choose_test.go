@@ -94,6 +94,13 @@ func (s *suite) filter(t *testing.T) {
 	assert.Equal(t, "klogtrace show 00c0ffee-1d00 LOG...", page.text("#no-match code"))
 }
 
+func (s *suite) filterOfTheCommand(t *testing.T) {
+	page := s.open(t, "--since", "05:31:30", logtest.Path(t, etcdStalls))
+	assert.Contains(t, page.text("#scope"), "Only what matches --since 2026-07-21T05:31:30Z")
+	page.clickIn(".finding", "failed open", "> span a")
+	assert.Equal(t, lists{"records": 16}, page.listed())
+}
+
 func (s *suite) webhooks(t *testing.T) {
 	const reason = "x509: certificate signed by unknown authority"
 	page := s.open(t, logtest.Path(t, webhookFaults))

@@ -44,6 +44,7 @@ func TestPage(t *testing.T) {
 	t.Run("choosing a stall", s.choosingAStall)
 	t.Run("choosing a server", s.choosingAServer)
 	t.Run("filter", s.filter)
+	t.Run("filter of the command", s.filterOfTheCommand)
 	t.Run("webhooks", s.webhooks)
 
 	t.Run("address", s.address)

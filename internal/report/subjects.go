@@ -9,8 +9,11 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
-// maxTimelineIncidents is how many incidents a Timeline holds.
-const maxTimelineIncidents = 1000
+const (
+	// maxTimelineIncidents is how many incidents a Timeline holds.
+	maxTimelineIncidents = 1000
+	findingPrefix        = "finding-"
+)
 
 // Subject is a finding or an incident, as a reader of the page can choose it.
 // Its Servers are set even if there is only one.
@@ -26,9 +29,6 @@ func IncidentID(index int) string { return fmt.Sprint("incident-", index+1) }
 
 // addSubjects lists the findings and incidents, and tells their members so.
 func (b *Builder) addSubjects(t *Timeline, r *Report) {
-	for i := range r.Findings {
-		t.Findings = append(t.Findings, newSubject(&r.Findings[i], fmt.Sprint("finding-", i+1)))
-	}
 	for _, i := range weightiestIncidents(r) {
 		s := newSubject(&r.Incidents[i].Finding, IncidentID(i))
 		s.Brief = strings.Replace(s.Title, b.when(&s.Tally), "", 1)
@@ -37,12 +37,36 @@ func (b *Builder) addSubjects(t *Timeline, r *Report) {
 		}
 		t.Incidents = append(t.Incidents, s)
 	}
-	for _, subjects := range [][]*Subject{t.Findings, t.Incidents} {
-		t.assignStalls(subjects)
-		for _, s := range subjects {
-			if s.Kind != trouble.StorageStall {
-				t.assignOthers(s)
-			}
+	t.assign(t.Incidents)
+	t.SetFindings(r.Findings)
+}
+
+// SetFindings replaces the findings. Whoever changes those of a report must call it.
+func (t *Timeline) SetFindings(findings []Finding) {
+	forget := func(m *Membership) {
+		m.PartOf = slices.DeleteFunc(m.PartOf, func(id string) bool { return strings.HasPrefix(id, findingPrefix) })
+	}
+	for _, trace := range slices.Concat(t.Requests, t.Operations) {
+		forget(&trace.Membership)
+	}
+	for _, stall := range t.Stalls {
+		forget(&stall.Membership)
+	}
+	for _, record := range t.Records {
+		forget(&record.Membership)
+	}
+	t.Findings = nil
+	for i := range findings {
+		t.Findings = append(t.Findings, newSubject(&findings[i], fmt.Sprint(findingPrefix, i+1)))
+	}
+	t.assign(t.Findings)
+}
+
+func (t *Timeline) assign(subjects []*Subject) {
+	t.assignStalls(subjects)
+	for _, s := range subjects {
+		if s.Kind != trouble.StorageStall {
+			t.assignOthers(s)
 		}
 	}
 }

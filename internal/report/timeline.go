@@ -8,6 +8,8 @@ import (
 // Timeline holds what a page shows beyond the report itself. In Incidents,
 // Requests, Operations, Stalls and Records, what is most worth keeping comes first.
 type Timeline struct {
+	// Filter is the flags by which the input was narrowed, if any.
+	Filter              string
 	Findings, Incidents []*Subject
 	// Operations are the traces that are neither a request nor a call of one.
 	Requests, Operations []*Trace

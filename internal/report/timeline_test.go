@@ -113,6 +113,13 @@ func TestSubjectsHaveExactlyWhatTheyCount(t *testing.T) {
 	}
 }
 
+func TestFindingsCanBeReplaced(t *testing.T) {
+	r := sample(t, "field/etcd-stalls.log")
+	r.Timeline.SetFindings(r.Findings[1:])
+	assert.Equal(t, "finding-1", r.Timeline.Findings[0].ID)
+	assert.Equal(t, Counts{Records: 18}, r.Timeline.membersOf(r.Timeline.Findings[0]), "the stalls' requests have left it")
+}
+
 func TestStallWithMoreRequestsThanLinksHasThemAll(t *testing.T) {
 	timeline := reportOf(t, stalled(1, 300, 0, 3*second)).Timeline
 	assert.Equal(t, Counts{Requests: 300, Stalls: 1}, timeline.membersOf(timeline.Findings[0]))

@@ -24,6 +24,7 @@ const (
 type summary struct {
 	Verdict    string            `json:"verdict"`
 	Scope      []string          `json:"scope"`
+	Filter     string            `json:"filter,omitempty"`
 	Chronology []step            `json:"chronology,omitempty"`
 	Input      report.Input      `json:"input"`
 	Servers    []server          `json:"servers"`
@@ -116,7 +117,7 @@ func writeList[T any](w *listWriter, key string, items []T, share int) {
 
 func summarize(r *report.Report) *summary {
 	s := &summary{
-		Verdict: r.Verdict, Scope: r.Scope(), Input: r.Input, Servers: []server{}, Zone: r.Zone.String(), Offsets: offsets(r),
+		Verdict: r.Verdict, Scope: r.Scope(), Filter: r.Timeline.Filter, Input: r.Input, Servers: []server{}, Zone: r.Zone.String(), Offsets: offsets(r),
 		Causes: model.Causes[:], Lanes: r.Timeline.Lanes, Counts: r.Timeline.Counts, Grids: r.Timeline.Tables,
 	}
 	for _, told := range r.Chronology {

@@ -610,7 +610,7 @@ ${trace.path || (trace.object ?? "")}`;
   function setUpHeading() {
     byId("verdict").textContent = verdict;
     const who = hasManyServers ? formatCount(servers.length, "server") : servers.map(describe).at(0);
-    show("scope", [who, ...summary.scope].map((text) => text && html("li", {}, text)));
+    show("scope", [who, ...summary.scope, summary.filter && `Only what matches ${summary.filter}`].map((text) => text && html("li", {}, text)));
     const chooser = byId("server");
     chooser.append(...servers.map((s) => html("option", { value: s.name }, describe(s))));
     chooser.hidden = !hasManyServers;
@@ -1008,7 +1008,7 @@ ${trace.path || (trace.object ?? "")}`;
       return rows.length > 0 ? [gridCard(grid, rows)] : [];
     });
     show("grids", cards);
-    byId("totals-scope").textContent = `for the whole log${server2 && ` of ${labelOf(server2)}`}`;
+    byId("totals-scope").textContent = `for ${summary.filter ? "the matching part" : "the whole log"}${server2 && ` of ${labelOf(server2)}`}`;
     byId("totals").hidden = cards.length === 0;
   }
 

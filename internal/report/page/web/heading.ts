@@ -14,7 +14,7 @@ const describe = ({name, version}: Server): string => version ? `${labelOf(name)
 export function setUpHeading(): void {
   byId('verdict').textContent = verdict;
   const who = hasManyServers ? formatCount(servers.length, 'server') : servers.map(describe).at(0);
-  show('scope', [who, ...summary.scope].map((text) => text && html('li', {}, text)));
+  show('scope', [who, ...summary.scope, summary.filter && `Only what matches ${summary.filter}`].map((text) => text && html('li', {}, text)));
 
   const chooser = byId<HTMLSelectElement>('server');
   chooser.append(...servers.map((s) => html('option', {value: s.name}, describe(s))));

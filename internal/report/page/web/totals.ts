@@ -37,6 +37,6 @@ export function showTotals(server: string): void {
     return rows.length > 0 ? [gridCard(grid, rows)] : [];
   });
   show('grids', cards);
-  byId('totals-scope').textContent = `for the whole log${server && ` of ${labelOf(server)}`}`;
+  byId('totals-scope').textContent = `for ${summary.filter ? 'the matching part' : 'the whole log'}${server && ` of ${labelOf(server)}`}`;
   byId('totals').hidden = cards.length === 0;
 }

@@ -50,6 +50,8 @@ export interface Step {
 export interface Summary {
   verdict: string;
   scope: string[];
+  /** The flags by which the command narrowed its input. */
+  filter?: string;
   chronology?: Step[];
   input: {files: number; lines: number; blocks: number; records: number; first?: string; last?: string};
   servers: Server[];
