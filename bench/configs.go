@@ -50,11 +50,10 @@ func (o ours) write(dir string) (path string, err error) {
 	return path, os.WriteFile(path, fmt.Appendf(nil, oursTemplate, dir, o.minSeverity, storage, storage, processor), 0o600)
 }
 
-// want says what the receiver makes of an input. Each webhook warning in the
-// field logs has an echo, and the two give one record.
+// want says what the receiver makes of an input.
 func (o ours) want(c counts) delivered {
 	if o.minSeverity == "info" {
 		return delivered{c.spans, c.entries - c.blocks - c.webhookWarnings}
 	}
-	return delivered{c.spans, c.errors}
+	return delivered{c.spans, c.records()}
 }

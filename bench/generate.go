@@ -17,8 +17,12 @@ type counts struct {
 	// spans counts the lines of blocks but their end lines.
 	spans int64
 	// entries counts the lines with a klog header; the others are kinds of them.
-	entries, blocks, errors, webhookWarnings int64
+	entries, blocks, errors, webhookWarnings, starts int64
 }
+
+// records is how many log records the default settings give. Each webhook
+// warning in the field logs has an error as its echo, and the two give one record.
+func (c counts) records() int64 { return c.errors + c.starts }
 
 // variable matches what must differ between copies of a log.
 var variable = regexp.MustCompile(`Trace\[\d+\]|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|` +
@@ -172,5 +176,7 @@ func (c *counts) add(line []byte) {
 		c.errors++
 	case bytes.Contains(line, []byte("Failed calling webhook")):
 		c.webhookWarnings++
+	case bytes.Contains(line, []byte("] Version: v")):
+		c.starts++
 	}
 }

@@ -172,7 +172,7 @@ func (b *bench) scale(ctx context.Context) error {
 		return func(input string, c counts) measure {
 			return func(ctx context.Context) (usage, error) {
 				u, said, err := runCommand(ctx, commandPath, name, input)
-				if err != nil || !strings.Contains(said, fmt.Sprintf(" %d spans, %d log records", c.spans, c.errors)) {
+				if err != nil || !strings.Contains(said, fmt.Sprintf(" %d spans, %d log records", c.spans, c.records())) {
 					return u, errors.Join(err, fmt.Errorf("klogtrace %s should have found %+v: %s", name, c, said))
 				}
 				return u, nil
