@@ -66,11 +66,30 @@ func (e *Engine) Diagnose(traces []*model.Trace, now time.Time) {
 	for _, t := range traces {
 		e.batch = append(e.batch, e.observe(t))
 	}
+	// A block shows the most, so it is the server span even if it comes a little after the others.
+	blocks := blocksOfJoinedRequests(e.batch)
 	for _, o := range e.batch {
+		if block, isJoined := blocks[o.request]; isJoined {
+			e.decide(block, now)
+		}
 		e.decide(o, now)
 	}
 	clear(e.batch)
 	e.batch = e.batch[:0]
+}
+
+// blocksOfJoinedRequests returns the block of each request that another log tells of too.
+func blocksOfJoinedRequests(batch []observed) (blocks map[*request]observed) {
+	for _, o := range batch {
+		if o.request == nil || o.trace.Source != model.SourceBlock || o.request.isOnlyBlock() {
+			continue
+		}
+		if blocks == nil {
+			blocks = map[*request]observed{}
+		}
+		blocks[o.request] = o
+	}
+	return blocks
 }
 
 // observed is a trace whose evidence has been noted, and that has no verdict yet.

@@ -14,6 +14,8 @@ import (
 const (
 	// startUp is how long a program may log before it announces its start, and an API server after that before it serves.
 	startUp = 10 * time.Second
+	// slowStartUp is how long it may log before it serves.
+	slowStartUp = time.Minute
 	// maxFailedRequests is how many failed requests are known when a second log tells of them.
 	maxFailedRequests = 20_000
 )
@@ -33,6 +35,8 @@ type life struct {
 	// firstSeen is the time of its earliest line that is known, and firstStart that of its first start, or 0.
 	firstSeen, firstStart model.Instant
 	hasFailedToStart      bool
+	// isToldLate is set if firstStart is only when the program began to serve.
+	isToldLate bool
 }
 
 type serverTime struct {
@@ -74,7 +78,7 @@ func (j *eventJudge) noteActivity(server *model.Server, at model.Instant) *life 
 // though the log began before. That may show only once the log has been read.
 func (j *eventJudge) lateFirstStarts() (restarts []serverTime) {
 	for _, l := range j.lives.Values() {
-		if l.firstStart-l.firstSeen > startUp {
+		if before := l.firstStart - l.firstSeen; before > slowStartUp || (before > startUp && !l.isToldLate) {
 			restarts = append(restarts, serverTime{l.server, l.firstStart})
 		}
 	}
@@ -106,7 +110,7 @@ func (j *eventJudge) troubleOf(e *model.Event, at model.Instant) trouble.Kind {
 	life := j.noteActivity(e.Server, at)
 	switch {
 	case e.Kind == model.ProcessStart:
-		return j.start(life, at)
+		return j.start(life, e, at)
 	case e.Kind == model.ProcessStop:
 		return j.stop(life, e, at)
 	case e.IsRepeat || e.Kind == model.Fragment || (e.Kind == model.RequestFailure && j.addFailure(e, at)):
@@ -154,13 +158,13 @@ func (j *eventJudge) addFailure(e *model.Event, at model.Instant) (isRepeat bool
 	return false
 }
 
-func (j *eventJudge) start(life *life, at model.Instant) trouble.Kind {
+func (j *eventJudge) start(life *life, e *model.Event, at model.Instant) trouble.Kind {
 	if life.server.Service == model.APIServer && len(j.apiServerStarts) < maxIncidents {
 		j.apiServerStarts = append(j.apiServerStarts, serverTime{life.server, at})
 	}
 	switch {
 	case life.firstStart == 0:
-		life.firstStart = at
+		life.firstStart, life.isToldLate = at, e.IsToldLate
 		return ""
 	case life.hasFailedToStart:
 		life.hasFailedToStart = false

@@ -130,7 +130,7 @@ func (l *incidentList) addStall(stall *model.Stall) {
 // addPause may be given one pause several times: by two logs, and as it grows.
 func (l *incidentList) addPause(server *model.Server, found pause) {
 	incident := newIncident(trouble.ServerPaused, server, found.Interval, model.TraceID{})
-	incident.IsStarved = found.isStarved
+	incident.IsFrozen, incident.IsStarved = !found.isStarved, found.isStarved
 	joined := l.add(incident, "")
 	joined.Count, joined.Total = 1, joined.Longest
 }
@@ -166,6 +166,7 @@ func (l *incidentList) addEvent(e *model.Event) {
 	incident := newIncident(e.Trouble, e.Server, model.Interval{Start: at, End: at}, model.TraceID{})
 	incident.Example = strings.Clone(logtext.Shorten(e.Summary, maxExample))
 	incident.ErrorTypes.Add(string(e.ErrorType), 1)
+	incident.Whys.Add(logtext.Shorten(e.Why, maxExample), 1)
 	name, subject := subjectOf(e)
 	incident.Names.Add(logtext.Shorten(name, maxExample), 1)
 	l.add(incident, subject)

@@ -63,7 +63,7 @@ func linkIncidents(all []*model.Incident, apiServerStarts, storageStops []server
 		if slices.Contains(usualAtStart, incident.Kind) {
 			// The audit log of a start can begin a little before the line that announces it.
 			start := latestBefore(apiServerStarts, incident, incident.Start+time.Second)
-			incident.IsAtStart = start > 0 && incident.End-start <= warmUp
+			incident.IsAtStart = start > 0 && incident.End-start <= warmUp && (incident.Because == nil || incident.Because.Kind == trouble.Restart)
 		}
 		if incident.Kind == trouble.EtcdFailure || incident.Kind == trouble.StorageStall {
 			if stop := latestBefore(storageStops, incident, incident.Start+time.Second); incident.Start-stop <= aftermath {

@@ -139,7 +139,7 @@ func (l *lifecycle) beginToServe(at time.Time) model.Meaning {
 	var found model.Meaning
 	if !l.isStarting && (at.Sub(l.launched).Abs() > longestStart || l.isEnding(at)) {
 		l.launch(at)
-		found.Kind = model.ProcessStart
+		found.Kind, found.IsToldLate = model.ProcessStart, true
 	}
 	l.serve()
 	return found

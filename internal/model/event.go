@@ -58,6 +58,10 @@ type Meaning struct {
 	Request *Request
 	// AggregatedAPI is the name of an APIService.
 	AggregatedAPI string
+	// Why is the error in a few plain words, where its wording is known. It is for the report, and no attribute.
+	Why string
+	// IsToldLate marks a start that the log shows only once the program serves.
+	IsToldLate bool
 	// IsFailedStart marks a stop on an error, by a process that had not begun to serve.
 	IsFailedStart bool
 

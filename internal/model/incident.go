@@ -27,6 +27,8 @@ type Incident struct {
 	LongestTrace TraceID
 	// Names counts the webhooks, leases, clients or components concerned, and ErrorTypes the errors.
 	Names, ErrorTypes Counts
+	// Whys counts the errors that could be put in plain words.
+	Whys Counts
 	// Example is the first message.
 	Example string
 
@@ -38,8 +40,8 @@ type Incident struct {
 	SlowInStorage int
 	// Client is set for a heavy client, and for a stall by its load.
 	Client *HeavyClient
-	// IsStarved is set for a server that ran only for moments, and did not stop altogether.
-	IsStarved bool
+	// IsFrozen is set for a server that did not run at all, and IsStarved for one that ran only for moments.
+	IsFrozen, IsStarved bool
 	// StorageStopped is when etcd was told to stop, if that was just before.
 	StorageStopped Instant
 	// IsAtStart is set for what is usual while an API server starts, and happened then.
@@ -89,6 +91,10 @@ func (i *Incident) Merge(other *Incident) {
 	for _, name := range other.ErrorTypes.Sorted() {
 		i.ErrorTypes.Add(name, other.ErrorTypes[name])
 	}
+	for _, why := range other.Whys.Sorted() {
+		i.Whys.Add(why, other.Whys[why])
+	}
+	i.SlowInStorage += other.SlowInStorage
 	if other.Work != nil && (i.Work == nil || other.Work.Length() > i.Work.Length()) {
 		i.Work = other.Work
 	}
@@ -96,7 +102,8 @@ func (i *Incident) Merge(other *Incident) {
 	if other.Client != nil && (i.Client == nil || (i.Client.User == "" && other.Client.User != "")) {
 		i.Client = other.Client
 	}
-	i.Example, i.IsStarved = cmp.Or(i.Example, other.Example), i.IsStarved || other.IsStarved
+	i.Example = cmp.Or(i.Example, other.Example)
+	i.IsFrozen, i.IsStarved = i.IsFrozen || other.IsFrozen, i.IsStarved || other.IsStarved
 }
 
 // Work is something that etcd or kine did for a while.

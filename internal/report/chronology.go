@@ -174,7 +174,7 @@ func (b *Builder) clause(i *model.Incident) string {
 
 func (b *Builder) pauseClause(i *model.Incident) string {
 	did := "did not run"
-	if i.IsStarved && i.Count == 1 {
+	if !i.IsFrozen {
 		did = "hardly ran"
 	}
 	if i.Count > 1 {

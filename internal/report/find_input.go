@@ -35,6 +35,7 @@ func findPartialInput(stats *model.Stats) []Finding {
 			add(Warning, stats.Skipped[reason], "line", reason.Describe(), stats.Where.Skipped[reason])
 		}
 	}
+	add(Warning, stats.TimeWentBack, "place", "where time runs backwards, as when several servers' logs are joined in one file", stats.Where.TimeWentBack)
 	if e := stats.LongestFragment; e != nil {
 		f.tellOfLostBlock(&e.LostBlock)
 	}

@@ -82,6 +82,10 @@ func (b *Builder) findSilence(s *server) []Finding {
 	if s.Blocks > 0 || s.hasFragment || b.stats.Requests > 0 || s.Service != model.APIServer {
 		return nil
 	}
+	// The first lines of another component's log pass for an API server's, until one shows whose they are.
+	if s.Version == "" && slices.ContainsFunc(b.servers, func(other *server) bool { return other != s && other.Instance == s.Instance && !other.isStorage }) {
+		return nil
+	}
 	// firstSilentMinor is the release that moved blocks to verbosity 2.
 	const firstSilentMinor = 31
 	var minor int

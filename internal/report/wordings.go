@@ -23,8 +23,8 @@ func init() {
 		trouble.HeavyClient:           (*Builder).wordHeavyClient,
 		trouble.SlowRequests:          (*Builder).wordSlowRequests,
 		trouble.AuthenticationFailure: (*Builder).wordAuthentication,
+		trouble.StartFailure:          (*Builder).wordStartFailure,
 
-		trouble.StartFailure:       failures("", "The reason that it gave", "Correct what that reason names. Until then the component does not run."),
 		trouble.FatalError:         failures("", "First", "A fatal error ends the process. Read the lines before it."),
 		trouble.StorageFull:        failures("", "For example", storageFullAdvice),
 		trouble.EncryptionFailure:  failures("", "For example", "Check that the KMS plugin runs, that its socket is the one in the encryption configuration, and that it reaches its key service."),
@@ -61,6 +61,10 @@ func failures(noun, exampleLabel, next string) func(*Builder, *model.Incident, *
 		}
 		if len(i.ErrorTypes) > 1 {
 			f.cite("Error", rowsOf(i.ErrorTypes, words))
+		}
+		if whys := i.Whys.Sorted(); len(whys) > 0 && 2*i.Whys[whys[0]] > i.Count {
+			f.reasonClause = clean(whys[0], maxMessage)
+			f.Evidence = append(f.Evidence, "Reason: "+f.reasonClause+".")
 		}
 		if exampleLabel != "" && i.Example != "" {
 			f.Evidence = append(f.Evidence, exampleLabel+": "+clean(i.Example, maxMessage))
@@ -105,9 +109,11 @@ func (b *Builder) wordWebhookFailure(i *model.Incident, f *Finding) {
 
 func (b *Builder) wordPause(i *model.Incident, f *Finding) {
 	f.Title = b.title(i, f)
-	f.Evidence = []string{"Its log has a hole in which no request arrived or ended, far longer than is usual there."}
+	if i.IsFrozen {
+		f.Evidence = append(f.Evidence, "Its log has a hole in which no request arrived or ended, far longer than is usual there.")
+	}
 	if i.IsStarved {
-		f.Evidence = []string{"Its log is a series of holes, and requests arrived in bunches between them."}
+		f.Evidence = append(f.Evidence, "Its log has a series of short holes, and requests arrived in bunches between them.")
 	}
 	if i.Requests > 0 {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("It held up %s. Their steps blame whatever they were doing, so they were given no cause.", count(i.Requests, "request")))
@@ -127,6 +133,11 @@ func (b *Builder) wordHeavyClient(i *model.Incident, f *Finding) {
 		f.Evidence = append(f.Evidence, "Refused with 429: "+number(c.Throttled)+".")
 	}
 	f.Next = "Make that client page its lists or use a watch, or give it a FlowSchema with a small priority level of its own."
+}
+
+func (b *Builder) wordStartFailure(i *model.Incident, f *Finding) {
+	failures("", "The reason that it gave", "Correct what that reason names. Until then the component does not run.")(b, i, f)
+	f.reasonClause = clean(strings.TrimSuffix(i.Example, "."), maxName)
 }
 
 func (b *Builder) wordAuthentication(i *model.Incident, f *Finding) {

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/klogtrace/klogtrace/internal/logtest"
+)
+
+func (f *finding) text() string { return f.Title + " " + strings.Join(f.Evidence, " ") + " " + f.Next }
+
+// grave returns the findings above a note, apart from the hint about blocks.
+func (r jsonReport) grave() []finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f finding) bool { return f.Severity == "note" || f.Kind == "no_blocks" })
+}
+
+func TestTheGravestFindingOfEachCase(t *testing.T) {
+	for name, want := range map[string]struct {
+		kind, severity string
+		count          int
+		// verdict is part of the verdict, and says and never are about the finding's words.
+		verdict, says, never string
+	}{
+		"etcd-own-log":           {"storage_stall", "warning", 1, "etcd's disk took 4.1 s to sync", "It held up 3 requests", "paused"},
+		"kine-slow-sql":          {"slow_storage", "warning", 2, "kine logged 2 slow operations", "5.1 s", "etcd"},
+		"kine-storage-down":      {"etcd_failure", "critical", 5, "failed 5 times", "connection refused (2)", "planned"},
+		"etcd-down-other-port":   {"etcd_failure", "critical", 40, "etcd refused connections", "whether etcd was running", "planned"},
+		"etcd-frozen-no-blocks":  {"etcd_failure", "critical", 24, "etcd did not answer", "between 08:12:06 and 08:12:26", "refused"},
+		"etcd-nospace":           {"storage_full", "critical", 5, "out of space", "alarm disarm", "whether etcd was running"},
+		"object-too-large":       {"etcd_failure", "warning", 3, "too large", "Find the client", "whether etcd was running"},
+		"planned-stop-as-outage": {"etcd_failure", "critical", 5, "stopped by a signal at 18:17:14", "planned stop", "whether etcd was running"},
+		"crash-loop":             {"start_failure", "critical", 3, "address already in use", "127.0.0.1:21443", "etcd"},
+		"start-failed":           {"start_failure", "critical", 3, "address already in use", "0.0.0.0:6443", "etcd"},
+		"leader-election-lost":   {"leader_election_lost", "critical", 1, "kube-controller-manager lost the leader election at 01:08:19", "10 s", "kube-apiserver"},
+		"aggregated-api-down":    {"aggregated_api_failure", "warning", 5, "v1beta1.metrics.k8s.io", "timeout (4) and http error (1)", "etcd"},
+		"certificate-expired":    {"authentication_failure", "warning", 30, "a certificate has expired", "check-expiration", "token"},
+		"kms-blamed-on-storage":  {"encryption_failure", "critical", 2, "the KMS plugin at /run/kms/plugin.sock did not answer when secrets were read", "KMS plugin runs", "etcd"},
+		"call-without-request":   {"slow_operations", "warning", 2, "2 calls to 1 webhook", "inject.sidecar.example.com", "etcd"},
+		"leases-of-one-name":     {"storage_stall", "warning", 1, "Storage stalled", "team-a/leader, team-b/leader and team-c/leader", "disk took"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := reportOn(t, "--year=2025", logtest.Path(t, "cases/"+name+".log"))
+			require.NotEmpty(t, r.grave())
+			got := r.grave()[0]
+			assert.Equal(t, []any{want.kind, want.severity, want.count}, []any{got.Kind, got.Severity, got.Count})
+			assert.Contains(t, r.Verdict, want.verdict)
+			assert.Contains(t, got.text(), want.says)
+			assert.NotContains(t, got.text(), want.never)
+		})
+	}
+}
+
+func TestOneFaultIsOneFinding(t *testing.T) {
+	for _, name := range []string{"kms-blamed-on-storage", "aggregated-api-down", "object-too-large", "etcd-own-log", "crash-loop"} {
+		r := reportOn(t, "--year=2025", logtest.Path(t, "cases/"+name+".log"))
+		assert.Len(t, r.grave(), 1, name)
+	}
+}
+
+func TestAThrottledClientIsNamed(t *testing.T) {
+	r := reportOn(t, "--year=2025", logtest.Path(t, "cases/httplog-lines.log"))
+	i := slices.IndexFunc(r.Findings, func(f finding) bool { return f.Kind == "throttling" })
+	require.GreaterOrEqual(t, i, 0)
+	assert.Equal(t, []any{3, []string{"inventory-sync"}}, []any{r.Findings[i].Count, r.Findings[i].Names})
+}
+
+func TestTheCausesOfEachCase(t *testing.T) {
+	for name, want := range map[string][]string{
+		"audit-events":            {"storage", "webhook"},
+		"httplog-lines":           {"unknown"},
+		"v1.37-get-one":           {"storage"},
+		"v1.37-list-etcd":         {"storage", "storage", "storage", "storage"},
+		"v1.37-create-then-write": {"unknown"},
+	} {
+		var r struct {
+			Requests []struct{ Cause string } `json:"slowest_requests"`
+		}
+		got := runWith(t, strings.NewReader(""), nil, "report", "--json", "--year=2025", logtest.Path(t, "cases/"+name+".log"))
+		require.NoError(t, json.Unmarshal([]byte(got.stdout), &r))
+		var causes []string
+		for _, request := range r.Requests {
+			causes = append(causes, request.Cause)
+		}
+		assert.Equal(t, want, causes, name)
+	}
+	lists := reportOn(t, logtest.Path(t, "cases/v1.37-list-etcd.log")).grave()[0]
+	assert.Equal(t, []any{"storage_stall", 1, 4}, []any{lists.Kind, lists.Count, lists.Requests})
+}
+
+func saved(t *testing.T, text string) string {
+	t.Helper()
+	return logtest.Write(t, t.TempDir(), "kube-apiserver.log", []byte(text))
+}
+
+func TestAHealthyStartRaisesNothing(t *testing.T) {
+	for _, run := range capturedRuns(t) {
+		r := reportOn(t, "--until="+run.Steady.Format(time.RFC3339), logtest.Path(t, run.name+"/logs"))
+		assert.Empty(t, r.grave(), run.name)
+	}
+	for _, run := range logtest.Names(t, "captured/v*") {
+		firstFault := logtest.ReadJSONLines[struct{ Start time.Time }](t, run+"/faults.jsonl.gz")[0].Start
+		r := reportOn(t, "--year=2026", "--until="+firstFault.Add(-time.Second).Format(time.RFC3339), logtest.Path(t, run+"/apiserver.log.gz"))
+		assert.Empty(t, r.grave(), run)
+	}
+}
+
+func TestNoAllClearForInputThatWasNotUnderstood(t *testing.T) {
+	const healthy = "I0301 12:00:00.000000       1 server.go:148] Version: v1.29.0\n"
+	assert.Regexp(t, "^Found nothing wrong in the log of kube-apiserver .*audit log.*etcd's log was not given", reportOn(t, saved(t, healthy)).Verdict)
+	assert.Regexp(t, "^Cannot tell whether all was well: 9 of 10 lines", reportOn(t, saved(t, strings.Repeat("GET /healthz 200\n", 9)+healthy)).Verdict)
+
+	twice := strings.Repeat(healthy+"I0301 12:30:00.000000       1 controller.go:615] quota admission added evaluator for: pods\n", 2)
+	assert.NotContains(t, reportOn(t, saved(t, twice)).Verdict, "Found nothing")
+}
