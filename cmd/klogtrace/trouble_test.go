@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -117,4 +118,45 @@ func TestNoAllClearForInputThatWasNotUnderstood(t *testing.T) {
 
 	twice := strings.Repeat(healthy+"I0301 12:30:00.000000       1 controller.go:615] quota admission added evaluator for: pods\n", 2)
 	assert.NotContains(t, reportOn(t, saved(t, twice)).Verdict, "Found nothing")
+}
+
+// stallWith returns a folder with a stall of 12 seconds from logtest.Epoch on, and other logs.
+func stallWith(t *testing.T, others map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	logtest.Write(t, dir, "kube-apiserver.log", []byte(logtest.SlowGet(1, 0, 12000)+logtest.SlowGet(2, 0, 12000)+logtest.SlowGet(3, 0, 12000)))
+	for name, text := range others {
+		logtest.Write(t, dir, name, []byte(text))
+	}
+	return dir
+}
+
+func etcdLine(atMS int, level, caller, rest string) string {
+	return fmt.Sprintf(`{"level":%q,"ts":%q,"caller":%q,%s}`+"\n", level, logtest.At(atMS).Format(time.RFC3339Nano), caller, rest)
+}
+
+var slowSync = etcdLine(12000, "warn", "wal/wal.go:805", `"msg":"slow fdatasync","took":"11.9s","expected-duration":"1s"`)
+
+func TestWhatEtcdsLogSaysOfAStall(t *testing.T) {
+	quiet := func(atMS int) map[string]string {
+		return map[string]string{"etcd.log": etcdLine(atMS, "info", "mvcc/index.go:214", `"msg":"compact tree index","revision":7`)}
+	}
+	for want, others := range map[string]map[string]string{
+		"etcd's log was not given":             nil,
+		"etcd's log is silent about that time": quiet(-60_000),
+		"does not cover that time":             quiet(3_600_000),
+		"etcd's disk took 11.9 s to sync":      {"etcd.log": slowSync},
+	} {
+		assert.Contains(t, reportOn(t, stallWith(t, others)).grave()[0].text(), want)
+	}
+}
+
+func TestTheChronologyJoinsCauseAndEffect(t *testing.T) {
+	lost := func(atMS int) string {
+		return "E" + logtest.At(atMS).Format("0102 15:04:05.000000") + `       1 server.go:312] "Leaderelection lost"` + "\n"
+	}
+	r := reportOn(t, stallWith(t, map[string]string{"etcd.log": slowSync, "kube-scheduler.log": lost(11_000) + lost(3_600_000)}))
+	require.Len(t, r.Chronology, 2)
+	assert.Equal(t, "etcd's disk took 11.9 s to sync; 3 requests waited, for up to 12.0 s; kube-scheduler lost the leader election.", r.Chronology[0].Text)
+	assert.Equal(t, "kube-scheduler lost the leader election.", r.Chronology[1].Text, "nothing explains the second")
 }

@@ -288,6 +288,15 @@ func TestInACollectorTheFirstToArriveIsTheServerSpan(t *testing.T) {
 	}
 }
 
+func TestABlockInTheSameBatchIsTheServerSpan(t *testing.T) {
+	log := asked{id: 1, endMS: 2000}.event() + blockOf(1, 0, 3000, "Get", "GET", logtest.Step("About to write a response", 0, 3000))
+	traces := decodeFile(t, "apiserver.log", log).Traces
+	diagnosis.New().Diagnose(traces, logtest.Now())
+	require.Len(t, traces, 2)
+	assert.Equal(t, []any{true, false}, []any{traces[0].Verdict.IsSecondary, traces[1].Verdict.IsSecondary})
+	assert.Equal(t, []model.Cause{model.CauseStorage, model.CauseStorage}, []model.Cause{traces[0].Verdict.Cause, traces[1].Verdict.Cause})
+}
+
 func TestAnAuditIDThatIsUsedAgainIsAnotherRequest(t *testing.T) {
 	events := auditLog(asked{id: 1, endMS: 1000}, asked{id: 1, startMS: 500, endMS: 3000}, asked{id: 1, startMS: 9000, endMS: 10_000})
 	traces := replay(t, "audit.log", events, "apiserver.log", blockOf(1, 501, 2999, "Get", "GET")).Traces

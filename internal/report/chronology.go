@@ -139,6 +139,9 @@ func (b *Builder) clause(i *model.Incident) string {
 		return fmt.Sprintf("%s logged %s, of up to %s", i.Servers[0].Service, count(i.Count, "slow operation"), Millis(i.Longest))
 	case trouble.EtcdFailure:
 		if len(i.Servers) > 0 && i.Servers[0].IsStorage() {
+			if i.ErrorTypes[string(model.ErrUnreachable)] == i.Count {
+				return "an etcd member lost contact with another " + times(i.Count)
+			}
 			return fmt.Sprintf("%s logged %s of its own", i.Servers[0].Service, count(i.Count, "failure"))
 		}
 		return etcdFailureClause(i.ErrorTypes, i.Count)

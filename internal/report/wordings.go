@@ -26,7 +26,7 @@ func init() {
 		trouble.StartFailure:          (*Builder).wordStartFailure,
 
 		trouble.FatalError:         failures("", "First", "A fatal error ends the process. Read the lines before it."),
-		trouble.StorageFull:        failures("", "For example", storageFullAdvice),
+		trouble.StorageFull:        failures("", "First", storageFullAdvice),
 		trouble.EncryptionFailure:  failures("", "For example", "Check that the KMS plugin runs, that its socket is the one in the encryption configuration, and that it reaches its key service."),
 		trouble.LeaderElectionLost: failures("", "", "By default a leader exits after 10 s without a renewal. Check what the API server and etcd did in the 10 s before."),
 		trouble.Restart:            failures("", "", "Read the last lines before the start. A killed process logs none: check the node's log for a failed probe or a lack of memory."),
@@ -76,7 +76,7 @@ func failures(noun, exampleLabel, next string) func(*Builder, *model.Incident, *
 func (b *Builder) title(i *model.Incident, f *Finding) string {
 	clause := b.clause(i)
 	// The names of programs keep their small letters.
-	if first, _, _ := strings.Cut(clause, " "); slices.Contains([]string{"the", "a", "one", "storage", "calls"}, first) {
+	if first, _, _ := strings.Cut(clause, " "); slices.Contains([]string{"the", "a", "an", "one", "storage", "calls"}, first) {
 		clause = strings.ToUpper(clause[:1]) + clause[1:]
 	}
 	return clause + b.when(&f.Tally)
