@@ -1,6 +1,7 @@
 // Command metadoc completes the documentation.md that mdatagen has written in
 // the current folder, with the spans and records that metadata.yaml declares in
-// its second document.
+// its second document. It also takes out the README's badges, which point at
+// an issue tracker that is not published.
 package main
 
 import (
@@ -10,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,16 +78,23 @@ func (m *metadata) complete(page string) string {
 }
 
 func main() {
-	const path = "documentation.md"
 	m, err := load(".")
 	if err != nil {
 		log.Fatal(err)
 	}
-	page, err := os.ReadFile(path)
-	if err == nil {
-		err = os.WriteFile(path, []byte(m.complete(string(page))), 0o600) //nolint:gosec // The path is a constant.
-	}
-	if err != nil {
+	if err := errors.Join(rewrite("documentation.md", m.complete), rewrite("README.md", withoutBadges)); err != nil {
 		log.Fatal(err)
 	}
+}
+
+var badges = regexp.MustCompile(`(?m)^\| Issues .*\n`)
+
+func withoutBadges(page string) string { return badges.ReplaceAllString(page, "") }
+
+func rewrite(path string, change func(string) string) error {
+	page, err := os.ReadFile(filepath.Clean(path))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(change(string(page))), 0o600) //nolint:gosec // The callers give constants.
 }
