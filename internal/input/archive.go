@@ -26,8 +26,16 @@ const (
 	maxNesting = 3
 )
 
+const (
+	zipMark = "PK\x03\x04"
+	// zipEncrypted is a flag of a member. The zip package does not look at it.
+	zipEncrypted = 1
+)
+
 var (
 	errNoArchive = errors.New("it is no archive")
+	errCutZip    = errors.New("the zip file is cut off or damaged; copy it again")
+	errEncrypted = errors.New("it has a password; unpack it first")
 	errExpands   = errors.New("it expands past the limit of 100,000 files, 16 GiB, or 200 times its size and 256 MiB; unpack the logs that you need")
 )
 
@@ -152,6 +160,9 @@ func (u *unpacker) readTar(archive File, raw io.Reader) (members []File, err err
 func (u *unpacker) readZip(archive File, content *io.SectionReader) (members []File, err error) {
 	reader, err := zip.NewReader(content, content.Size())
 	if err != nil {
+		if head, _, _ := readHead(io.NewSectionReader(content, 0, content.Size()), len(zipMark), nil); string(head) == zipMark {
+			return nil, errCutZip
+		}
 		return nil, errNoArchive
 	}
 	// A member's reader fails if there is more than this size.
@@ -162,6 +173,10 @@ func (u *unpacker) readZip(archive File, content *io.SectionReader) (members []F
 	}
 	for _, file := range reader.File {
 		if !isWanted(file.FileInfo()) {
+			continue
+		}
+		if file.Flags&zipEncrypted != 0 {
+			u.problems = append(u.problems, readError(archive.Path, fmt.Errorf("%s: %w", file.Name, errEncrypted)))
 			continue
 		}
 		packed, err := file.Open()

@@ -136,6 +136,20 @@ func TestACutArchiveGivesWhatItHas(t *testing.T) {
 	assert.ErrorIs(t, result.Problems[0], io.ErrUnexpectedEOF)
 }
 
+func TestAZipFileThatCannotBeReadSaysWhy(t *testing.T) {
+	var locked bytes.Buffer
+	writer := zip.NewWriter(&locked)
+	_, err := writer.CreateRaw(&zip.FileHeader{Name: "a.log", Flags: zipEncrypted})
+	require.NoError(t, err)
+	require.NoError(t, writer.Close())
+	whole := zipOf(t, bundle(t))
+	for want, data := range map[error][]byte{errEncrypted: locked.Bytes(), errCutZip: whole[:len(whole)/2]} {
+		_, result := read(t, nil, logtest.Write(t, t.TempDir(), "a.zip", data))
+		require.Len(t, result.Problems, 1)
+		assert.ErrorIs(t, result.Problems[0], want)
+	}
+}
+
 func FuzzArchive(f *testing.F) {
 	f.Add(tarOf(f, bundle(f)), false)
 	f.Add(zipOf(f, bundle(f)), true)

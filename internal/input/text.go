@@ -27,7 +27,7 @@ const (
 var archiveMarks = []struct {
 	at   int
 	mark string
-}{{0, "PK\x03\x04"}, {0, "\x28\xb5\x2f\xfd"}, {0, "\xfd7zXZ"}, {0, "BZh9"}, {0, "7z\xbc\xaf"}, {257, "ustar"}}
+}{{0, zipMark}, {0, "\x28\xb5\x2f\xfd"}, {0, "\xfd7zXZ"}, {0, "BZh9"}, {0, "7z\xbc\xaf"}, {257, "ustar"}}
 
 // asText undoes the ways of saving a file that affect all its bytes: gzip,
 // UTF-16, a byte-order mark, and lines that end in a carriage return alone.
