@@ -16,19 +16,23 @@ import (
 // 5/10/2026 0:51, 10.05.26 00:51:24,629 or 5/10/2026, 12:51:24.629 AM.
 var localDate = regexp.MustCompile(`^(\d{1,2}|\d{4})[/.-](\d{1,2})[/.-](\d{4}|\d{1,2})(,?) +(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?[ \x{202f}]?([AaPp][Mm])?$`)
 
-// dateOrder says which of a date's first two numbers is the day.
+// dateOrder says which of a date's numbers is the day.
 type dateOrder uint8
 
 const (
 	unknownOrder dateOrder = iota
 	monthFirst
 	dayFirst
+	// yearFirst is for a year of two digits, as in 26/05/10. One of four shows its place by itself.
+	yearFirst
 )
 
 // dateOrder compares the dates in the first rows with the klog headers beside them.
 func (l *csvLayout) dateOrder(rows []byte) dateOrder {
 	timeAt, textAt := slices.IndexFunc(l.columns, envelope.IsTime), slices.IndexFunc(l.columns, envelope.IsText)
 	var class format.Line
+	// A number over 12 is no month, but it may be a year, so a header counts for more.
+	byDatesAlone := unknownOrder
 	for reader := l.reader(bytes.NewReader(rows)); timeAt >= 0 && textAt >= 0; {
 		cells, err := reader.Read()
 		if err != nil {
@@ -44,14 +48,22 @@ func (l *csvLayout) dateOrder(rows []byte) dateOrder {
 			// The export's zone may differ from the server's.
 			return !at.IsZero() && (class.Kind != format.KlogText || class.Header.Stamp.In(at.Year()).Sub(at).Abs() < 27*time.Hour)
 		}
+		if class.Kind == format.KlogText {
+			for _, order := range []dateOrder{monthFirst, dayFirst, yearFirst} {
+				if fits(order) {
+					return order
+				}
+			}
+			continue
+		}
 		switch byMonth, byDay := fits(monthFirst), fits(dayFirst); {
-		case byMonth && (!byDay || class.Kind == format.KlogText):
-			return monthFirst
+		case byMonth && !byDay:
+			byDatesAlone = monthFirst
 		case byDay && !byMonth:
-			return dayFirst
+			byDatesAlone = dayFirst
 		}
 	}
-	return unknownOrder
+	return byDatesAlone
 }
 
 // standardForm rewrites a local date in a form that a Record reads. One whose
@@ -80,7 +92,7 @@ func (o dateOrder) read(cell string) (at time.Time, isUTC bool) {
 	month, day, year, hour, half := number(parts[1]), number(parts[2]), number(parts[3]), number(parts[5]), strings.ToUpper(parts[9])
 	isUTC = parts[4] != "" && half != "" && parts[7] != ""
 	switch {
-	case len(parts[1]) == len("2006"):
+	case len(parts[1]) == len("2006"), o == yearFirst:
 		year, month, day = month, day, year
 	case o == dayFirst:
 		month, day = day, month

@@ -93,7 +93,7 @@ func TestResavedExports(t *testing.T) {
 
 	rows, err := csv.NewReader(bytes.NewReader(logtest.Read(t, "cases/newest-first.csv"))).ReadAll()
 	require.NoError(t, err)
-	for _, layout := range []string{"1/2/2006 15:04", "02/01/2006 15:04:05", "02.01.06 15:04:05,000", "1/2/06 3:04 PM", "2006/1/2 15:04", "04:05.0", "Jan 2, 2006 @ 15:04:05", "########"} {
+	for _, layout := range []string{"1/2/2006 15:04", "02/01/2006 15:04:05", "02.01.06 15:04:05,000", "1/2/06 3:04 PM", "2006/1/2 15:04", "06/01/02 15:04", "04:05.0", "Jan 2, 2006 @ 15:04:05", "########"} {
 		for _, isNewestFirst := range []bool{true, false} {
 			t.Run(fmt.Sprint(layout, isNewestFirst), func(t *testing.T) {
 				resaved := [][]string{{" Time Generated", "Pod Name ", "MESSAGE"}}
@@ -114,7 +114,7 @@ func TestResavedExports(t *testing.T) {
 }
 
 func TestTheHeadersTellWhichNumberIsTheDay(t *testing.T) {
-	for _, date := range []string{"12/1/2021", "1/12/2021", "01.12.21"} {
+	for _, date := range []string{"12/1/2021", "1/12/2021", "01.12.21", "21/12/01", "21-12-01"} {
 		got := readSaved(t, []byte("time,message\n"+date+" 10:00,E1201 10:00:00.000000 1 a.go:1] boom\n"))
 		assert.Equal(t, "2021-12-01", got.Records[0].Time.UTC().Format(time.DateOnly), date)
 	}
