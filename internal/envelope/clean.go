@@ -24,7 +24,7 @@ func (r *Reader) clean(raw []byte) []byte {
 	}
 	raw = trimZeros(raw)
 	if bytes.IndexByte(raw, escape) >= 0 {
-		r.plain = appendWithoutColour(r.plain[:0], raw)
+		r.plain = AppendWithoutColour(r.plain[:0], raw)
 		raw = r.plain
 	}
 	// A web page pads with no-break spaces. One further on is a value's own.
@@ -52,9 +52,9 @@ func trimCarriageReturns(line []byte) []byte {
 	return line
 }
 
-// appendWithoutColour drops the sequences that set a colour (ESC [ ... m) and
+// AppendWithoutColour drops the sequences that set a colour (ESC [ ... m) and
 // the one that grep puts behind them (ESC [ K). It works in place, too.
-func appendWithoutColour(dst, src []byte) []byte {
+func AppendWithoutColour(dst, src []byte) []byte {
 	for {
 		i := bytes.IndexByte(src, escape)
 		if i < 0 {

@@ -63,16 +63,26 @@ func (t *textDecoder) read(raw io.Reader, hasMore func() bool) error {
 		err = layout.read(text, head, records)
 		return cmp.Or(records.finish(), err)
 	}
-	return t.readLines(text)
+	return t.readLines(text, 1)
 }
 
-func (t *textDecoder) readLines(text io.Reader) error {
+func (t *textDecoder) readLines(text io.Reader, firstLine int64) error {
+	printed := printedJSON{use: t.decodeLines, line: firstLine}
 	lines := chunker{use: func(lines []byte) error {
-		t.decoder.Decode(lines, t.out)
+		printed.add(lines)
 		return t.decoded()
 	}}
 	t.passWaiting = lines.passWholeLines
-	return lines.readAll(text)
+	err := lines.readAll(text)
+	printed.finish()
+	return err
+}
+
+func (t *textDecoder) decodeLines(lines []byte, firstLine int64) {
+	if len(lines) > 0 {
+		t.decoder.SetLine(firstLine)
+		t.decoder.Decode(lines, t.out)
+	}
 }
 
 // readJSON goes on line by line if a log follows the JSON, as in a cluster-info dump.
@@ -81,8 +91,7 @@ func (t *textDecoder) readJSON(text io.Reader) error {
 	export := newJSONExport(text, records)
 	isLogNext, err := export.read()
 	if err = cmp.Or(records.finish(), err); err == nil && isLogNext {
-		t.decoder.SetLine(export.in.line)
-		err = t.readLines(export.in.Reader)
+		err = t.readLines(export.in.Reader, export.in.line)
 	}
 	return cmp.Or(err, export.firstDamage)
 }

@@ -22,8 +22,11 @@ import (
 const itemsKey = "items"
 
 // isJSONExport recognises JSON that cannot be read line by line: an array, an
-// object that holds a list, or anything that is indented.
+// object that holds a list, several objects on one line, or anything that is indented.
 func isJSONExport(head []byte) bool {
+	if beginsWithTwoObjects(head) {
+		return true
+	}
 	isIndented := false
 	for line := range bytes.Lines(head) {
 		if isLogLine(line) {
@@ -40,6 +43,16 @@ func isJSONExport(head []byte) bool {
 		return bytes.HasPrefix(inside, []byte("{")) || string(inside) == "]"
 	}
 	return isIndented || holdsList(head)
+}
+
+// beginsWithTwoObjects recognises lines of JSON that have lost their line breaks.
+func beginsWithTwoObjects(head []byte) bool {
+	line, _, _ := bytes.Cut(head, []byte("\n"))
+	if !bytes.HasPrefix(line, []byte(`{"`)) {
+		return false
+	}
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	return decoder.Decode(&json.RawMessage{}) == nil && bytes.HasPrefix(bytes.TrimSpace(line[decoder.InputOffset():]), []byte(`{"`))
 }
 
 // holdsList looks at the beginning of an object.
@@ -63,6 +76,12 @@ func isListKey(key string) bool { return envelope.IsList(key) || key == itemsKey
 func isLogLine(line []byte) bool {
 	at := indexLogText(line)
 	return at >= 0 && !bytes.Contains(line[:at], []byte(`"`))
+}
+
+// isQuotedLogLine is the same for a line that jq has printed as a string.
+func isQuotedLogLine(line []byte) bool {
+	_, ok := unquoteLogText(line, false)
+	return ok
 }
 
 func opensDocument(line []byte) bool {
@@ -122,7 +141,7 @@ func (e *jsonExport) textLines() (isLogNext bool, err error) {
 			return false, nil
 		case len(line) == 0:
 			return false, err
-		case isLogLine(line), bytes.HasPrefix(line, []byte(`{"`)), bytes.HasPrefix(line, []byte("==")), line[len(line)-1] != '\n':
+		case isLogLine(line), isQuotedLogLine(line), bytes.HasPrefix(line, []byte(`{"`)), bytes.HasPrefix(line, []byte("==")), line[len(line)-1] != '\n':
 			return true, nil
 		case len(bytes.TrimSpace(line)) == 0:
 		case bytes.IndexAny(line[:1], " \t}]") == 0:

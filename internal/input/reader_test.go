@@ -301,6 +301,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(logtest.Read(f, name))
 	}
 	f.Add([]byte(`[{"timestamp":1669811532000,"message":"b"},{"logEvents":[{"timestamp":1669811531000,"message":"a"}]}]`))
+	f.Add([]byte("E0310 11:00:00.000000 1 a.go:1] a\n{\n \"ts\": 1,\n \"msg\": \"b\"\n}\n\"E0310 11:00:00.000000 1 a.go:1] c\\n\"\n"))
 	f.Add([]byte("\xff\xfea\x00,\x00l\x00o\x00g\x00\n\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		got, result := read(t, bytes.NewReader(data))
