@@ -60,10 +60,10 @@ func auditLog(requests ...asked) string {
 	return log.String()
 }
 
-// blockOf prints the block of a request to the API.
-func blockOf(id, startMS, endMS int, name, verb string, items ...string) string {
-	header := fmt.Sprintf("%q accept:*/*,audit-id:%s,client:::1,protocol:HTTP/2.0,resource:configmaps,scope:resource,"+
-		"url:/api/v1/namespaces/n/configmaps/a,user-agent:u,verb:%s", name, auditID(id), verb)
+// blockOf prints the block of a get.
+func blockOf(id, startMS, endMS int, items ...string) string {
+	header := `"Get" accept:*/*,audit-id:` + auditID(id) + ",client:::1,protocol:HTTP/2.0,resource:configmaps,scope:resource," +
+		"url:/api/v1/namespaces/n/configmaps/a,user-agent:u,verb:GET"
 	return logtest.Block(id, startMS, endMS, header, items...)
 }
 
@@ -254,7 +254,7 @@ func TestCausesOfMeasuredRequests(t *testing.T) {
 func TestTheBlockIsTheServerSpanAndAllShareOneVerdict(t *testing.T) {
 	// The request timed out, so its audit event comes long before its block.
 	event := asked{id: 1, endMS: 5000, latencies: []string{`"apf-queue-wait":"4.5s"`}}
-	traces := replay(t, "audit.log", event.event(), "apiserver.log", blockOf(1, 4500, 6000, "Get", "GET", logtest.Step("About to write a response", 4500, 6000))).Traces
+	traces := replay(t, "audit.log", event.event(), "apiserver.log", blockOf(1, 4500, 6000, logtest.Step("About to write a response", 4500, 6000))).Traces
 	require.Len(t, traces, 2)
 	assert.Equal(t, []any{model.SourceBlock, false, true}, []any{traces[0].Source, traces[0].Verdict.IsSecondary, traces[1].Verdict.IsSecondary})
 	assert.Equal(t, traces[1:], traces[0].Others)
@@ -268,7 +268,7 @@ func TestInACollectorTheFirstToArriveIsTheServerSpan(t *testing.T) {
 	var events, blocks string
 	for id := 1; id <= 3; id++ {
 		events += asked{id: id, endMS: 3001, latencies: []string{`"etcd":"3s"`}}.event()
-		blocks += blockOf(id, 0, 3000, "Get", "GET", logtest.Step("About to write a response", 0, 3000))
+		blocks += blockOf(id, 0, 3000, logtest.Step("About to write a response", 0, 3000))
 	}
 	for _, order := range [][2][2]string{{{"audit.log", events}, {"apiserver.log", blocks}}, {{"apiserver.log", blocks}, {"audit.log", events}}} {
 		engine := diagnosis.New()
@@ -289,7 +289,7 @@ func TestInACollectorTheFirstToArriveIsTheServerSpan(t *testing.T) {
 }
 
 func TestABlockInTheSameBatchIsTheServerSpan(t *testing.T) {
-	log := asked{id: 1, endMS: 2000}.event() + blockOf(1, 0, 3000, "Get", "GET", logtest.Step("About to write a response", 0, 3000))
+	log := asked{id: 1, endMS: 2000}.event() + blockOf(1, 0, 3000, logtest.Step("About to write a response", 0, 3000))
 	traces := decodeFile(t, "apiserver.log", log).Traces
 	diagnosis.New().Diagnose(traces, logtest.Now())
 	require.Len(t, traces, 2)
@@ -299,7 +299,7 @@ func TestABlockInTheSameBatchIsTheServerSpan(t *testing.T) {
 
 func TestAnAuditIDThatIsUsedAgainIsAnotherRequest(t *testing.T) {
 	events := auditLog(asked{id: 1, endMS: 1000}, asked{id: 1, startMS: 500, endMS: 3000}, asked{id: 1, startMS: 9000, endMS: 10_000})
-	traces := replay(t, "audit.log", events, "apiserver.log", blockOf(1, 501, 2999, "Get", "GET")).Traces
+	traces := replay(t, "audit.log", events, "apiserver.log", blockOf(1, 501, 2999)).Traces
 	traces = slices.DeleteFunc(traces, func(t *model.Trace) bool { return t.Verdict.IsSecondary })
 	require.Len(t, traces, 3)
 	assert.Equal(t, 2500*time.Millisecond, traces[1].Whole().Length())
