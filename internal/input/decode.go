@@ -54,6 +54,9 @@ func (t *textDecoder) read(raw io.Reader, hasMore func() bool) error {
 		return err
 	}
 	layout, isCSV := sniffCSV(head)
+	if !isCSV {
+		layout, isCSV = sniffOneColumn(head)
+	}
 	// A cell of CSV may hold indented JSON.
 	if beginsAsJSON := bytes.IndexAny(bytes.TrimSpace(head), "{[") == 0; (beginsAsJSON || !isCSV) && isJSONExport(head) {
 		return t.readJSON(text)

@@ -157,6 +157,9 @@ func (l *csvLayout) read(r io.Reader, head []byte, records *oldestFirst) error {
 		record.Reset()
 		for i, cell := range cells[:min(len(cells), len(l.columns))] {
 			name := l.columns[i]
+			if !envelope.IsText(name) {
+				cell = strings.TrimSpace(cell)
+			}
 			if envelope.IsTime(name) {
 				cell = dates.standardForm(cell)
 			}

@@ -113,6 +113,34 @@ func TestResavedExports(t *testing.T) {
 	}
 }
 
+func TestAnExportOfTheTextAlone(t *testing.T) {
+	log := logtest.SlowGet(1, 0, 600) + logtest.SlowGet(2, 5, 700)
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	newestFirst := slices.Clone(lines)
+	slices.Reverse(newestFirst)
+	for name, cells := range map[string][]string{
+		"with a header":     append([]string{"@message"}, lines...),
+		"without a header":  lines,
+		"newest first":      append([]string{"MESSAGE"}, newestFirst...),
+		"a block in a cell": {"Message", strings.TrimSpace(logtest.SlowGet(1, 0, 600)), strings.TrimSpace(logtest.SlowGet(2, 5, 700))},
+	} {
+		for _, delimiter := range delimiters {
+			t.Run(name+string(delimiter), func(t *testing.T) {
+				var out bytes.Buffer
+				writer := csv.NewWriter(&out)
+				writer.Comma = delimiter
+				require.NoError(t, writer.WriteAll(slices.Collect(slices.Chunk(cells, 1))))
+				logtest.RequireSameContent(t, logtest.Decode(t, log), readSaved(t, out.Bytes()))
+			})
+		}
+	}
+}
+
+func TestSpacesAroundANameInARowPlayNoPart(t *testing.T) {
+	got := readSaved(t, []byte("time, pod, message\n2021-12-01 10:00:00, kube-apiserver-a ,E1201 10:00:00.000000 1 a.go:1] boom\n"))
+	assert.Len(t, got.From("service.instance.id", "kube-apiserver-a").Records, 1)
+}
+
 func TestTheHeadersTellWhichNumberIsTheDay(t *testing.T) {
 	for _, date := range []string{"12/1/2021", "1/12/2021", "01.12.21", "21/12/01", "21-12-01"} {
 		got := readSaved(t, []byte("time,message\n"+date+" 10:00,E1201 10:00:00.000000 1 a.go:1] boom\n"))
