@@ -27,9 +27,9 @@ type Engine struct {
 	// latest is the server that was asked for last.
 	latest   *server
 	planes   *simplelru.LRU[string, *controlPlane]
-	requests *simplelru.LRU[requestKey, []*request]
+	requests *recent[requestKey, []*request]
 	// verdicts makes a repeat harmless: it gets the same answer, and changes nothing.
-	verdicts *simplelru.LRU[traceKey, model.Verdict]
+	verdicts *recent[traceKey, model.Verdict]
 	stalls   []*model.Stall
 
 	attribution attribution
@@ -47,7 +47,7 @@ type traceKey struct {
 
 // New returns an Engine that knows no server.
 func New() *Engine {
-	e := &Engine{}
+	e := &Engine{requests: newRecent[requestKey, []*request](maxRequests), verdicts: newRecent[traceKey, model.Verdict](maxVerdicts)}
 	// Only a size below 1 fails.
 	e.servers, _ = simplelru.NewLRU(maxServers, func(_ model.ServerKey, s *server) {
 		s.flush()
@@ -55,8 +55,6 @@ func New() *Engine {
 		s.isForgotten, e.latest = true, nil
 	})
 	e.planes, _ = simplelru.NewLRU[string, *controlPlane](maxServers, nil)
-	e.requests, _ = simplelru.NewLRU[requestKey, []*request](maxRequests, nil)
-	e.verdicts, _ = simplelru.NewLRU[traceKey, model.Verdict](maxVerdicts, nil)
 	return e
 }
 
@@ -126,12 +124,12 @@ func (e *Engine) decide(o observed, now time.Time) {
 		return
 	}
 	key := traceKey{t.Root().ID, o.server, int32(len(t.Items)), t.Incomplete}
-	if earlier, isRepeat := e.verdicts.Peek(key); isRepeat {
+	if earlier, isRepeat := e.verdicts.get(key); isRepeat {
 		t.Verdict = earlier
 		return
 	}
 	t.Verdict = e.judge(s, t, o.request)
-	e.verdicts.Add(key, t.Verdict)
+	e.verdicts.add(key, t.Verdict)
 	e.collectStalls(s)
 }
 

@@ -77,7 +77,7 @@ func (e *Engine) requestOf(s *server, t *model.Trace) (r *request, isRepeat bool
 	key := requestKey{xxhash.Sum64String(t.AuditID), s.plane}
 	var known []*request
 	if canJoin {
-		known, _ = e.requests.Peek(key)
+		known, _ = e.requests.get(key)
 	}
 	// A client may reuse an ID, so the one that is nearest in time is the same request.
 	distance := func(r *request) time.Duration { return (r.End - root.End).Abs() + (r.Start - root.Start).Abs() }
@@ -92,7 +92,7 @@ func (e *Engine) requestOf(s *server, t *model.Trace) (r *request, isRepeat bool
 	if r == nil {
 		r = &request{Interval: root.Interval, server: s}
 		if canJoin {
-			e.requests.Add(key, append(known[max(0, len(known)+1-maxSharingID):], r))
+			e.requests.add(key, append(known[max(0, len(known)+1-maxSharingID):], r))
 		}
 	}
 	r.Interval, r.spans[source] = r.Union(root.Interval), root.ID

@@ -17,16 +17,15 @@ const printTolerance = 2 * time.Millisecond
 
 // Trace returns the trace of a block that began at start. Its webhook calls take
 // their failures from the lines that the History has seen.
-func (h *History) Trace(block *traceblock.Block, start time.Time) *model.Trace {
+func (h *History) Trace(block *traceblock.Block, start time.Time, arena *model.Arena) *model.Trace {
 	failedCalls := h.failedCalls(block, start)
 	root := &block.Items[0]
 	auditID, _ := root.Field("audit-id")
-	t := &model.Trace{
-		Source: model.SourceBlock, ID: ids.OfTrace(auditID, block.FirstLine), Items: make([]model.Item, len(block.Items)),
-		Name: root.Name, Number: block.Number, AuditID: auditID, Incomplete: block.Incomplete, Request: requestOfBlock(root),
-	}
+	t := arena.NewTrace(len(block.Items))
+	t.Source, t.ID, t.AuditID = model.SourceBlock, ids.OfTrace(auditID, block.FirstLine), auditID
+	t.Name, t.Number, t.Incomplete, t.Request = root.Name, block.Number, block.Incomplete, requestOfBlock(root, arena)
 	spans, from, isStored := ids.SpansOf(block.FirstLine), model.InstantOf(start), t.Request == nil || isStored(t.Request)
-	fields := make(model.Fields, 0, countFields(block, t.Request != nil))
+	fields := arena.NewFields(countFields(block, t.Request != nil))
 	for i := range block.Items {
 		printed, item := &block.Items[i], &t.Items[i]
 		item.ID, item.Parent = spans.At(i), printed.Parent

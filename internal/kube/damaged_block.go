@@ -10,13 +10,13 @@ import (
 
 // TraceOfCutBlock is Trace for a block whose first line lost its end. The name
 // of a handler shows that it is a request, even if the URL is gone.
-func (h *History) TraceOfCutBlock(block *traceblock.Block, start time.Time) *model.Trace {
+func (h *History) TraceOfCutBlock(block *traceblock.Block, start time.Time, arena *model.Arena) *model.Trace {
 	root := &block.Items[0]
-	if _, hasURL := root.Field("url"); hasURL || traceMeaning(root.Name).verb == "" || requestOfBlock(root) != nil {
-		return h.Trace(block, start)
+	if _, hasURL := root.Field("url"); hasURL || traceMeaning(root.Name).verb == "" || requestOfBlock(root, arena) != nil {
+		return h.Trace(block, start, arena)
 	}
 	root.Fields = append(slices.Clip(root.Fields), traceblock.Field{Key: "url", Value: "/"})
-	t := h.Trace(block, start)
+	t := h.Trace(block, start, arena)
 	if t.Request != nil {
 		t.Request.Path = ""
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // requestOfBlock returns the request that a root stands for, or nil. Up to 1.15 its name holds the URL.
-func requestOfBlock(root *traceblock.Item) *model.Request {
+func requestOfBlock(root *traceblock.Item, arena *model.Arena) *model.Request {
 	handler, path, _ := strings.Cut(root.Name, " ")
 	if path == "" {
 		path, _ = root.Field("url")
@@ -17,7 +17,8 @@ func requestOfBlock(root *traceblock.Item) *model.Request {
 	if row == nil || row.verb == "" || !strings.HasPrefix(path, "/") {
 		return nil
 	}
-	r := &model.Request{Verb: row.verb, Method: row.method, Path: path}
+	r := arena.NewRequest()
+	r.Verb, r.Method, r.Path = row.verb, row.method, path
 	readPath(r)
 	for _, f := range root.Fields {
 		setRequestField(r, f)

@@ -22,6 +22,8 @@ type Batch struct {
 	// Incidents come at the end of a replay, in order of time.
 	Incidents []*Incident
 	Stats     Stats
+	// Arena, if set, is where the decoder takes the memory for blocks from.
+	Arena *Arena
 }
 
 // Instant is a moment, as the time since 1970. Unlike time.Time, it can be

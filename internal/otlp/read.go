@@ -1,7 +1,6 @@
 package otlp
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -21,10 +20,9 @@ type Reader struct {
 	// roots holds the span of each trace's root.
 	roots []ptrace.Span
 
-	traces   []model.Trace
-	items    []model.Item
-	fields   model.Fields
-	requests []model.Request
+	arena model.Arena
+	// fields holds those of the current item.
+	fields model.Fields
 }
 
 // Read returns the traces among a batch's spans, and passes over the spans of
@@ -52,18 +50,11 @@ func (r *Reader) Read(batch ptrace.Traces) []*model.Trace {
 
 // Reset lets go of the batch that was read.
 func (r *Reader) Reset() {
-	r.read, r.roots, r.traces = emptied(r.read), emptied(r.roots), emptied(r.traces)
-	r.items, r.fields, r.requests = emptied(r.items), emptied(r.fields), emptied(r.requests)
-}
-
-// emptied keeps the memory of a usual batch, but not that of a huge one.
-func emptied[S ~[]E, E any](s S) S {
-	const maxKept = 1 << 14
-	if cap(s) > maxKept {
-		return nil
-	}
-	clear(s)
-	return s[:0]
+	clear(r.read)
+	clear(r.roots)
+	clear(r.fields[:cap(r.fields)])
+	r.read, r.roots = r.read[:0], r.roots[:0]
+	r.arena.Reset()
 }
 
 // WriteVerdicts gives the spans that were read what diagnosis has said about their traces.
@@ -90,13 +81,13 @@ func readServer(resource pcommon.Resource) *model.Server {
 }
 
 func (r *Reader) readTrace(server *model.Server, spans ptrace.SpanSlice, root int) *model.Trace {
-	r.traces = append(r.traces, model.Trace{Server: server, Source: model.SourceBlock, ID: model.TraceID(spans.At(root).TraceID())})
-	t, first := &r.traces[len(r.traces)-1], len(r.items)
-	for _, place := range r.forest.below(root) {
-		r.items = append(r.items, model.Item{Parent: place.parent})
-		r.readItem(t, &r.items[len(r.items)-1], spans.At(place.span))
+	places := r.forest.below(root)
+	t := r.arena.NewTrace(len(places))
+	t.Server, t.Source, t.ID = server, model.SourceBlock, model.TraceID(spans.At(root).TraceID())
+	for i, place := range places {
+		t.Items[i].Parent = place.parent
+		r.readItem(t, &t.Items[i], spans.At(place.span))
 	}
-	t.Items = slices.Clip(r.items[first:])
 	kube.Explain(t)
 	return t
 }
@@ -110,7 +101,7 @@ func (r *Reader) readItem(t *model.Trace, item *model.Item, span ptrace.Span) {
 		item.Failure = &model.Failure{Message: span.Status().Message()}
 	}
 	var request model.Request
-	firstField := len(r.fields)
+	r.fields = r.fields[:0]
 	for key, value := range span.Attributes().All() {
 		if name, isField := strings.CutPrefix(key, attr.FieldPrefix); isField {
 			r.fields = append(r.fields, model.Field{Key: name, Text: value.Str(), Number: value.Int()})
@@ -118,12 +109,12 @@ func (r *Reader) readItem(t *model.Trace, item *model.Item, span ptrace.Span) {
 			setOnRoot(t, &request, key, value)
 		}
 	}
-	if len(r.fields) > firstField {
-		item.Fields = slices.Clip(r.fields[firstField:])
+	if len(r.fields) > 0 {
+		item.Fields = append(r.arena.NewFields(len(r.fields)), r.fields...)
 	}
 	if request.Verb != "" {
-		r.requests = append(r.requests, request)
-		t.Request = &r.requests[len(r.requests)-1]
+		t.Request = r.arena.NewRequest()
+		*t.Request = request
 	}
 }
 

@@ -63,10 +63,14 @@ func eventSize(e *model.Event) int {
 	return s.total
 }
 
-// stallSize writes the stall. There are too few of them for that to matter.
 func stallSize(stall *model.Stall) int {
-	span := WriteStalls([]*model.Stall{stall}).ResourceSpans().At(0).ScopeSpans().At(0).Spans().At(0)
-	return itemSize + len(span.Name()) + span.Links().Len()*linkSize + mapSize(span.Attributes())
+	// namesSize is for the span's name, and the keys of its attributes.
+	const namesSize = 512
+	size := itemSize + namesSize + len(stall.Reason) + len(stall.Links)*linkSize
+	for _, lease := range stall.Leases {
+		size += attributeSize + len(lease)
+	}
+	return size
 }
 
 func serverSize(server *model.Server) int {

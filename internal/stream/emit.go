@@ -148,9 +148,9 @@ func (d *Decoder) emitBlock(s *source, f *frame, h *heldEntry, text string) {
 		stats.Where.Incomplete.Note(h.place)
 	}
 	if isCut {
-		d.addTrace(s, s.history.TraceOfCutBlock(block, start))
+		d.addTrace(s, s.history.TraceOfCutBlock(block, start, d.out.Arena))
 	} else {
-		d.addTrace(s, s.history.Trace(block, start))
+		d.addTrace(s, s.history.Trace(block, start, d.out.Arena))
 	}
 	if len(block.Unparsed) > 0 {
 		d.emitFragment(s, f.number, h, strings.Join(block.Unparsed, "\n"))

@@ -23,9 +23,12 @@ const (
 	// files at once. With more files than that, it cannot keep them all open
 	// between two polls, and misses the last lines of one that is then removed.
 	maxOpenFiles = 256
+	// rawEncoding makes the file consumer leave the bytes as they are.
+	rawEncoding = "utf-8-raw"
 )
 
-// consumeFunc takes tokens of a file. It returns when they are delivered, or the context is cancelled.
+// consumeFunc takes tokens of a file. It returns when they are delivered, or the context
+// is cancelled, and keeps none of their memory.
 type consumeFunc func(ctx context.Context, path string, tokens [][]byte)
 
 // tailer runs stanza's file consumer, which loses lines in two cases: a gzip
@@ -64,7 +67,7 @@ func newTailer(settings component.TelemetrySettings, config *Config, notices *no
 		interrupt: make(chan struct{}, 1), stopping: make(chan struct{}),
 	}
 	if charset == nil {
-		t.encoding = "utf-8-raw"
+		t.encoding = rawEncoding
 	}
 	t.split, err = splitFunc(charset)
 	return t, err
@@ -82,13 +85,17 @@ func (t *tailer) newFileConsumer(startAt string) (*fileconsumer.Manager, error) 
 		// It cannot stay on: it takes every log that rotation compresses for a truncated one.
 		c.OnTruncate = fileconsumer.OnTruncateReadWholeFile
 	}
-	budget := newBudget()
-	return c.Build(t.settings, t.callback(budget), fileconsumer.WithSplitFunc(budget.limit(t.split)))
+	budget, shelf := newBudget(), newShelf()
+	split := budget.limit(t.split)
+	if t.encoding == rawEncoding {
+		split = shelf.store(split) // The file consumer would decode a ticket, and not its text.
+	}
+	return c.Build(t.settings, t.callback(budget, shelf), fileconsumer.WithSplitFunc(split))
 }
 
 // callback returns no error, since the file consumer would only log it. The
 // offset moves on unless the context is cancelled.
-func (t *tailer) callback(budget *budget) emit.Callback {
+func (t *tailer) callback(budget *budget, shelf *shelf) emit.Callback {
 	return func(ctx context.Context, tokens [][]byte, attributes map[string]any, _ int64, offsets []int64) error {
 		path, _ := attributes[attrs.LogFilePath].(string)
 		if t.gzipFiles.putAsideIfUnfinished(path) {
@@ -102,7 +109,9 @@ func (t *tailer) callback(budget *budget) emit.Callback {
 			return nil
 		}
 		t.sizes.note(path, offsets[0] == 0)
+		release := shelf.take(tokens)
 		t.consume(ctx, path, tokens)
+		release()
 		clear(tokens) // The file consumer would keep them until it has a hundred more.
 		budget.add(-size)
 		return nil

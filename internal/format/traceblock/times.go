@@ -47,7 +47,10 @@ func readTimes(header string) (t times, ok bool) {
 }
 
 // isPlausible allows 1970, when a node without a battery starts. OTLP cannot say anything earlier.
-func isPlausible(start time.Time) bool { return start.Year() >= 1970 && start.Year() <= 2200 }
+func isPlausible(start time.Time) bool {
+	year := start.Year()
+	return year >= 1970 && year <= 2200
+}
 
 // readStart reads 02-Jan-2006 15:04:05.000, or returns the zero time.
 func readStart(s string) time.Time {
@@ -65,6 +68,29 @@ func readStart(s string) time.Time {
 }
 
 func parseDuration(s string) (time.Duration, bool) {
-	d, err := time.ParseDuration(s)
-	return d, err == nil && d.Abs() <= maxDuration
+	d, ok := parseSimpleDuration(s)
+	if !ok {
+		var err error
+		d, err = time.ParseDuration(s)
+		ok = err == nil
+	}
+	return d, ok && d.Abs() <= maxDuration
+}
+
+// parseSimpleDuration is the quick way for "1.5s" and "500.25ms", of which every block has three.
+func parseSimpleDuration(s string) (time.Duration, bool) {
+	whole, n := scan.Number(s)
+	if n == 0 || n > 9 {
+		return 0, false
+	}
+	billionths, digits := int64(0), 0
+	if s = s[n:]; strings.HasPrefix(s, ".") {
+		billionths, digits = scan.Fraction(s[1:])
+		s = s[1+digits:]
+	}
+	asSeconds := time.Duration(whole)*time.Second + time.Duration(billionths)
+	if s == "ms" {
+		return asSeconds / 1000, digits <= 6
+	}
+	return asSeconds, s == "s" && digits <= 9
 }

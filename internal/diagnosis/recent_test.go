@@ -1,0 +1,27 @@
+package diagnosis
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestRecentHoldsExactlyItsLatestAdditions(t *testing.T) {
+	const size, keys = 16, 40
+	r, random := newRecent[int, int](size), rand.New(rand.NewPCG(1, 2))
+	addedAt := map[int]int{}
+	for step := range 500 {
+		added := random.IntN(keys)
+		r.add(added, step)
+		addedAt[added] = step
+		for key := range keys {
+			want, wasAdded := addedAt[key]
+			got, found := r.get(key)
+			require.Equal(t, wasAdded && step-want < size, found)
+			if found {
+				require.Equal(t, want, got)
+			}
+		}
+	}
+}
