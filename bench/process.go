@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -34,11 +35,11 @@ func peakMiB(pid int) float64 {
 
 func cpuTime(state *os.ProcessState) time.Duration { return state.UserTime() + state.SystemTime() }
 
-// runCommand runs a program to its end, discards its output, and returns what it said on standard error.
-func runCommand(ctx context.Context, program string, args ...string) (u usage, said string, err error) {
+// runCommand runs a program to its end, and returns what it said on standard error. stdout may be nil.
+func runCommand(ctx context.Context, stdout io.Writer, program string, args ...string) (u usage, said string, err error) {
 	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, program, args...)
-	command.Stderr = &stderr
+	command.Stdout, command.Stderr = stdout, &stderr
 	began := time.Now()
 	if err = command.Start(); err != nil {
 		return u, "", err
