@@ -44,7 +44,7 @@ The standard OTEL_EXPORTER_OTLP_* variables apply; flags win over them.`,
 	flags.StringVar(&f.signal, "signal", "all", "convert only the signal `S`: traces, logs or all")
 	flags.BoolVar(&f.shiftToNow, "shift-to-now", false, "move all times so that the log ends now, under new IDs")
 	flags.StringVar(&f.otlp.Endpoint, "endpoint", "", "send OTLP to `URL` instead")
-	flags.StringVar(&f.otlp.Protocol, "protocol", "", "send by protocol `P`: grpc or http/protobuf (default http/protobuf)")
+	flags.StringVar(&f.otlp.Protocol, "protocol", "", "send by protocol `P`: grpc, http/protobuf or http/json (default http/protobuf)")
 	flags.StringArrayVar(&f.otlp.Headers, "header", nil, "send the header `k=v`; may be repeated")
 	flags.StringVar(&f.otlp.CAFile, "ca-file", "", "trust the certificate authority in `FILE`")
 	flags.StringVar(&f.otlp.CertFile, "cert-file", "", "present the client certificate in `FILE`")

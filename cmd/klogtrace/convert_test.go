@@ -114,7 +114,7 @@ func TestOneClearLineAndAnExitCode(t *testing.T) {
 		{[]string{"--min-severity=loud", log}, exitUsage, "--min-severity must be"},
 		{[]string{"--signal=metrics", log}, exitUsage, "--signal must be"},
 		{[]string{"--resource=x", log}, exitUsage, "KEY=VALUE"},
-		{[]string{"--protocol=smtp", "--endpoint=http://127.0.0.1:1", log}, exitUsage, "--protocol must be"},
+		{[]string{"--protocol=smtp", "--endpoint=http://127.0.0.1:1", log}, exitUsage, "--protocol must be grpc, http/protobuf or http/json"},
 		{[]string{"--header=a=b", log}, exitUsage, "need --endpoint"},
 		{[]string{"--nonsense"}, exitUsage, "unknown flag"},
 		{[]string{"--output", log, log}, exitUsage, "would overwrite an input"},

@@ -59,7 +59,7 @@ func NewTarget(signal string, flags *Flags, getenv func(string) string) (*Target
 		return nil, nil
 	}
 	if t.protocol != protocolGRPC && t.protocol != protocolHTTP && t.protocol != protocolJSON {
-		return nil, fmt.Errorf("--protocol must be grpc or http/protobuf, not %q", t.protocol)
+		return nil, fmt.Errorf("--protocol must be grpc, http/protobuf or http/json, not %q", t.protocol)
 	}
 	if endpoint == "" {
 		return nil, nil
