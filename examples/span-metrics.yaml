@@ -35,7 +35,7 @@ processors:
     error_mode: ignore
     trace_statements:
       - set(span.attributes["cause"], span.attributes["apiserver.latency.cause"]) where span.attributes["apiserver.latency.cause"] != nil
-      # The detail is a webhook's name only when the cause is a webhook.
+      # The detail names a webhook, or its kind, only when the cause is a webhook.
       - set(span.attributes["webhook"], span.attributes["apiserver.latency.detail"]) where span.attributes["cause"] == "webhook" and span.attributes["apiserver.latency.detail"] != nil
       - set(span.attributes["verb"], span.attributes["apiserver.request.verb"]) where span.attributes["apiserver.request.verb"] != nil
       - set(span.attributes["resource"], span.attributes["apiserver.request.resource"]) where span.attributes["apiserver.request.resource"] != nil
