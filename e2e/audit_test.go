@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -58,6 +57,6 @@ func TestSlowRequestFromTheAuditLogInJaeger(t *testing.T) {
 
 	log, err := os.ReadFile(c.apiserver.LogPath)
 	require.NoError(t, err)
-	assert.False(t, strings.Contains(string(log), "Trace["), "the server printed a block")
+	assert.NotContains(t, string(log), "Trace[", "the server printed a block")
 	collector.Stop()
 }
