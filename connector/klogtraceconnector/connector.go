@@ -25,8 +25,6 @@ import (
 const (
 	// forgetAfter is how long a silent source keeps its place.
 	forgetAfter = 15 * time.Minute
-	// retryWithin is the longest delay of the collector's usual retries.
-	retryWithin = time.Minute
 )
 
 // converter does the work for both signals, so that each line is decoded once.

@@ -30,6 +30,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/refusal"
 )
 
 const (
@@ -212,7 +213,7 @@ func TestARepeatedBatchDoesNotCorruptABlock(t *testing.T) {
 				require.NoError(t, f.send(batch(t, last...)))
 
 				got, want := f.stop(), logtest.Decode(t, log)
-				if delay < retryWithin {
+				if delay < refusal.RetryWithin {
 					logtest.RequireSameContent(t, want, got)
 				}
 				// After a long delay a block has also come out once as incomplete.

@@ -15,6 +15,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/format/traceblock"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp/ids"
+	"github.com/klogtrace/klogtrace/internal/refusal"
 	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
@@ -45,7 +46,7 @@ func (s *source) noteAnswer(p *part, isRefused bool) {
 		s.awaited = slices.DeleteFunc(s.awaited, func(fingerprint uint64) bool { return fingerprint == p.fingerprint })
 		return
 	}
-	s.silentFrom = s.silentFrom.Add(retryWithin)
+	s.silentFrom = s.silentFrom.Add(refusal.RetryWithin)
 	if p.isDecoded {
 		s.awaited = append(s.awaited[max(0, len(s.awaited)+1-maxAwaited):], p.fingerprint)
 	}

@@ -101,26 +101,26 @@ const minClientsAtOnce = 3
 // known to have been slow. One slow read proves too little, and so do many
 // slow clients alone: they may share a queue, or a way to authenticate.
 func slowStorageTime(s *server, during model.Interval) time.Duration {
-	var shown, crowded, either int
+	var shown, withManyClients, either int
 	var all moment
 	for n, end := momentsIn(during); n < end; n++ {
 		m := s.moments.at(n)
 		m.merge(s.plane.moments.at(n))
-		isShown, isCrowded := m.shown != 0 || m.isBlocked, bits.OnesCount64(m.clients) >= minClientsAtOnce && !m.isStarting
+		isShown, hasManyClients := m.shown != 0 || m.isBlocked, bits.OnesCount64(m.clients) >= minClientsAtOnce && !m.isStarting
 		if isShown {
 			shown++
 		}
-		if isCrowded {
-			crowded++
+		if hasManyClients {
+			withManyClients++
 		}
-		if isShown || isCrowded {
+		if isShown || hasManyClients {
 			either++
 			all.merge(m)
 		}
 	}
 	isProven := all.isBlocked || bits.OnesCount64(all.shown) >= 2
 	switch {
-	case crowded > 0 && (all.hasProbe || isProven):
+	case withManyClients > 0 && (all.hasProbe || isProven):
 		return min(during.Length(), time.Duration(either)*momentLength)
 	case isProven:
 		return min(during.Length(), time.Duration(shown)*momentLength)

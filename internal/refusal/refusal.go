@@ -5,9 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"time"
 
 	"go.opentelemetry.io/collector/consumer/consumererror"
 )
+
+// RetryWithin is the longest delay of the collector's usual retries.
+const RetryWithin = time.Minute
 
 // Neither type is exported. Each stands for one refusal, whatever it wraps.
 var (

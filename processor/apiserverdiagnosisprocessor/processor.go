@@ -25,8 +25,6 @@ const (
 	tickInterval = time.Second
 	// maxUnsent is how many stalls wait for a pipeline that refuses them.
 	maxUnsent = 1000
-	// retryWithin is the longest delay of the collector's usual retries.
-	retryWithin = time.Minute
 )
 
 type diagnoser struct {
@@ -91,7 +89,7 @@ func (d *diagnoser) consume(ctx context.Context, batch ptrace.Traces) error {
 	silentFrom := time.Now()
 	if refusal.Temporary(err) != nil {
 		// The batches behind this one wait for its retry, and stalls must stay open for them.
-		silentFrom = silentFrom.Add(retryWithin)
+		silentFrom = silentFrom.Add(refusal.RetryWithin)
 	}
 	d.mu.Lock()
 	hold.End(silentFrom)
