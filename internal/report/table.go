@@ -165,3 +165,8 @@ func regroup(rows []*Row, label func(*Key) string) []*Row {
 	}
 	return groups.sorted(everyRow)
 }
+
+// These are the keys that findings regroup by.
+
+func byErrorType(key *Key) string { return words(key.ErrorType) }
+func byName(key *Key) string      { return key.Name }

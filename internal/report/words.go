@@ -86,9 +86,6 @@ func words(identifier string) string {
 	return strings.ReplaceAll(identifier, "_", " ")
 }
 
-func byErrorType(key *Key) string { return words(key.ErrorType) }
-func byName(key *Key) string      { return key.Name }
-
 func isOneDay(first, last time.Time) bool {
 	return first.Format(time.DateOnly) == last.Format(time.DateOnly)
 }
