@@ -106,6 +106,9 @@ func (f *heavyClientFinder) secondAt(start model.Instant) *second {
 	if len(f.judged) > 0 && start <= f.judged[len(f.judged)-1].start {
 		return nil
 	}
+	if last := len(f.seconds) - 1; last >= 0 && f.seconds[last].start == start {
+		return f.seconds[last]
+	}
 	i, known := slices.BinarySearchFunc(f.seconds, start, func(s *second, start model.Instant) int { return cmp.Compare(s.start, start) })
 	if !known {
 		f.seconds = slices.Insert(f.seconds, i, &second{start: start, byClient: map[clientName]*usage{}})

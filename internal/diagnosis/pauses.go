@@ -80,8 +80,11 @@ func (f *pauseFinder) add(served *model.Served, client uint64) {
 // tickAt returns the tick of a time, or nil if that has been judged.
 func (f *pauseFinder) tickAt(at model.Instant) *tick {
 	at = at.Truncate(tickLength)
-	if last := len(f.ticks) - 1; last >= 0 && f.ticks[last].at == at {
-		return &f.ticks[last]
+	// Most requests are fast, so they began in one of the latest ticks.
+	for i := len(f.ticks) - 1; i >= max(0, len(f.ticks)-4); i-- {
+		if f.ticks[i].at == at {
+			return &f.ticks[i]
+		}
 	}
 	if len(f.judged) > 0 && at <= f.judged[len(f.judged)-1].at {
 		return nil

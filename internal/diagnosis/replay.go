@@ -41,11 +41,12 @@ type Replay struct {
 	// now is the latest time that the logs have reached.
 	now model.Instant
 
-	waiting      []*waitingItem
-	waitingSize  int
-	byRequest    map[*request]*waitingItem
-	traffic      map[trafficKey]*traffic
-	trafficOrder []*traffic
+	waiting       []*waitingItem
+	waitingSize   int
+	byRequest     map[*request]*waitingItem
+	traffic       map[trafficKey]*traffic
+	trafficOrder  []*traffic
+	latestTraffic *traffic
 }
 
 // waitingItem is an event, or the traces of one request with its server span first.
@@ -64,6 +65,7 @@ type trafficKey struct {
 // traffic follows all requests of one log.
 type traffic struct {
 	server       *model.Server
+	source       model.Source
 	latest       model.Instant
 	pauses       pauseFinder
 	heavyClients heavyClientFinder
@@ -255,15 +257,26 @@ func (r *Replay) decide(item *waitingItem) {
 	r.incidents.addTrace(first)
 }
 
-func (r *Replay) addServed(served *model.Served) {
+// trafficOf returns nil for a log past the limit.
+func (r *Replay) trafficOf(served *model.Served) *traffic {
+	// Nearly always it is the log of the request before.
+	if t := r.latestTraffic; t != nil && t.server == served.Server && t.source == served.Source {
+		return t
+	}
 	key := trafficKey{served.Server.Key(), served.Source}
 	t := r.traffic[key]
-	if t == nil {
-		if len(r.traffic) >= maxLogs {
-			return
-		}
-		t = &traffic{server: served.Server}
+	if t == nil && len(r.traffic) < maxLogs {
+		t = &traffic{server: served.Server, source: served.Source}
 		r.traffic[key], r.trafficOrder = t, append(r.trafficOrder, t)
+	}
+	r.latestTraffic = t
+	return t
+}
+
+func (r *Replay) addServed(served *model.Served) {
+	t := r.trafficOf(served)
+	if t == nil {
+		return
 	}
 	t.latest = max(t.latest, served.End)
 	t.pauses.add(served, bitOf(xxhash.Sum64String(cmp.Or(served.User, served.Program))))

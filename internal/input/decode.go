@@ -38,7 +38,7 @@ func (t *textDecoder) setPath(path string) {
 // take returns what has been decoded since it was last called.
 func (t *textDecoder) take() *model.Batch {
 	out := t.out
-	t.out, t.pending = &model.Batch{}, 0
+	t.out, t.pending = batchLike(out), 0
 	return out
 }
 

@@ -27,7 +27,7 @@ const (
 
 // itemsOf puts a batch into one sequence, by time as far as the order of each kind allows.
 func itemsOf(batch *model.Batch) []item {
-	var traces, events, served []item
+	traces, events, served := make([]item, 0, len(batch.Traces)), make([]item, 0, len(batch.Events)), make([]item, 0, len(batch.Served))
 	for _, t := range batch.Traces {
 		traces = append(traces, item{Trace: t, At: t.Root().End, Size: sizeOfTrace(t)})
 	}

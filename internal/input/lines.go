@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/format"
@@ -28,7 +29,7 @@ type chunker struct {
 func (c *chunker) readAll(r io.Reader) error {
 	for {
 		end := len(c.buf) + chunkSize
-		c.buf = append(c.buf, make([]byte, chunkSize)...)[:len(c.buf)]
+		c.buf = slices.Grow(c.buf, chunkSize)
 		var err error
 		for len(c.buf) < end && err == nil {
 			var n int

@@ -180,8 +180,19 @@ func (r *reading) emit() error {
 		return nil
 	}
 	batch := r.batch
-	r.batch, r.batchSize, r.emittedAt = &model.Batch{}, 0, time.Now()
+	r.batch, r.batchSize, r.emittedAt = batchLike(batch), 0, time.Now()
 	return r.Emit(batch)
+}
+
+// batchLike returns an empty batch with room for about as many requests as the
+// one before it. To grow that list for each batch made most of the garbage.
+func batchLike(before *model.Batch) *model.Batch {
+	const spare = 8
+	batch := &model.Batch{}
+	if n := len(before.Served); n > 0 {
+		batch.Served = make([]model.Served, 0, n+n/spare)
+	}
+	return batch
 }
 
 func (r *reading) idle() error {

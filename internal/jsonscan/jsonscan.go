@@ -158,6 +158,21 @@ func (it *Iterator) Next() bool {
 	return true
 }
 
+// TakeAfter is a quicker Next for a caller that can guess the text before the next
+// value, such as `,"name":`. If the guess is wrong, it returns nil and stays where it is.
+func (it *Iterator) TakeAfter(text string) Value {
+	if len(it.rest) <= len(text) || string(it.rest[:len(text)]) != text {
+		return nil
+	}
+	rest := it.rest[len(text):]
+	n := valueLen(rest)
+	if n == 0 {
+		return nil
+	}
+	it.rest = rest[n:]
+	return rest[:n]
+}
+
 // Complete reports whether Next has reached the closing bracket.
 func (it *Iterator) Complete() bool { return it.complete }
 
@@ -177,7 +192,12 @@ func valueLen(b []byte) int {
 	switch b[0] {
 	case '"':
 		return stringLen(b)
-	case '{', '[':
+	case '{':
+		if n := flatObjectLen(b); n > 0 {
+			return n
+		}
+		return containerLen(b)
+	case '[':
 		return containerLen(b)
 	}
 	n := 0
@@ -205,6 +225,20 @@ func stringLen(b []byte) int {
 			return end + 1
 		}
 	}
+}
+
+// flatObjectLen is the quick way past an object without an object or an escape in
+// it. Its first closing brace ends it, unless that is in a string. For others it returns 0.
+func flatObjectLen(b []byte) int {
+	end := bytes.IndexByte(b, '}')
+	if end < 0 {
+		return 0
+	}
+	inside := b[1:end]
+	if bytes.IndexByte(inside, '{') >= 0 || bytes.IndexByte(inside, '\\') >= 0 || bytes.Count(inside, []byte{'"'})%2 == 1 {
+		return 0
+	}
+	return end + 1
 }
 
 func containerLen(b []byte) int {

@@ -73,6 +73,19 @@ func (c Counts) Sorted() []string {
 	return slices.SortedFunc(maps.Keys(c), func(a, b string) int { return cmp.Or(cmp.Compare(c[b], c[a]), cmp.Compare(a, b)) })
 }
 
+// merge adds other counts. If not all of them fit, the commonest go first.
+func (c *Counts) merge(other Counts) {
+	if len(other) <= 1 || len(*c)+len(other) <= MaxNames {
+		for name, n := range other {
+			c.Add(name, n)
+		}
+		return
+	}
+	for _, name := range other.Sorted() {
+		c.Add(name, other[name])
+	}
+}
+
 // Merge adds another incident's members to this one.
 func (i *Incident) Merge(other *Incident) {
 	i.Interval = i.Union(other.Interval)
@@ -85,15 +98,9 @@ func (i *Incident) Merge(other *Incident) {
 	if other.Longest > i.Longest {
 		i.Longest, i.LongestTrace = other.Longest, other.LongestTrace
 	}
-	for _, name := range other.Names.Sorted() {
-		i.Names.Add(name, other.Names[name])
-	}
-	for _, name := range other.ErrorTypes.Sorted() {
-		i.ErrorTypes.Add(name, other.ErrorTypes[name])
-	}
-	for _, why := range other.Whys.Sorted() {
-		i.Whys.Add(why, other.Whys[why])
-	}
+	i.Names.merge(other.Names)
+	i.ErrorTypes.merge(other.ErrorTypes)
+	i.Whys.merge(other.Whys)
 	i.SlowInStorage += other.SlowInStorage
 	if other.Work != nil && (i.Work == nil || other.Work.Length() > i.Work.Length()) {
 		i.Work = other.Work

@@ -52,32 +52,71 @@ type Summary struct {
 func Peek(event []byte, s *Summary) bool {
 	const all = 1<<(memberStageTime+1) - 1<<memberID
 	*s = Summary{}
-	seen := 0
-	for it := jsonscan.Iterate(event); seen&all != all && it.Next(); {
-		member := memberOf(it.Key)
-		seen |= 1 << member
-		switch member {
-		case memberID:
-			s.ID = onlyString(it.Value)
-		case memberStage:
-			s.Stage = stageOf(it.Value.Raw())
-		case memberURI:
-			s.URI = onlyString(it.Value)
-		case memberVerb:
-			s.Verb = onlyString(it.Value)
-		case memberUser:
-			s.User = onlyString(find(it.Value, "username"))
-		case memberUserAgent:
-			s.UserAgent = onlyString(it.Value)
-		case memberStatus:
-			s.Code = statusCode(find(it.Value, "code"))
-		case memberReceived:
-			s.Received = instant(it.Value)
-		case memberStageTime:
-			s.StageTime = instant(it.Value)
+	seen, it := 0, jsonscan.Iterate(event)
+	for i := range serverOrder {
+		next := &serverOrder[i]
+		if value := it.TakeAfter(next.before); value != nil {
+			seen |= 1 << next.member
+			s.set(next.member, value)
 		}
 	}
+	for seen&all != all && it.Next() {
+		member := memberOf(it.Key)
+		seen |= 1 << member
+		s.set(member, it.Value)
+	}
 	return s.Stage != 0 && !s.Received.IsZero() && !s.StageTime.IsZero()
+}
+
+// serverOrder is how the server writes an event. To expect that is faster than to read each name.
+var serverOrder = [...]struct {
+	before string
+	member member
+}{
+	{`"kind":"Event","apiVersion":"audit.k8s.io/v1","level":`, memberLevel},
+	{`,"auditID":`, memberID},
+	{`,"stage":`, memberStage},
+	{`,"requestURI":`, memberURI},
+	{`,"verb":`, memberVerb},
+	{`,"user":`, memberUser},
+	{`,"sourceIPs":`, memberSourceIPs},
+	{`,"userAgent":`, memberUserAgent},
+	{`,"objectRef":`, memberObjectRef},
+	{`,"responseStatus":`, memberStatus},
+	{`,"requestReceivedTimestamp":`, memberReceived},
+	{`,"stageTimestamp":`, memberStageTime},
+}
+
+func (s *Summary) set(member member, value jsonscan.Value) {
+	switch member {
+	case memberID:
+		s.ID = onlyString(value)
+	case memberStage:
+		s.Stage = stageOf(value.Raw())
+	case memberURI:
+		s.URI = onlyString(value)
+	case memberVerb:
+		s.Verb = onlyString(value)
+	case memberUser:
+		s.User = onlyString(findAfter(value, `"username":`, "username"))
+	case memberUserAgent:
+		s.UserAgent = onlyString(value)
+	case memberStatus:
+		s.Code = statusCode(findAfter(value, `"metadata":{},"code":`, "code"))
+	case memberReceived:
+		s.Received = instant(value)
+	case memberStageTime:
+		s.StageTime = instant(value)
+	}
+}
+
+// findAfter is find for a member before whose value the server usually writes that text.
+func findAfter(object jsonscan.Value, usual, name string) jsonscan.Value {
+	it := jsonscan.Iterate(object)
+	if value := it.TakeAfter(usual); value != nil {
+		return value
+	}
+	return find(object, name)
 }
 
 func statusCode(value jsonscan.Value) int {
