@@ -35,10 +35,12 @@ func (s *sender) send(ctx context.Context, decoded *model.Batch) error {
 }
 
 func (s *sender) sendWhole(ctx context.Context, out *model.Batch) (err error) {
-	if len(out.Traces) > 0 {
-		err = s.sink.Traces(ctx, otlp.Write(out.Traces))
+	for part := range otlp.WriteInParts(out.Traces) {
+		if err = s.sink.Traces(ctx, part); err != nil {
+			return err
+		}
 	}
-	if len(out.Events) > 0 && err == nil {
+	if len(out.Events) > 0 {
 		err = s.sink.Logs(ctx, otlp.WriteEvents(out.Events, time.Time{}))
 	}
 	if len(out.Stalls) > 0 && err == nil {
