@@ -32,6 +32,8 @@ func TestWhereTheYearComesFrom(t *testing.T) {
 		"etcd's section far below":   {map[string]string{"a.log": undated + filler + "==> etcd [1] <==\n" + etcdLine}, 2023, false},
 		"an audit event below":       {map[string]string{"a.log": undated + filler + auditLine}, 2023, false},
 		"another program's line":     {map[string]string{"a.log": undated + `time="2023-02-22T15:46:24Z" level=info msg="hello"` + "\n"}, 2023, false},
+		"klog's file heading":        {map[string]string{"a.log": "Log file created at: 2023/02/22 15:40:00\n" + undated}, 2023, false},
+		"journalctl's heading":       {map[string]string{"a.log": "-- Logs begin at Sat 2022-01-01 00:00:00 UTC, end at Wed 2023-02-22 15:50:00 UTC. --\nFeb 22 15:46:23 cp kube-apiserver[1]: " + undated}, 2023, false},
 		"etcd's log":                 {map[string]string{"a.log": undated, "etcd.log": etcdLine}, 2023, false},
 		"an audit log in a folder":   {map[string]string{"a.log": undated, "audit/audit.log": auditLine}, 2023, false},
 		"another log's prefix":       {map[string]string{"a.log": undated, "b.log": "2023-02-22T15:46:24Z stderr F " + filler[:39]}, 2023, false},

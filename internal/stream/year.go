@@ -76,7 +76,12 @@ func (d *Decoder) noteRawLine(line []byte) {
 	if !d.clues.Nearby.IsZero() || !d.clues.Date.Wall.IsZero() {
 		return
 	}
-	for _, before := range [...]string{`time="`, "[", `{"time":"`} {
+	// journalctl's heading ends with ", end at Wed 2023-02-22 15:50:00 UTC. --", or "ends at".
+	if scan.HasPrefix(line, "-- ") {
+		_, line, _ = bytes.Cut(line, []byte(", end"))
+		line = line[max(0, bytes.IndexAny(line, "0123456789")):]
+	}
+	for _, before := range [...]string{`time="`, "[", `{"time":"`, "Log file created at: "} {
 		line = bytes.TrimPrefix(line, []byte(before))
 	}
 	if written, n := scan.ReadDateTime(line); n > 0 && written.Instant().Before(d.now.Add(widestZone)) {
