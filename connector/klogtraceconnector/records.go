@@ -18,7 +18,9 @@ func readRecord(record, shared *envelope.Record, from plog.LogRecord) {
 	if from.Timestamp() != 0 {
 		record.SetTime(from.Timestamp().AsTime().UnixNano())
 	}
-	record.Set("", "severity", severityName(from))
+	if severity := severityName(from); severity != "" {
+		record.Set("", "severity", severity)
+	}
 	readValues(record, "", from.Attributes(), 0)
 	switch body := from.Body(); body.Type() {
 	case pcommon.ValueTypeStr:

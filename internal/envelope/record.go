@@ -45,14 +45,21 @@ func (r *Record) keep(m meaning, from int) {
 // Set stores a value. The group is the name of the object that held it, or "".
 func (r *Record) Set(group, name, text string) {
 	if m := meaningOf(group, name); m.slot != 0 {
-		from := len(r.buf)
-		r.buf = append(r.buf, text...)
-		r.keep(m, from)
+		r.set(m, text)
 	}
 }
 
+func (r *Record) set(m meaning, text string) {
+	from := len(r.buf)
+	r.buf = append(r.buf, text...)
+	r.keep(m, from)
+}
+
+// textMeaning is looked up once, since every record has a text.
+var textMeaning = meaningOf("", "log")
+
 // SetText stores the log text.
-func (r *Record) SetText(text string) { r.Set("", "log", text) }
+func (r *Record) SetText(text string) { r.set(textMeaning, text) }
 
 // SetTime stores the time. A time given by name takes precedence.
 func (r *Record) SetTime(unixNano int64) { r.unixNano = unixNano }

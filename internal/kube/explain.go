@@ -11,7 +11,11 @@ import (
 // for one that was read back from spans.
 func Explain(t *model.Trace) {
 	for i := range t.Items {
-		explainItem(&t.Items[i])
+		// The name of a request's span is ours, so no table has it.
+		if i > 0 || t.Request == nil {
+			explainName(&t.Items[i])
+		}
+		explainFailure(t.Items[i].Failure)
 	}
 	root := t.Root()
 	if r := t.Request; r != nil {
@@ -41,7 +45,7 @@ func explainRequest(r *model.Request, source model.Source, printedVerb string) {
 	}
 }
 
-func explainItem(item *model.Item) {
+func explainName(item *model.Item) {
 	if item.Part == model.Step {
 		row := stepMeaning(item.Name)
 		item.CoversAdmission, item.PrecedesResponse = row.coversAdmission, row.precedesResponse
@@ -49,7 +53,10 @@ func explainItem(item *model.Item) {
 		row := traceMeaning(item.Name)
 		item.Cause, item.IsExecution = row.cause, row.isExecution
 	}
-	if failure := item.Failure; failure != nil {
+}
+
+func explainFailure(failure *model.Failure) {
+	if failure != nil {
 		blamed := readWebhookError(failure.Message)
 		failure.Webhook, failure.WebhookError = blamed.Webhook, blamed.ErrorType
 		failure.IsFromEtcd = strings.Contains(failure.Message, etcdError)

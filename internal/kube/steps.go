@@ -216,6 +216,9 @@ func traceMeaning(name string) *meaning {
 
 // stepMeaning looks up the name of a step.
 func stepMeaning(name string) *meaning {
+	if row := steps[name]; row != nil {
+		return row
+	}
 	// Up to 1.15 a count stood in the text: "Writing http response done (5 items)".
 	name, _, _ = strings.Cut(name, " (")
 	return cmp.Or(steps[name], unknown)
