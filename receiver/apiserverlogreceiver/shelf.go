@@ -35,7 +35,8 @@ func (s *shelf) store(split bufio.SplitFunc) bufio.SplitFunc {
 		var t ticket
 		binary.NativeEndian.PutUint64(t[:8], rand.Uint64())
 		binary.NativeEndian.PutUint64(t[8:], rand.Uint64())
-		text := append(readBuffers.Get().(*[readSize]byte)[:0], token...)
+		text := readBuffers.Get().(*[readSize]byte)[:len(token)]
+		copy(text, token)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.byTicket[t] = text

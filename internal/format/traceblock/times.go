@@ -88,9 +88,9 @@ func parseSimpleDuration(s string) (time.Duration, bool) {
 		billionths, digits = scan.Fraction(s[1:])
 		s = s[1+digits:]
 	}
-	asSeconds := time.Duration(whole)*time.Second + time.Duration(billionths)
+	d := time.Duration(whole)*time.Second + time.Duration(billionths)
 	if s == "ms" {
-		return asSeconds / 1000, digits <= 6
+		return d / 1000, digits <= 6
 	}
-	return asSeconds, s == "s" && digits <= 9
+	return d, s == "s" && digits <= 9
 }
