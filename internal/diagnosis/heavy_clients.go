@@ -17,9 +17,11 @@ const (
 	// A heavy client has minInFlight requests under way, or has minThrottled of them refused each second.
 	minInFlight  = 3
 	minThrottled = 5
-	// It goes on for minHeavySeconds, and sends minHeavyRequests.
+	// It goes on for minHeavySeconds, and sends minHeavyRequests or minHeavyLists without a limit.
+	// The worse a flood of lists, the longer each takes, and the fewer there are.
 	minHeavySeconds  = 3
 	minHeavyRequests = 10
+	minHeavyLists    = 2 * minInFlight
 	// slowRequest is the length from which a request shows that harm was done.
 	slowRequest = 500 * time.Millisecond
 )
@@ -187,7 +189,8 @@ func (f *heavyClientFinder) usualRate(client clientName, now model.Instant) floa
 func (f *heavyClientFinder) endStretch(found func(*model.HeavyClient)) {
 	s := f.current
 	f.current = nil
-	if s.Length() < minHeavySeconds*time.Second || s.own.requests < minHeavyRequests || s.total.slow+s.total.throttled == 0 ||
+	isFew := s.own.requests < minHeavyRequests && s.own.wholeLists < minHeavyLists
+	if s.Length() < minHeavySeconds*time.Second || isFew || s.total.slow+s.total.throttled == 0 ||
 		float64(s.own.requests) < 2*s.usualRate*s.Length().Seconds() {
 		return
 	}

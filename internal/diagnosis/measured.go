@@ -38,6 +38,9 @@ func observeMeasured(s *server, t *model.Trace, r *request) {
 	default:
 		isProbe := asked.Lease == model.LeaseLeaderElection || asked.IsHealthCheck()
 		moments.mark(rest, moment{clients: bitOf(xxhash.Sum64String(cmp.Or(asked.User, asked.Program))), hasProbe: isProbe})
+		if isProbe {
+			s.plane.moments.mark(rest, moment{isInDoubt: true})
+		}
 	}
 }
 
@@ -81,7 +84,7 @@ func explainMeasured(s *server, t *model.Trace, r *request) (found explanation, 
 	case rest.Length() < minWait:
 	case t.Root().Failure != nil && t.Root().Failure.Type == model.ErrThrottled:
 		all.add(explanation{model.CauseQueue, detailTurnedAway, rest.Length()})
-	case t.Request.IsAggregated && slowStorage == 0:
+	case t.Request.IsAggregated && slowStorage == 0 && !isServerInDoubt(s, rest):
 		// During a stall it may as well have waited in the queue.
 		all.add(explanation{model.CauseAggregatedAPI, t.Request.Group, rest.Length()})
 	case !mayHideWait(t, r):

@@ -238,6 +238,7 @@ func (r *Replay) decide(item *waitingItem) {
 	for _, t := range r.trafficOrder {
 		r.judgeTraffic(t, r.now-longestRequest)
 	}
+	sharePauses(item.traces)
 	first, last := item.traces[0].trace, item.traces[len(item.traces)-1].trace
 	for _, o := range item.traces {
 		r.engine.decide(o, time.Time{})
@@ -255,6 +256,24 @@ func (r *Replay) decide(item *waitingItem) {
 	}
 	delete(r.byRequest, item.traces[0].request)
 	r.incidents.addTrace(first)
+}
+
+// sharePauses lets all logs of one request know of the pauses that its audit log
+// shows. That log is joined with one other only, but may outlast it, as over a restart.
+func sharePauses(traces []observed) {
+	audit := slices.IndexFunc(traces, func(o observed) bool { return o.trace.Source == model.SourceAudit })
+	if audit < 0 {
+		return
+	}
+	from, during := traces[audit].server.process(), traces[audit].trace.Root().Interval
+	for _, o := range traces {
+		to := o.server.process()
+		for _, pause := range from.pauses {
+			if to != from && pause.Overlap(during) > 0 {
+				to.addPause(pause)
+			}
+		}
+	}
 }
 
 // trafficOf returns nil for a log past the limit.
@@ -287,9 +306,7 @@ func (r *Replay) addServed(served *model.Served) {
 func (r *Replay) judgeTraffic(t *traffic, until model.Instant) {
 	t.pauses.advance(until, func(found pause) {
 		s := r.engine.serverOf(t.server).process()
-		// A starvation is given again each time it has grown.
-		s.pauses = slices.DeleteFunc(s.pauses, func(known model.Interval) bool { return known.Start == found.Start })
-		s.pauses = append(s.pauses[max(0, len(s.pauses)+1-maxPauses):], found.Interval)
+		s.addPause(found.Interval)
 		r.incidents.addPause(s.latest, found)
 	})
 	t.heavyClients.advance(until, func(client *model.HeavyClient) {

@@ -223,6 +223,25 @@ func TestABusyClientIsHeavyOnlyIfItChanged(t *testing.T) {
 	assert.Empty(t, blamed(replay(t, "audit.log", auditLog(slices.Concat(others, always)...))))
 }
 
+func TestAFewListsThatLastAreAFlood(t *testing.T) {
+	requests := traffic(1, 5, 1000, func(*asked) {})
+	for range 7 {
+		requests = append(requests, asked{user: "scanner", verb: "list", path: "/api/v1/configmaps", startMS: 60_000, endMS: 68_000})
+	}
+	assert.Equal(t, []string{"heavy_client"}, blamed(replay(t, "audit.log", auditLog(requests...))))
+}
+
+func TestAPauseHoldsForEachFileOfTheServersLog(t *testing.T) {
+	requests := append(traffic(1, 20, 1000, serverStops(60_000, 64_000)), asked{id: 9, startMS: 1000, endMS: 2000})
+	var later string
+	for id := 1; id <= 3; id++ {
+		requests = append(requests, asked{id: id, user: fmt.Sprint("caught-", id), startMS: 59_990, endMS: 64_002, latencies: []string{`"etcd":"4s"`}})
+		later += blockOf(id, 59_991, 64_001)
+	}
+	out := replay(t, "audit.log", auditLog(requests...), "previous.log", blockOf(9, 1001, 1999), "current.log", later)
+	assert.Equal(t, []string{"server_paused"}, blamed(out))
+}
+
 func TestCausesOfMeasuredRequests(t *testing.T) {
 	write := asked{id: 1, verb: "update", endMS: 2000, latencies: []string{`"mutating-webhook":"3ms"`}}
 	read := func(user string) asked {
@@ -243,7 +262,11 @@ func TestCausesOfMeasuredRequests(t *testing.T) {
 		"several users and a health check": {[]asked{{id: 1, endMS: 2000}, silent("a", ""), silent("b", ""), silent("c", "/readyz")}, model.CauseStorage},
 		"a long wait that ends in a 429":   {[]asked{{id: 1, endMS: 2000, status: 429}}, model.CauseQueue},
 		"metrics":                          {[]asked{{id: 1, endMS: 2000, path: "/apis/metrics.k8s.io/v1beta1/nodes/a"}}, model.CauseAggregatedAPI},
-		"metrics during a stall":           {[]asked{{id: 1, endMS: 2000, path: "/apis/metrics.k8s.io/v1beta1/nodes/a"}, read("a"), read("b")}, model.CauseUnknown},
+		"metrics while many others wait": {
+			[]asked{{id: 1, endMS: 2000, path: "/apis/metrics.k8s.io/v1beta1/nodes/a"}, silent("a", ""), silent("b", ""), silent("c", ""), silent("d", "")}, model.CauseUnknown,
+		},
+		"metrics while a health check waits": {[]asked{{id: 1, endMS: 2000, path: "/apis/metrics.k8s.io/v1beta1/nodes/a"}, silent("a", "/readyz")}, model.CauseUnknown},
+		"metrics during a stall":             {[]asked{{id: 1, endMS: 2000, path: "/apis/metrics.k8s.io/v1beta1/nodes/a"}, read("a"), read("b")}, model.CauseUnknown},
 	} {
 		traces := replay(t, "audit.log", auditLog(c.requests...)).Traces
 		require.Equal(t, auditID(1), traces[0].AuditID, name)

@@ -58,6 +58,12 @@ func joinServers(first, second *server) {
 	first.process().pauses = append(first.process().pauses, second.pauses...)
 }
 
+// addPause may be given one pause several times, as it grows.
+func (s *server) addPause(pause model.Interval) {
+	s.pauses = slices.DeleteFunc(s.pauses, func(known model.Interval) bool { return known.Start == pause.Start })
+	s.pauses = append(s.pauses[max(0, len(s.pauses)+1-maxPauses):], pause)
+}
+
 // pausedTime returns for how much of an interval the server did not run.
 func (s *server) pausedTime(during model.Interval) (paused time.Duration) {
 	for _, pause := range s.pauses {

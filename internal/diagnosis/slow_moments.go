@@ -31,6 +31,8 @@ type moment struct {
 	hasProbe bool
 	// isBlocked is set if etcd's log shows work that holds up every request to a member.
 	isBlocked bool
+	// isInDoubt is set if storage may have been slow: a probe was slow, on any server.
+	isInDoubt bool
 	// isStarting is set if an API server had just started. Every request waits for its caches then.
 	isStarting bool
 }
@@ -38,7 +40,7 @@ type moment struct {
 func (m *moment) merge(other moment) {
 	m.shown, m.clients = m.shown|other.shown, m.clients|other.clients
 	m.hasProbe, m.isBlocked = m.hasProbe || other.hasProbe, m.isBlocked || other.isBlocked
-	m.isStarting = m.isStarting || other.isStarting
+	m.isInDoubt, m.isStarting = m.isInDoubt || other.isInDoubt, m.isStarting || other.isStarting
 }
 
 // bitOf returns a member's bit in the sets of a moment.
@@ -126,4 +128,19 @@ func slowStorageTime(s *server, during model.Interval) time.Duration {
 		return min(during.Length(), time.Duration(shown)*momentLength)
 	}
 	return 0
+}
+
+// isServerInDoubt reports whether, for most of an interval, there are signs that
+// the server or its storage was slow for others too. They need not prove it.
+func isServerInDoubt(s *server, during model.Interval) bool {
+	first, end := momentsIn(during)
+	var inDoubt int64
+	for n := first; n < end; n++ {
+		m := s.moments.at(n)
+		m.merge(s.plane.moments.at(n))
+		if m.isInDoubt || bits.OnesCount64(m.clients) >= minClientsAtOnce {
+			inDoubt++
+		}
+	}
+	return 2*inDoubt > end-first
 }
