@@ -160,3 +160,27 @@ func TestTheChronologyJoinsCauseAndEffect(t *testing.T) {
 	assert.Equal(t, "etcd's disk took 11.9 s to sync; 3 requests waited, for up to 12.0 s; kube-scheduler lost the leader election.", r.Chronology[0].Text)
 	assert.Equal(t, "kube-scheduler lost the leader election.", r.Chronology[1].Text, "nothing explains the second")
 }
+
+// A paste often begins after the fault did, and holds only the lines that etcd repeats.
+func TestAnOutageInEtcdsLogAloneIsNoAllClear(t *testing.T) {
+	newMember := etcdLine(0, "info", "etcdserver/zap_raft.go:77", `"logger":"raft","msg":"newRaft 8e9e05c52164694d [peers: [], term: 0, commit: 0]"`)
+	for rest, want := range map[string]string{
+		`"msg":"serving /health false; no leader"`:                                                               "critical an etcd member had no leader",
+		`"msg":"serving /health false due to an alarm","alarm":"memberID:1 alarm:NOSPACE "`:                      "critical etcd was out of space",
+		`"msg":"Health check error","reason":"[-]linearizable_read failed: etcdserver: request timed out"`:       "warning etcd timed out once",
+		`"msg":"timed out waiting for read index response (local node might have slow network)"`:                 "warning etcd timed out once",
+		`"msg":"failed to publish local member to cluster through raft","error":"etcdserver: request timed out"`: "warning etcd timed out once",
+		`"msg":"prober detected unhealthy status","error":"dial tcp 192.0.2.3:2380: i/o timeout"`:                "warning an etcd member could not reach another",
+	} {
+		line := etcdLine(5000, "warn", "etcdserver/server.go:100", rest)
+		grave := reportOn(t, saved(t, line)).grave()
+		require.Len(t, grave, 1, rest)
+		assert.Contains(t, strings.ToLower(grave[0].Severity+" "+grave[0].Title), want)
+		assert.Empty(t, reportOn(t, saved(t, newMember+line)).grave(), "a new cluster waits for its members: %s", rest)
+	}
+}
+
+func TestTheVerdictOwnsUpToErrorsThatNoRuleKnows(t *testing.T) {
+	const line = "E0301 12:00:00.000000       1 store.go:1] the disk is on fire\n"
+	assert.Contains(t, reportOn(t, saved(t, line+line)).Verdict, "klogtrace has no rule for 2 errors")
+}

@@ -73,6 +73,14 @@ var storageWordings = []storageWording{
 	{"alarm CORRUPT raised", storageFailure(model.ErrOther, "")},
 	{"failed to apply request", storageFailure(model.ErrNoSpace, "etcdserver: no space")},
 	{"peer ", storageFailure(model.ErrUnreachable, "became inactive")},
+	{"prober detected unhealthy status", lastingFailure(model.ErrUnreachable, "")},
+	{"health check for peer ", lastingFailure(model.ErrUnreachable, "could not connect")},
+	{"timed out waiting for read index response", lastingFailure(model.ErrTimeout, "")},
+	{"failed to publish local member to cluster", lastingFailure(model.ErrTimeout, "timed out")},
+	{"publish error: ", lastingFailure(model.ErrTimeout, "timed out")},
+	{"serving /health false", (*StorageHistory).failedHealthCheck},
+	{"/health error", (*StorageHistory).failedHealthCheck},
+	{"Health check error", (*StorageHistory).failedHealthCheck},
 
 	{"error in ", (*StorageHistory).kineFailure},
 	{"error while range on ", (*StorageHistory).kineFailure},
@@ -145,6 +153,32 @@ func storageFailure(errorType model.ErrorType, text string) func(*StorageHistory
 		}
 		return failedStorage(errorType)
 	}
+}
+
+// lastingFailure is storageFailure for a line that etcd repeats while a fault lasts.
+// The first member of a new cluster prints these too, until the others have started.
+func lastingFailure(errorType model.ErrorType, text string) func(*StorageHistory, *etcd.Entry, string, time.Time) StorageReading {
+	read := storageFailure(errorType, text)
+	return func(h *StorageHistory, e *etcd.Entry, rest string, at time.Time) StorageReading {
+		if h.raft.isNewMember {
+			return StorageReading{}
+		}
+		return read(h, e, rest, at)
+	}
+}
+
+// failedHealthCheck reads the answer to a probe of /health, /livez or /readyz.
+func (h *StorageHistory) failedHealthCheck(e *etcd.Entry, rest string, _ time.Time) StorageReading {
+	why := strings.Join([]string{rest, e.Value("reason"), e.Value("error"), e.Value("alarm")}, " ")
+	switch {
+	case h.raft.isNewMember:
+		return StorageReading{}
+	case strings.Contains(why, "NOSPACE"):
+		return failedStorage(model.ErrNoSpace)
+	case containsAny(why, []string{"no leader", "NO LEADER"}):
+		return failedStorage(model.ErrNoLeader)
+	}
+	return failedStorage(classifyError(why))
 }
 
 func failedStorage(errorType model.ErrorType) StorageReading {

@@ -139,10 +139,7 @@ func (b *Builder) clause(i *model.Incident) string {
 		return fmt.Sprintf("%s logged %s, of up to %s", i.Servers[0].Service, count(i.Count, "slow operation"), Millis(i.Longest))
 	case trouble.EtcdFailure:
 		if len(i.Servers) > 0 && i.Servers[0].IsStorage() {
-			if i.ErrorTypes[string(model.ErrUnreachable)] == i.Count {
-				return "an etcd member lost contact with another " + times(i.Count)
-			}
-			return fmt.Sprintf("%s logged %s of its own", i.Servers[0].Service, count(i.Count, "failure"))
+			return ownFailureClause(i)
 		}
 		return etcdFailureClause(i.ErrorTypes, i.Count)
 	case trouble.StorageFull:
@@ -181,7 +178,7 @@ func (b *Builder) pauseClause(i *model.Incident) string {
 		did = "hardly ran"
 	}
 	if i.Count > 1 {
-		return fmt.Sprintf("the API server %s %s, for up to %s", did, times(i.Count), Millis(i.Longest))
+		return fmt.Sprintf("the API server was paused %s, for up to %s", times(i.Count), Millis(i.Longest))
 	}
 	return fmt.Sprintf("the API server %s for %s", did, Millis(i.Longest))
 }

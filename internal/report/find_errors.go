@@ -26,7 +26,7 @@ func (b *Builder) findEtcdFailures(s *server) []Finding {
 		errorTypes.Add(row.ErrorType, row.Count)
 	}
 	sum := &model.Incident{Kind: trouble.EtcdFailure, Count: total.Count, ErrorTypes: errorTypes, Servers: []*model.Server{{Service: s.Service}}}
-	f := Finding{Kind: trouble.EtcdFailure, Severity: criticalIf(!isOnlyClientErrors(errorTypes) && !s.isStorage), Tally: *total}
+	f := Finding{Kind: trouble.EtcdFailure, Severity: severityOfEtcdFailures(errorTypes, s.isStorage), Tally: *total}
 	f.Title = b.title(sum, &f)
 	f.cite("Error", regroup(rows, byErrorType))
 	if len(rows) > 0 && len(rows) < total.Count && rows[0].ErrorType == string(model.ErrConnectionRefused) {

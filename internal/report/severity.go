@@ -33,7 +33,7 @@ func severityOf(i *model.Incident) Severity {
 	case trouble.StorageStall, trouble.ServerPaused:
 		return criticalIf(Millis(i.Total)/Millis(len(i.Servers)) >= graveStall || Millis(i.Longest) >= graveStall)
 	case trouble.EtcdFailure:
-		return criticalIf(!isOnlyClientErrors(i.ErrorTypes) && slices.ContainsFunc(i.Servers, func(s *model.Server) bool { return !s.IsStorage() }))
+		return severityOfEtcdFailures(i.ErrorTypes, !slices.ContainsFunc(i.Servers, func(s *model.Server) bool { return !s.IsStorage() }))
 	case trouble.SlowRequests:
 		return warningIf(Millis(i.Longest) >= graveRequest || (i.Count >= runOfFailures && i.Cause != model.CauseUnknown))
 	case trouble.SlowStorage:
@@ -46,6 +46,15 @@ func severityOf(i *model.Incident) Severity {
 		return Note
 	}
 	return Warning
+}
+
+// severityOfEtcdFailures is milder for etcd's own log, since a cluster can do
+// without one member. But a member without a leader serves nobody.
+func severityOfEtcdFailures(errorTypes model.Counts, isOwnLog bool) Severity {
+	if isOwnLog {
+		return criticalIf(errorTypes[string(model.ErrNoLeader)] > 0)
+	}
+	return criticalIf(!isOnlyClientErrors(errorTypes))
 }
 
 // isOnlyClientErrors reports whether etcd only gave answers such as "not found", which show an etcd that works.

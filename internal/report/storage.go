@@ -154,3 +154,16 @@ func etcdFailureClause(errorTypes model.Counts, failed int) string {
 	}
 	return "calls or connections to etcd failed " + times(failed)
 }
+
+// ownFailureClause says what went wrong by the log of etcd or kine itself.
+func ownFailureClause(i *model.Incident) string {
+	switch {
+	case i.ErrorTypes[string(model.ErrNoLeader)] > 0:
+		return "an etcd member had no leader"
+	case i.ErrorTypes[string(model.ErrUnreachable)] == i.Count:
+		return "an etcd member could not reach another " + times(i.Count)
+	case i.ErrorTypes[string(model.ErrTimeout)] == i.Count:
+		return i.Servers[0].Service + " timed out " + times(i.Count)
+	}
+	return fmt.Sprintf("%s logged %s of its own", i.Servers[0].Service, count(i.Count, "failure"))
+}

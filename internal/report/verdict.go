@@ -42,7 +42,21 @@ func (b *Builder) verdict(r *Report) string {
 	if gravest >= 0 {
 		answer = "Found nothing grave in "
 	}
-	return answer + b.whatWasRead() + b.when(&b.all) + "." + b.whatCannotShow()
+	return answer + b.whatWasRead() + b.when(&b.all) + "." + whatWasNotJudged(r) + b.whatCannotShow()
+}
+
+// whatWasNotJudged points at the errors that no rule knows. An outage can be among them.
+func whatWasNotJudged(r *Report) string {
+	errors := 0
+	for i := range r.Findings {
+		if r.Findings[i].Kind == trouble.OtherErrors {
+			errors += r.Findings[i].Count
+		}
+	}
+	if errors == 0 {
+		return ""
+	}
+	return " But klogtrace has no rule for " + count(errors, "error") + ": see below."
 }
 
 func (b *Builder) whatWasRead() string {
@@ -65,7 +79,7 @@ func (b *Builder) whatWasRead() string {
 func (b *Builder) whatCannotShow() (sentences string) {
 	switch {
 	case b.stats.Requests > 0:
-		sentences = " Requests that were not logged, as by an audit policy, do not show."
+		sentences = " Requests that were not logged, as by an audit policy, do not show, nor those refused with 401 or 403."
 	case b.stats.Blocks == 0:
 		sentences = " Without Trace blocks or an audit log, slow, throttled and failed requests may not show, nor a paused server."
 	default:
