@@ -139,7 +139,8 @@ func TestFileLogIntoTheConnectorEqualsTheReceiver(t *testing.T) {
 		settings := map[string]any{"include": []any{filepath.Join(dir, "*.log")}, "start_at": "beginning"}
 		traces, logs := tail(t, apiserverlogreceiver.NewFactory(), settings)
 		want := withoutIndents(logtest.Flatten(traces.AllTraces(), logs.AllLogs()))
-		require.Equal(t, 164+2164, len(want.Roots()), "the blocks of the field logs and the captured runs")
+		require.Len(t, want.Where("apiserver.request.source", "request_line"), 141, "the slow requests of the run at -v=4")
+		require.Len(t, want.Roots(), 164+2164+141, "those, and the blocks of the field logs and the captured runs")
 
 		settings["include_file_path"] = true
 		_, lines := tail(t, filelogreceiver.NewFactory(), settings)
