@@ -31,6 +31,7 @@ var followsFrom = map[trouble.Kind][]trouble.Kind{
 	trouble.LeaderElectionLost: outages,
 	trouble.LeaseFailure:       slices.Concat([]trouble.Kind{trouble.WebhookFailedClosed}, outages, []trouble.Kind{trouble.LeaderElectionLost}),
 	trouble.RequestTimeout:     outages,
+	trouble.OtherTrouble:       {trouble.StorageStall, trouble.ServerPaused, trouble.EtcdFailure},
 	trouble.WatchCacheFailure:  append([]trouble.Kind{trouble.EncryptionFailure, trouble.ConversionFailed}, outages...),
 	trouble.ServerErrors:       append(slices.Clone(outages), trouble.EncryptionFailure, trouble.WebhookFailedClosed, trouble.ConversionFailed),
 	trouble.Throttling:         {trouble.HeavyClient, trouble.StorageStall, trouble.ServerPaused, trouble.Restart},

@@ -127,6 +127,8 @@ func (j *eventJudge) troubleOf(e *model.Event, at model.Instant) trouble.Kind {
 		return plainTrouble[e.Kind]
 	case e.Severity == model.Fatal:
 		return trouble.FatalError
+	case e.Why != "":
+		return trouble.OtherTrouble
 	case e.Severity == model.Error:
 		return trouble.OtherErrors
 	}

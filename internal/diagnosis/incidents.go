@@ -177,6 +177,8 @@ func subjectOf(e *model.Event) (name, subject string) {
 	switch e.Trouble {
 	case trouble.Restart, trouble.StartFailure, trouble.LeaderElectionLost, trouble.FatalError:
 		return e.Server.Service, e.Server.Service
+	case trouble.OtherTrouble:
+		return "", e.Why
 	case trouble.Throttling:
 		return e.Request.Client(), ""
 	case trouble.AggregatedAPIFailure:

@@ -69,6 +69,7 @@ type traffic struct {
 	latest       model.Instant
 	pauses       pauseFinder
 	heavyClients heavyClientFinder
+	refusals     refusals
 }
 
 // NewReplay returns a Replay that gives each diagnosed batch to use, which may
@@ -140,6 +141,7 @@ func (r *Replay) Drain(silence time.Duration) error {
 func (r *Replay) Finish() error {
 	for _, t := range r.trafficOrder {
 		r.judgeTraffic(t, never)
+		r.incidents.addRefusals(t.server, &t.refusals)
 	}
 	r.release(math.MaxInt64)
 	r.engine.Flush()
@@ -300,6 +302,7 @@ func (r *Replay) addServed(served *model.Served) {
 	t.latest = max(t.latest, served.End)
 	t.pauses.add(served, bitOf(xxhash.Sum64String(cmp.Or(served.User, served.Program))))
 	t.heavyClients.add(served)
+	t.refusals.add(served)
 	r.judgeTraffic(t, t.latest-longestRequest)
 }
 

@@ -81,6 +81,9 @@ var storageWordings = []storageWording{
 	{"serving /health false", (*StorageHistory).failedHealthCheck},
 	{"/health error", (*StorageHistory).failedHealthCheck},
 	{"Health check error", (*StorageHistory).failedHealthCheck},
+	{"rejected connection", storageSign("etcd rejected a certificate that has expired", "certificate has expired")},
+	{"leader failed to send out heartbeat on time", storageSign("etcd's leader was late with a heartbeat", "")},
+	{"failed to send out heartbeat on time", storageSign("etcd's leader was late with a heartbeat", "")},
 
 	{"error in ", (*StorageHistory).kineFailure},
 	{"error while range on ", (*StorageHistory).kineFailure},

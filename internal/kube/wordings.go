@@ -60,6 +60,12 @@ var openings = []opening{
 	{"Unable to authenticate the request", authenticationFailure},
 	{handshakeError, handshakeFailure},
 	{"Terminating all watchers from cacher ", terminatedWatchers},
+
+	{"http: Accept error: ", sign("the server could not accept a connection")},
+	{"apiserver panic'd", sign("a request's handler panicked")},
+	{"etcd check failed: ", failedEtcdCheck},
+	{"etcd-readiness check failed: ", failedEtcdCheck},
+	{"etcd,etcd-readiness", failedEtcdCheck},
 }
 
 // findOpening returns the opening that message begins with, or nil.
@@ -132,7 +138,7 @@ func recognize(e *klog.Entry, mayBeWarning bool) reading {
 		text += ": " + err
 	}
 	for _, find := range mentions {
-		if found := find(text); found.Kind != "" {
+		if found := find(text); found.Kind != "" || found.Why != "" {
 			return found
 		}
 	}
@@ -141,7 +147,7 @@ func recognize(e *klog.Entry, mayBeWarning bool) reading {
 
 // mentions find a failure anywhere in a warning or an error. Errors wrap each
 // other, so the deeper cause comes first.
-var mentions = []func(text string) reading{dialFailure, encryptionFailure, aggregatedAPIFailure, watchCacheFailure, storageCallFailure}
+var mentions = []func(text string) reading{dialFailure, encryptionFailure, aggregatedAPIFailure, watchCacheFailure, storageCallFailure, crashingPod}
 
 // quotedAfter returns the Go string that follows the first label in s, or "".
 func quotedAfter(s, label string) string {

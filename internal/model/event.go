@@ -59,6 +59,7 @@ type Meaning struct {
 	// AggregatedAPI is the name of an APIService.
 	AggregatedAPI string
 	// Why is the error in a few plain words, where its wording is known. It is for the report, and no attribute.
+	// An entry that has it is kept whatever its severity, also if it has no Kind.
 	Why string
 	// IsToldLate marks a start that the log shows only once the program serves.
 	IsToldLate bool

@@ -42,6 +42,8 @@ type Builder struct {
 	// renewal is the leader's request that came closest to its deadline.
 	renewal                  Row
 	yearGuessed, zoneAssumed bool
+	// inAssumedZone and inKnownZone are the times that the logs of each sort cover.
+	inAssumedZone, inKnownZone Tally
 	// stats is set when the report is made.
 	stats *model.Stats
 
@@ -100,6 +102,11 @@ func (b *Builder) addCoverage(log *model.Coverage) {
 	}
 	covered := Tally{First: log.First.In(b.options.Zone), Last: log.Last.In(b.options.Zone)}
 	b.all.add(&covered)
+	if log.IsZoneAssumed {
+		b.inAssumedZone.add(&covered)
+	} else {
+		b.inKnownZone.add(&covered)
+	}
 	covered.add(&Tally{First: s.First, Last: s.Last})
 	s.First, s.Last = covered.First, covered.Last
 }

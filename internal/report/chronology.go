@@ -160,6 +160,12 @@ func (b *Builder) clause(i *model.Incident) string {
 		return fmt.Sprintf("the aggregated API %s failed %s", names, times(i.Count))
 	case trouble.WatchCacheFailure:
 		return "the watch cache failed " + times(i.Count)
+	case trouble.OtherTrouble:
+		whys := i.Whys.Sorted()
+		for n, why := range whys {
+			whys[n] = why + " (" + times(i.Whys[why]) + ")"
+		}
+		return list(whys, fewRows, len(whys))
 	case trouble.LeaseFailure:
 		return count(i.Count, "error") + " in taking or renewing a lease"
 	case trouble.RequestTimeout:

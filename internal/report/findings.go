@@ -26,7 +26,7 @@ var rules = []func(*Builder, *server) []Finding{
 }
 
 func (b *Builder) findings(stats *model.Stats) []Finding {
-	findings := append([]Finding{}, findPartialInput(stats)...)
+	findings := append(append([]Finding{}, findPartialInput(stats)...), b.findWrongZone()...)
 	if len(b.servers) == 0 && stats.Known > 0 && stats.Requests == 0 && len(findings) == 0 {
 		// A log that gave no span and no record does not even show its version.
 		findings = append(findings, silence(""))

@@ -33,6 +33,7 @@ func init() {
 
 		trouble.AggregatedAPIFailure: failures("", "For example", "Check the pods behind that APIService, and the network path from the control plane to them."),
 		trouble.WatchCacheFailure:    failures("", "For example", "Each time, all watchers of that resource list again. Check etcd, and any conversion webhook of the resource."),
+		trouble.OtherTrouble:         failures("", "For example", "Read the log around that time. klogtrace knows that this does harm, but not its cause."),
 		trouble.LeaseFailure:         failures("Lease", "", leaseAdvice),
 		trouble.RequestTimeout:       failures("Request", "", timeoutAdvice),
 		trouble.ServerErrors:         failures("Resource", "For example", "Look for a stall, a failing webhook or a restart at that time."),
@@ -62,7 +63,7 @@ func failures(noun, exampleLabel, next string) func(*Builder, *model.Incident, *
 		if len(i.ErrorTypes) > 1 {
 			f.cite("Error", rowsOf(i.ErrorTypes, words))
 		}
-		if whys := i.Whys.Sorted(); len(whys) > 0 && 2*i.Whys[whys[0]] > i.Count {
+		if whys := i.Whys.Sorted(); i.Kind != trouble.OtherTrouble && len(whys) > 0 && 2*i.Whys[whys[0]] > i.Count {
 			f.reasonClause = clean(whys[0], maxMessage)
 			f.Evidence = append(f.Evidence, "Reason: "+f.reasonClause+".")
 		}

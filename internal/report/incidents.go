@@ -16,7 +16,7 @@ type Incident struct{ Finding }
 var summedKinds = []trouble.Kind{
 	trouble.StartFailure, trouble.StorageFull, trouble.ServerPaused, trouble.EncryptionFailure, trouble.LeaderElectionLost,
 	trouble.HeavyClient, trouble.Restart, trouble.SlowStorage, trouble.AuthenticationFailure, trouble.AggregatedAPIFailure,
-	trouble.WatchCacheFailure, trouble.ServerErrors, trouble.Throttling,
+	trouble.WatchCacheFailure, trouble.OtherTrouble, trouble.ServerErrors, trouble.Throttling,
 }
 
 func (b *Builder) describeIncidents() []Incident {

@@ -40,7 +40,7 @@ func severityOf(i *model.Incident) Severity {
 		return warningIf(Millis(i.Longest) >= graveWork)
 	case trouble.AuthenticationFailure:
 		return warningIf(i.Count >= runOfRejections)
-	case trouble.AggregatedAPIFailure, trouble.WatchCacheFailure, trouble.ServerErrors, trouble.Throttling:
+	case trouble.AggregatedAPIFailure, trouble.WatchCacheFailure, trouble.OtherTrouble, trouble.ServerErrors, trouble.Throttling:
 		return warningIf(i.Count >= runOfFailures)
 	case trouble.WebhookCanceled:
 		return Note

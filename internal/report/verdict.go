@@ -79,7 +79,7 @@ func (b *Builder) whatWasRead() string {
 func (b *Builder) whatCannotShow() (sentences string) {
 	switch {
 	case b.stats.Requests > 0:
-		sentences = " Requests that were not logged, as by an audit policy, do not show, nor those refused with 401 or 403."
+		sentences = " Requests that were not logged, as by an audit policy, do not show, nor a minority refused with 401 or 403."
 	case b.stats.Blocks == 0:
 		sentences = " Without Trace blocks or an audit log, slow, throttled and failed requests may not show, nor a paused server."
 	default:

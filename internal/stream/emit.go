@@ -115,7 +115,7 @@ func (d *Decoder) emitEntry(s *source, h *heldEntry, identity string) {
 	switch {
 	case isEcho:
 		d.out.Stats.Skipped[model.WebhookEcho] += h.lines
-	case meaning.Kind == "" && d.entry.Severity < d.options.MinSeverity:
+	case meaning.Kind == "" && meaning.Why == "" && d.entry.Severity < d.options.MinSeverity:
 		d.out.Stats.Skipped[model.BelowSeverity] += h.lines
 	default:
 		d.addEventOf(d.componentOf(s, s.history.ServiceOf(&d.entry, &meaning)), kube.Event(&d.entry, &meaning), h.time, h.place.Path, identity)

@@ -30,7 +30,7 @@ func (d *Decoder) storageLine(s *source, wrapper *envelope.Line, line *etcd.Line
 	case found.Trace != nil:
 		kube.FinishStorageTrace(found.Trace, kube.StorageIdentity(&d.storageEntry))
 		d.addTraceOf(server, found.Trace)
-	case found.Kind != "" || isSevere:
+	case found.Kind != "" || found.Why != "" || isSevere:
 		event := kube.StorageEvent(&d.storageEntry, &found.Meaning)
 		d.addEventOf(server, event, at, d.framer.place.Path, kube.StorageIdentity(&d.storageEntry))
 	default:

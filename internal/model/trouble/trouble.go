@@ -22,6 +22,7 @@ const (
 	AuthenticationFailure Kind = "authentication_failure"
 	AggregatedAPIFailure  Kind = "aggregated_api_failure"
 	WatchCacheFailure     Kind = "watch_cache_failure"
+	OtherTrouble          Kind = "other_trouble"
 	NoBlocks              Kind = "no_blocks"
 	LeaseFailure          Kind = "lease_failure"
 	ServerErrors          Kind = "server_errors"
@@ -42,6 +43,6 @@ const (
 var ByHarm = []Kind{
 	StartFailure, FatalError, StorageFull, StorageStall, ServerPaused, EtcdFailure, EncryptionFailure, LeaderElectionLost,
 	WebhookFailedClosed, ConversionFailed, HeavyClient, Restart, SlowStorage, AuthenticationFailure, AggregatedAPIFailure,
-	WatchCacheFailure, NoBlocks, LeaseFailure, ServerErrors, Throttling, RequestTimeout, WebhookFailedOpen, SlowRequests,
+	WatchCacheFailure, OtherTrouble, NoBlocks, LeaseFailure, ServerErrors, Throttling, RequestTimeout, WebhookFailedOpen, SlowRequests,
 	FailedRequests, SlowOperations, WebhookCanceled, WebhookRejected, OtherErrors, PartialInput, FirstStart,
 }
