@@ -20,14 +20,6 @@ const (
 	usualSilences = 64
 	// wakeUp is how long a server takes, once it runs again, to accept the requests that have piled up.
 	wakeUp = 300 * time.Millisecond
-
-	// A starved server leaves many short holes, and runs only for moments in between.
-	minStarvedHole = 100 * time.Millisecond
-	maxStarvedRun  = 40 * time.Millisecond
-	minStarvation  = 2 * time.Second
-	// Chance rarely gives this many pile-ups, with this many requests in them.
-	minPileUps = 4
-	minPiledUp = 16
 )
 
 // tick is what a log shows of one tickLength in which its server did anything.
@@ -39,6 +31,8 @@ type tick struct {
 	// lastEnd is the latest end of those requests. slowClients are the clients of those that outlasted minFreeze.
 	lastEnd     model.Instant
 	slowClients uint64
+	// answered holds the clients whose requests ended, after at least minStarvedHole.
+	answered uint64
 }
 
 // pause is a stretch in which a server did not run.
@@ -64,9 +58,12 @@ type pauseFinder struct {
 }
 
 func (f *pauseFinder) add(served *model.Served, client uint64) {
-	f.tickAt(served.End)
+	isRequest := served.IsComplete && !served.IsStream
+	if end := f.tickAt(served.End); end != nil && isRequest && served.Length() >= minStarvedHole {
+		end.answered |= client
+	}
 	arrival := f.tickAt(served.Start)
-	if arrival == nil || !served.IsComplete || served.IsStream {
+	if arrival == nil || !isRequest {
 		return
 	}
 	arrival.arrivals++
@@ -139,46 +136,4 @@ func (f *pauseFinder) isFreeze(silence model.Interval) bool {
 		arriving |= t.clients
 	}
 	return bits.OnesCount64(arriving&^waiting) >= 2
-}
-
-// starvation follows a series of short holes with only moments in between.
-// Independent clients rarely send within the same few milliseconds. If most
-// requests arrive that way, they were waiting for the server to run.
-type starvation struct {
-	model.Interval
-	// run is the moment of activity since the latest hole.
-	run               model.Interval
-	runArrivals       int
-	runClients        uint64
-	arrivals, piledUp int
-	pileUps           int
-	// heldUp is the length of the holes that a request lived through.
-	heldUp time.Duration
-}
-
-// add takes the next tick and the silence before it, and reports whether the
-// series has grown and is a starvation.
-func (s *starvation) add(silence model.Interval, next tick, inFlightUntil model.Instant) (isStarved bool) {
-	if silence.Length() >= minStarvedHole {
-		if s.run.Length() > maxStarvedRun || s.Length() == 0 || silence.Length() > longestRequest {
-			*s = starvation{Interval: silence}
-		}
-		s.arrivals += s.runArrivals
-		if bits.OnesCount64(s.runClients) >= 2 {
-			s.pileUps, s.piledUp = s.pileUps+1, s.piledUp+s.runArrivals
-		}
-		if inFlightUntil >= silence.End {
-			s.heldUp += silence.Length()
-		} else if s.heldUp == 0 {
-			s.Start, s.arrivals, s.piledUp, s.pileUps = silence.End, 0, 0, 0
-		}
-		s.End, s.run, s.runArrivals, s.runClients = silence.End, model.Interval{Start: next.at}, 0, 0
-		if s.Length() == 0 {
-			s.Start -= tickLength
-		}
-		isStarved = s.Length() >= minStarvation && s.pileUps >= minPileUps && s.piledUp >= minPiledUp &&
-			4*s.piledUp >= 3*s.arrivals && s.heldUp > s.Length()/2
-	}
-	s.run.End, s.runArrivals, s.runClients = next.at+tickLength, s.runArrivals+next.arrivals, s.runClients|next.clients
-	return isStarved
 }

@@ -45,6 +45,7 @@ func TestRandomArrivalsInAStallAreNoStarvation(t *testing.T) {
 
 func TestStarvationIsFound(t *testing.T) {
 	const from, to = 30 * time.Second, 36 * time.Second
+	var foundWhenQuiet int
 	for _, period := range []time.Duration{300, 500, 800} {
 		period *= time.Millisecond
 		starved := func(random *rand.Rand, sent model.Instant) model.Interval {
@@ -60,6 +61,10 @@ func TestStarvationIsFound(t *testing.T) {
 		}
 		for seed := range uint64(50) {
 			assert.Greater(t, simulate(seed, 11, time.Minute, starved), (to-from)*2/3, "period %s, seed %d", period, seed)
+			if simulate(seed, 4, time.Minute, starved) > (to-from)/2 {
+				foundWhenQuiet++
+			}
 		}
 	}
+	assert.GreaterOrEqual(t, foundWhenQuiet, 140, "of 150, at four requests a second")
 }
