@@ -23,6 +23,8 @@ type coverage struct {
 	firstWrapper time.Time
 	// first and last bound the lines that have a whole date and no header.
 	first, last time.Time
+	// hasLocalTime is set if one of those prints no zone.
+	hasLocalTime bool
 }
 
 func (c *coverage) add(at time.Time) {
@@ -107,6 +109,8 @@ func (d *Decoder) removeSource(s *source) {
 
 func (d *Decoder) coverageOf(s *source) (covered model.Coverage) {
 	bounds, c, zone := s.coverage, s.calendar, d.options.Zone
+	isZoneAssumed := func() bool { return zone == nil && !c.isOffsetShown && !c.isOffsetPrinted }
+	covered.IsZoneAssumed = bounds.hasLocalTime && isZoneAssumed()
 	if first := bounds.firstHeader; first.Month != 0 {
 		if !c.isOffsetShown && !bounds.firstWrapper.IsZero() {
 			c.learnOffset(first.In(nearestYear(first, bounds.firstWrapper)), bounds.firstWrapper)
@@ -118,7 +122,7 @@ func (d *Decoder) coverageOf(s *source) (covered model.Coverage) {
 		firstYear := year - c.yearsPassed
 		// A guess that a later line has shown to be right is no longer one.
 		covered.IsYearGuessed = covered.IsYearGuessed || (c.guessedYear != 0 && (c.guessedYear < firstYear || c.guessedYear > year))
-		covered.IsZoneAssumed = zone == nil && !c.isOffsetShown && !c.isOffsetPrinted
+		covered.IsZoneAssumed = isZoneAssumed()
 		if covered.IsZoneAssumed {
 			bounds.first, bounds.last = time.Time{}, time.Time{} // They may be hours off the headers' clock.
 		}

@@ -47,6 +47,10 @@ func TestCoverage(t *testing.T) {
 			[]string{"2022-03-10T10:00:00Z stderr F " + infoAt("0310 12:00:00"), "2022-03-10T11:00:00Z stderr F " + infoAt("0310 13:00:00")},
 			[]string{"kube-apiserver 2022-03-10 10:00:00 2022-03-10 11:00:00 guessed:false assumed:false"},
 		},
+		"the text of etcd 3.4 shows no zone": {
+			[]string{"2021-03-10 10:00:00.000000 W | wal: sync duration of 1.5s, expected less than 1s"},
+			[]string{"etcd 2021-03-10 10:00:00 2021-03-10 10:00:00 guessed:false assumed:true"},
+		},
 		"sections": {
 			[]string{"==> etcd [1] <==", etcdAt("15:00:00"), etcdAt("16:00:00"), "==> kube-scheduler [2] <==", infoAt("0222 15:30:00")},
 			[]string{

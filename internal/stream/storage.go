@@ -51,6 +51,7 @@ func (d *Decoder) storageTime(s *source, wrapper *envelope.Line, line *etcd.Line
 		}
 		return s.calendar.latestTime(d)
 	}
+	s.coverage.hasLocalTime = true
 	if !printed.IsZero() {
 		s.calendar.learnOffset(line.Time.Wall, printed)
 	}
