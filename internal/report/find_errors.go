@@ -3,17 +3,9 @@ package report
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/model/trouble"
-)
-
-const (
-	// firstStartWithin is how long a new server may take to create kube-system.
-	firstStartWithin = 10 * time.Second
-	// manyErrors is how many ordinary errors deserve a warning.
-	manyErrors = 100
 )
 
 func (b *Builder) findEtcdFailures(s *server) []Finding {
@@ -50,11 +42,8 @@ func (b *Builder) findLeaseFailures(s *server) []Finding {
 	if total.Count == 0 {
 		return nil
 	}
-	f := Finding{
-		Kind: trouble.LeaseFailure, Severity: Warning, Tally: *total,
-		Title: count(total.Count, "error") + " in taking or renewing a lease" + b.when(total),
-		Next:  leaseAdvice,
-	}
+	f := newFinding(trouble.LeaseFailure, total, count(total.Count, "error")+" in taking or renewing a lease"+b.when(total))
+	f.Next = leaseAdvice
 	rows := b.leaseFailures.sorted(s.owns)
 	f.setNames(&b.leaseFailures, regroup(rows, byName))
 	f.cite("Error", regroup(rows, leaseError))
@@ -66,13 +55,9 @@ func (b *Builder) findFirstStart(s *server) []Finding {
 	if total.Count == 0 {
 		return nil
 	}
-	f := Finding{
-		Kind: trouble.FirstStart, Severity: Note, Tally: *total, isUsual: true,
-		Title:    fmt.Sprintf("%s%s: harmless, and usual at a first start", count(total.Count, "lease error"), b.when(total)),
-		Evidence: []string{"The server asked for its lease before it had created the kube-system namespace."},
-	}
-	if total.Last.Sub(total.First) > firstStartWithin {
-		f.Severity, f.isUsual = Warning, false
+	f := newFinding(trouble.FirstStart, total, fmt.Sprintf("%s%s: harmless, and usual at a first start", count(total.Count, "lease error"), b.when(total)))
+	f.Evidence, f.isUsual = []string{"The server asked for its lease before it had created the kube-system namespace."}, f.Severity == Note
+	if !f.isUsual {
 		f.Title = fmt.Sprintf("The server found no kube-system for its lease %s%s", times(total.Count), b.when(total))
 		f.Evidence = []string{"That is usual for a moment at a cluster's first start, but not for this long."}
 		f.Next = "Check whether the server could write to etcd, and whether etcd started without its data."
@@ -85,11 +70,8 @@ func (b *Builder) findTimeouts(s *server) []Finding {
 	if total.Count == 0 {
 		return nil
 	}
-	f := Finding{
-		Kind: trouble.RequestTimeout, Severity: Warning, Tally: *total,
-		Title: count(total.Count, "request") + " timed out or lost the client" + b.when(total),
-		Next:  timeoutAdvice,
-	}
+	f := newFinding(trouble.RequestTimeout, total, count(total.Count, "request")+" timed out or lost the client"+b.when(total))
+	f.Next = timeoutAdvice
 	rows := slices.DeleteFunc(b.timeouts.sorted(s.owns), func(row *Row) bool { return row.Name == "" })
 	f.setNames(&b.timeouts, rows)
 	f.cite("Request", rows)
@@ -101,12 +83,9 @@ func (b *Builder) findFatalErrors(s *server) []Finding {
 	if total.Count == 0 {
 		return nil
 	}
-	return []Finding{{
-		Kind: trouble.FatalError, Severity: Critical, Tally: *total,
-		Title:    "The process logged " + count(total.Count, "fatal error") + b.when(total),
-		Evidence: []string{"First: " + quote(total.Example)},
-		Next:     "A fatal error ends the process. Read the lines before it.",
-	}}
+	f := newFinding(trouble.FatalError, total, "The process logged "+count(total.Count, "fatal error")+b.when(total))
+	f.Evidence, f.Next = []string{"First: " + quote(total.Example)}, fatalErrorAdvice
+	return []Finding{f}
 }
 
 func (b *Builder) findOtherErrors(s *server) []Finding {
@@ -114,10 +93,7 @@ func (b *Builder) findOtherErrors(s *server) []Finding {
 	if total.Count == 0 {
 		return nil
 	}
-	f := Finding{Kind: trouble.OtherErrors, Severity: Note, Tally: *total, Title: count(total.Count, "other error") + b.when(total)}
-	if total.Count >= manyErrors {
-		f.Severity = Warning
-	}
+	f := newFinding(trouble.OtherErrors, total, count(total.Count, "other error")+b.when(total))
 	rows := b.messages.sorted(func(key *Key) bool { return s.owns(key) && key.Kind == "error" })
 	if total.Count == 1 {
 		f.Evidence = []string{quote(total.Example)}

@@ -21,13 +21,9 @@ const (
 func (b *Builder) findStalls(s *server) (findings []Finding) {
 	s.episodes.keepWorst(toldEpisodes)
 	for _, e := range s.episodes.kept {
-		f := stallFinding(e)
-		f.Title = fmt.Sprintf("Storage stalled %s%s, for up to %s", times(e.Count), b.when(&e.Tally), e.Longest)
+		f := stallFinding(e, fmt.Sprintf("Storage stalled %s%s, for up to %s", times(e.Count), b.when(&e.Tally), e.Longest))
 		if e.Count == 1 {
 			f.Title = fmt.Sprintf("Storage stalled for %s%s", e.Longest, b.when(&e.Tally))
-		}
-		if e.Total >= graveStall {
-			f.Severity = Critical
 		}
 		b.explainStalls(&f, b.incidentsDuring(trouble.StorageStall, s, &e.Tally))
 		if len(findings) > 0 && f.Next == findings[0].Next {
@@ -36,15 +32,16 @@ func (b *Builder) findStalls(s *server) (findings []Finding) {
 		findings = append(findings, f)
 	}
 	if rest := &s.episodes.rest; rest.Count > 0 {
-		f := stallFinding(rest)
-		f.Title = fmt.Sprintf("Lesser episodes hold %s%s, of up to %s", count(rest.Count, "more stall"), b.when(&rest.Tally), rest.Longest)
+		f := stallFinding(rest, fmt.Sprintf("Lesser episodes hold %s%s, of up to %s", count(rest.Count, "more stall"), b.when(&rest.Tally), rest.Longest))
+		f.Severity = Warning // Its total is not that of one episode.
 		findings = append(findings, f)
 	}
 	return findings
 }
 
-func stallFinding(e *episode) Finding {
-	f := Finding{Kind: trouble.StorageStall, Severity: Warning, Tally: e.Tally, Requests: e.requests}
+func stallFinding(e *episode, title string) Finding {
+	f := newFinding(trouble.StorageStall, &e.Tally, title)
+	f.Requests = e.requests
 	held := count(e.requests, "request")
 	if e.mayRepeat && e.Count > 1 {
 		f.Approximate, held = true, "up to "+held
@@ -79,13 +76,15 @@ func (b *Builder) findSlowRequests(s *server) (findings []Finding) {
 	stalled := s.episodes.requests()
 	for _, row := range b.causes.sorted(s.owns) {
 		texts := model.Cause(row.Cause).Info()
-		f := Finding{Kind: trouble.SlowRequests, Severity: Note, Cause: row.Cause, Tally: row.Tally}
-		f.Title = fmt.Sprintf("%s%s %s", count(row.Count, "slow request"), b.when(&row.Tally), texts.Sentence)
-		untold, isGrave := row.Count, row.Longest >= graveRequest
+		f := newFinding(trouble.SlowRequests, &row.Tally, fmt.Sprintf("%s%s %s", count(row.Count, "slow request"), b.when(&row.Tally), texts.Sentence))
+		f.Cause = row.Cause
+		untold := row.Count
 		if stalled > 0 && texts.Name == model.CauseStorage {
 			// The stalls have told of these, unless there are many more or much longer ones.
 			untold -= stalled
-			isGrave = isGrave && (untold >= stalled || row.Longest-graveRequest >= s.episodes.longest())
+			if untold < stalled && row.Longest-graveRequest < s.episodes.longest() {
+				f.Severity = Note
+			}
 			f.Evidence = []string{fmt.Sprintf("Up to %s of them were in stalls.", number(min(stalled, row.Count)))}
 		}
 		if s.paused > 0 && texts.Name == model.CauseUnknown {
@@ -94,8 +93,8 @@ func (b *Builder) findSlowRequests(s *server) (findings []Finding) {
 			}
 			f.Evidence = []string{fmt.Sprintf("%s of them were held up while the server did not run.", number(s.paused))}
 		}
-		if isGrave {
-			f.Severity, f.Next = Warning, texts.Advice
+		if f.Severity != Note {
+			f.Next = texts.Advice
 		} else if untold*stragglersPer < stalled {
 			continue
 		}
@@ -124,11 +123,8 @@ func (b *Builder) findFailedRequests(s *server) []Finding {
 	if total.Count == 0 {
 		return nil
 	}
-	f := Finding{
-		Kind: trouble.FailedRequests, Severity: Warning, Tally: *total,
-		Title: count(total.Count, "slow request") + " ended in an error" + b.when(total),
-		Next:  "Most failed requests show no error in their block. The audit log has every status code.",
-	}
+	f := newFinding(trouble.FailedRequests, total, count(total.Count, "slow request")+" ended in an error"+b.when(total))
+	f.Next = "Most failed requests show no error in their block. The audit log has every status code."
 	f.cite("Error", regroup(b.failed.sorted(s.owns), byErrorType))
 	f.Evidence = append(f.Evidence, slowest(total))
 	return []Finding{f}
@@ -145,13 +141,7 @@ func (b *Builder) findSlowOperations(s *server) []Finding {
 	if failed := s.total(trouble.EncryptionFailure); failed.Count > 0 && total.Last.Sub(failed.Last) <= time.Second && failed.First.Sub(total.First) <= time.Duration(total.Longest)+time.Second {
 		return nil
 	}
-	f := Finding{
-		Kind: trouble.SlowOperations, Severity: Note, Tally: *total,
-		Title: count(total.Count, "slow operation") + " other than API requests" + b.when(total),
-	}
-	if total.Longest >= graveRequest {
-		f.Severity = Warning
-	}
+	f := newFinding(trouble.SlowOperations, total, count(total.Count, "slow operation")+" other than API requests"+b.when(total))
 	rows := b.operations.sorted(s.owns)
 	if len(rows) > 0 && !slices.ContainsFunc(rows, func(row *Row) bool { return row.Kind != webhookCall }) {
 		f.Title = fmt.Sprintf("%s to %s took long%s", count(total.Count, "call"), count(len(rows), "webhook"), b.when(total))

@@ -13,16 +13,15 @@ import (
 type webhookText struct {
 	outcome      model.Outcome
 	kind         trouble.Kind
-	severity     Severity
 	did, meaning string
 }
 
 var webhookTexts = []webhookText{
-	{model.FailedClosed, trouble.WebhookFailedClosed, Critical, "failed closed", "Those requests were refused."},
-	{model.ConversionFailed, trouble.ConversionFailed, Critical, "failed to convert objects", "Objects that need conversion could not be served. Retries swell the count."},
-	{model.FailedOpen, trouble.WebhookFailedOpen, Warning, "failed open", "Those requests went on without the webhook."},
-	{model.Canceled, trouble.WebhookCanceled, Note, "had calls canceled", "The request ended before the webhook answered."},
-	{model.Rejected, trouble.WebhookRejected, Note, "denied requests", "That is policy at work, not an outage."},
+	{model.FailedClosed, trouble.WebhookFailedClosed, "failed closed", "Those requests were refused."},
+	{model.ConversionFailed, trouble.ConversionFailed, "failed to convert objects", "Objects that need conversion could not be served. Retries swell the count."},
+	{model.FailedOpen, trouble.WebhookFailedOpen, "failed open", "Those requests went on without the webhook."},
+	{model.Canceled, trouble.WebhookCanceled, "had calls canceled", "The request ended before the webhook answered."},
+	{model.Rejected, trouble.WebhookRejected, "denied requests", "That is policy at work, not an outage."},
 }
 
 func webhookTextsOf(kind trouble.Kind) *webhookText {
@@ -57,16 +56,14 @@ func (b *Builder) findWebhookFailures(s *server) (findings []Finding) {
 		if b.webhooks.isApproximate() {
 			who = "At least " + count(max(1, len(webhooks)), "webhook")
 		}
-		f := Finding{
-			Kind: texts.kind, Severity: texts.severity, Tally: *total, Evidence: []string{texts.meaning},
-			Title: fmt.Sprintf("%s %s %s%s", who, texts.did, times(total.Count), b.when(total)),
-		}
+		f := newFinding(texts.kind, total, fmt.Sprintf("%s %s %s%s", who, texts.did, times(total.Count), b.when(total)))
+		f.Evidence = []string{texts.meaning}
 		if b.areApartFromStalls(s, rows) {
 			f.Evidence[0] += " None of this happened during a stall."
 		}
 		f.setNames(&b.webhooks, webhooks)
 		f.cite("Webhook", webhooks)
-		if texts.severity != Note && len(rows) > 0 {
+		if f.Severity != Note && len(rows) > 0 {
 			f.cite("Error", regroup(rows, byErrorType))
 			commonest := regroup(rows, func(key *Key) string { return key.ErrorType })[0].Name
 			f.Next = adviceOnWebhook(model.ErrorType(commonest))

@@ -58,6 +58,11 @@ func (b *Builder) citeRenewal(findings []Finding) {
 	}
 }
 
+// newFinding returns a finding that is as grave as its tally makes it.
+func newFinding(kind trouble.Kind, t *Tally, title string) Finding {
+	return Finding{Kind: kind, Severity: severityOfTally(kind, t), Tally: *t, Title: title}
+}
+
 // setNames lists the names of rows that were taken from c.
 func (f *Finding) setNames(c *counter, rows []*Row) {
 	for _, row := range rows[:min(len(rows), maxNames)] {

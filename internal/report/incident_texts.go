@@ -25,7 +25,7 @@ func init() {
 		trouble.AuthenticationFailure: (*Builder).wordAuthentication,
 		trouble.StartFailure:          (*Builder).wordStartFailure,
 
-		trouble.FatalError:         failures("", "First", "A fatal error ends the process. Read the lines before it."),
+		trouble.FatalError:         failures("", "First", fatalErrorAdvice),
 		trouble.StorageFull:        failures("", "First", storageFullAdvice),
 		trouble.EncryptionFailure:  failures("", "For example", "Check that the KMS plugin runs, that its socket is the one in the encryption configuration, and that it reaches its key service."),
 		trouble.LeaderElectionLost: failures("", "", "By default a leader exits after 10 s without a renewal. Check what the API server and etcd did in the 10 s before."),
@@ -33,7 +33,7 @@ func init() {
 
 		trouble.AggregatedAPIFailure: failures("", "For example", "Check the pods behind that APIService, and the network path from the control plane to them."),
 		trouble.WatchCacheFailure:    failures("", "For example", "Each time, all watchers of that resource list again. Check etcd, and any conversion webhook of the resource."),
-		trouble.OtherTrouble:         failures("", "For example", "Read the log around that time. klogtrace knows that this does harm, but not its cause."),
+		trouble.OtherTrouble:         failures("", "For example", "Read the log around that time: the message shows the harm, and not its cause."),
 		trouble.LeaseFailure:         failures("Lease", "", leaseAdvice),
 		trouble.RequestTimeout:       failures("Request", "", timeoutAdvice),
 		trouble.ServerErrors:         failures("Resource", "For example", "Look for a stall, a failing webhook or a restart at that time."),
@@ -48,6 +48,7 @@ func init() {
 
 const (
 	storageFullAdvice = "Compact and defragment every member, or raise --quota-backend-bytes; then run etcdctl alarm disarm. Until then writes fail and reads work."
+	fatalErrorAdvice  = "A fatal error ends the process. Read the lines before it."
 	leaseAdvice       = "Check storage, any webhook on leases, and whether controllers restarted then."
 	timeoutAdvice     = "Look for a stall or a slow webhook at that time, else at the client's own timeout."
 )

@@ -19,33 +19,52 @@ const (
 	runOfFailures = 3
 	// runOfRejections is the same for failures that any client on the network can cause.
 	runOfRejections = 20
+	// manyErrors is how many ordinary errors deserve a warning.
+	manyErrors = 100
+	// firstStartWithin is how long a new server may take to create kube-system.
+	firstStartWithin = 10 * time.Second
 )
 
-// severityOf goes by harm: critical where the control plane, or a part of it, could not do its work.
-func severityOf(i *model.Incident) Severity {
-	if i.IsAtStart {
-		return Note
-	}
-	switch i.Kind {
+// severityOfTally goes by harm: critical where the control plane, or a part of it, could not do its work.
+// It holds for findings and incidents alike.
+func severityOfTally(kind trouble.Kind, t *Tally) Severity {
+	switch kind {
 	case trouble.StartFailure, trouble.FatalError, trouble.StorageFull, trouble.EncryptionFailure, trouble.LeaderElectionLost,
 		trouble.WebhookFailedClosed, trouble.ConversionFailed:
 		return Critical
 	case trouble.StorageStall, trouble.ServerPaused:
-		return criticalIf(Millis(i.Total)/Millis(len(i.Servers)) >= graveStall || Millis(i.Longest) >= graveStall)
-	case trouble.EtcdFailure:
-		return severityOfEtcdFailures(i.ErrorTypes, !slices.ContainsFunc(i.Servers, func(s *model.Server) bool { return !s.IsStorage() }))
-	case trouble.SlowRequests:
-		return warningIf(Millis(i.Longest) >= graveRequest || (i.Count >= runOfFailures && i.Cause != model.CauseUnknown))
+		return criticalIf(t.Total >= graveStall)
+	case trouble.SlowRequests, trouble.SlowOperations:
+		return warningIf(t.Longest >= graveRequest)
 	case trouble.SlowStorage:
-		return warningIf(Millis(i.Longest) >= graveWork)
+		return warningIf(t.Longest >= graveWork)
 	case trouble.AuthenticationFailure:
-		return warningIf(i.Count >= runOfRejections)
+		return warningIf(t.Count >= runOfRejections)
 	case trouble.AggregatedAPIFailure, trouble.WatchCacheFailure, trouble.OtherTrouble, trouble.ServerErrors, trouble.Throttling:
-		return warningIf(i.Count >= runOfFailures)
-	case trouble.WebhookCanceled:
+		return warningIf(t.Count >= runOfFailures)
+	case trouble.OtherErrors:
+		return warningIf(t.Count >= manyErrors)
+	case trouble.FirstStart:
+		return warningIf(t.Last.Sub(t.First) > firstStartWithin)
+	case trouble.WebhookCanceled, trouble.WebhookRejected:
 		return Note
 	}
 	return Warning
+}
+
+// severityOf adds what only an incident shows.
+func severityOf(i *model.Incident) Severity {
+	switch {
+	case i.IsAtStart:
+		return Note
+	case i.Kind == trouble.EtcdFailure:
+		return severityOfEtcdFailures(i.ErrorTypes, !slices.ContainsFunc(i.Servers, func(s *model.Server) bool { return !s.IsStorage() }))
+	case i.Kind == trouble.SlowRequests && i.Count >= runOfFailures && i.Cause != model.CauseUnknown:
+		return Warning // They lie close together, which those of a finding need not.
+	}
+	// Each of its servers adds the same stall to the total.
+	perServer := max(i.Total/time.Duration(len(i.Servers)), i.Longest)
+	return severityOfTally(i.Kind, &Tally{Count: i.Count, Total: Millis(perServer), Longest: Millis(i.Longest)})
 }
 
 // severityOfEtcdFailures is milder for etcd's own log, since a cluster can do
