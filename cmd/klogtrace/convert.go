@@ -99,7 +99,10 @@ func (f *convertFlags) convertTo(ctx context.Context, j *job, endpoint export.OT
 		return nil, err
 	}
 	s := &sender{sink: sink, signal: f.signal, hasSizeLimit: endpoint.TracesTo != nil || endpoint.LogsTo != nil, warn: endpoint.Warn}
-	result, err := j.run(ctx, func(batch *model.Batch) error { return s.send(outCtx, batch) })
+	result, err := j.run(ctx, func(batch *model.Batch) error {
+		j.filter.Apply(batch)
+		return s.send(outCtx, batch)
+	})
 	return result, cmp.Or(err, sink.Close(outCtx))
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -89,8 +90,43 @@ func TestAFilterThatMatchesNothingSaysSo(t *testing.T) {
 	}
 }
 
+const wholeRun = "incidents/v1.29-default/logs"
+
+func ofKind(findings []finding, kind string) []finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.Kind != kind })
+}
+
+func TestAFilterKeepsTheIncidentsOfWhatItKeeps(t *testing.T) {
+	logs := logtest.Path(t, wholeRun)
+	whole := reportOn(t, logs)
+	assert.Empty(t, whole.Filter)
+	for where, kind := range map[string]string{
+		"event.name=apiserver.leader_election.lost":        "leader_election_lost",
+		"event.name=apiserver.process.start":               "restart",
+		"http.response.status_code=429":                    "throttling",
+		"http.response.status_code=5*":                     "server_errors",
+		"error.type=no_space":                              "storage_full",
+		"user.name=system:serviceaccount:security:scanner": "heavy_client",
+	} {
+		r := reportOn(t, "--where", where, logs)
+		assert.NotEmpty(t, ofKind(r.grave(), kind), where)
+		assert.Subset(t, whole.Incidents, ofKind(r.Incidents, kind), where)
+		assert.Equal(t, "--where "+where, r.Filter)
+		assert.Equal(t, whole.Servers, r.Servers, "they keep their numbers")
+	}
+
+	lost := reportOn(t, "--where", "event.name=apiserver.leader_election.lost", logs)
+	assert.Equal(t, ofKind(whole.Incidents, "leader_election_lost"), lost.Incidents, "and no others")
+
+	one := reportOn(t, "--where", "user_agent.name=web-controller", "--where", "http.response.status_code=429", logs)
+	assert.Equal(t, "46 requests got the status 429 between 15:03:40 and 15:03:46 UTC (the filter matches 5 of 46).", one.Verdict)
+
+	scheduler := reportRun(t, "", "--where", "user.name=system:kube-scheduler", logs).stdout
+	assert.Contains(t, scheduler, "etcd-1's disk took 1.9 s to sync", "the reason why its requests waited")
+}
+
 func TestWrongFlagsOfReport(t *testing.T) {
-	for _, flags := range []string{"--since=yesterday", "--until=25:00", "--since=2026-01-02 --until=2026-01-01", "--where=shop", "--where=a!=b", "--top=0", "--fail-on=error"} {
+	for _, flags := range []string{"--since=yesterday", "--until=25:00", "--since=2026-01-02 --until=2026-01-01", "--where=shop", "--where=a!=b", "--top=0", "--top=5000", "--fail-on=error"} {
 		got := reportRun(t, "", strings.Fields(flags)...)
 		assert.Equal(t, exitUsage, got.code, flags)
 		name, _, _ := strings.Cut(flags, "=")
@@ -109,6 +145,7 @@ func TestTopAndAll(t *testing.T) {
 	assert.Equal(t, 7, rowsOf(text, "Slowest requests"))
 	assert.Equal(t, 7+1, rowsOf(text, "Slow leases"), "and one for the others")
 	assert.Equal(t, 3, rowsOf(reportRun(t, "", log).stdout, "Slowest requests"))
+	assert.Equal(t, 50, rowsOf(reportRun(t, "", "--top", "50", log).stdout, "Slowest requests"))
 	assert.Equal(t, 3+1, rowsOf(reportRun(t, "", "--all", log).stdout, "Clients"))
 
 	var parsed struct {
@@ -122,6 +159,18 @@ func TestTopAndAll(t *testing.T) {
 	assert.Len(t, parsed.Slowest, 1)
 	require.Len(t, parsed.Clients.Rows, 1)
 	assert.Equal(t, 66, parsed.Clients.Rows[0].Count+parsed.Clients.Others.Count)
+}
+
+func TestTopGoesBeyondTheUsualRows(t *testing.T) {
+	var log strings.Builder
+	for n := range 150 {
+		log.WriteString(klogLine("E", n, "failure "+strings.Repeat("x", n+1)))
+	}
+	for flags, want := range map[string]int{"--json": 100, "--json --top=120": 120} {
+		var parsed struct{ Messages struct{ Rows []any } }
+		require.NoError(t, json.Unmarshal([]byte(reportRun(t, log.String(), strings.Fields(flags)...).stdout), &parsed))
+		assert.Len(t, parsed.Messages.Rows, want, flags)
+	}
 }
 
 func TestFailOn(t *testing.T) {

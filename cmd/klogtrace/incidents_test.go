@@ -59,7 +59,8 @@ type finding struct {
 }
 
 type jsonReport struct {
-	Verdict             string
+	Verdict, Filter     string
+	Servers             []struct{ Name string }
 	Findings, Incidents []finding
 	Chronology          []struct{ Text string }
 }

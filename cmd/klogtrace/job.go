@@ -46,7 +46,7 @@ type job struct {
 	isLive bool
 	// isInterrupted is set if a signal ended standard input while it was being copied.
 	isInterrupted bool
-	// filter narrows each batch after it is diagnosed.
+	// filter is for the command to apply to each diagnosed batch.
 	filter *filter.Filter
 }
 
@@ -88,7 +88,6 @@ func (j *job) run(ctx context.Context, use func(*model.Batch) error) (*outcome, 
 	result := &outcome{}
 	replay := diagnosis.NewReplay(func(batch *model.Batch) error {
 		result.stalls += len(batch.Stalls)
-		j.filter.Apply(batch)
 		return use(batch)
 	})
 	reader := &input.Reader{Options: j.options, Stdin: j.env.stdin, Warn: j.env.say, Emit: func(batch *model.Batch) error {

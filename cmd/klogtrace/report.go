@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/klogtrace/klogtrace/internal/filter"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
 	"github.com/klogtrace/klogtrace/internal/report"
 	"github.com/klogtrace/klogtrace/internal/report/page"
 	"github.com/klogtrace/klogtrace/internal/report/terminal"
@@ -40,8 +37,8 @@ Times are shown in UTC, or in the zone that --timezone names.`,
   klogtrace report logs/ --since 14:05 --until 14:10 --where apiserver.request.namespace=shop
   kubectl -n kube-system logs kube-apiserver-cp1 | klogtrace report --html report.html`,
 		RunE: func(command *cobra.Command, args []string) error {
-			if f.top < 1 && command.Flags().Changed("top") {
-				return errors.New("--top must be 1 or more")
+			if (f.top < 1 || f.top > report.MaxRows) && command.Flags().Changed("top") {
+				return fmt.Errorf("--top must be from 1 to %d", report.MaxRows)
 			}
 			return runReport(command.Context(), env, &f, args)
 		},
@@ -70,7 +67,7 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 	if err = j.protect("--html", f.html); err != nil {
 		return err
 	}
-	builder := report.NewBuilder(report.Options{Zone: j.options.Zone, Timeline: f.html != ""})
+	builder := report.NewBuilder(report.Options{Zone: j.options.Zone, Timeline: f.html != "", Rows: f.top, Filter: j.filter})
 	result, err := j.run(ctx, func(batch *model.Batch) error {
 		builder.Add(batch)
 		return nil
@@ -83,7 +80,6 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 		return j.conclude(result)
 	}
 	r := builder.Report(result.Logs, &result.Stats)
-	narrow(r, j.filter, &result.Stats)
 	if f.json {
 		j.summarize(result)
 	} else {
@@ -94,32 +90,15 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 	if f.json || j.filter.MatchedNothing() {
 		env.sayWhatPassed(j.filter)
 	}
-	if err = cmp.Or(f.print(env, r, j.filter), writePage(env, f.html, r)); err != nil {
+	if err = cmp.Or(f.print(env, r), writePage(env, f.html, r)); err != nil {
 		return failure{err}
 	}
 	return cmp.Or(j.conclude(result), f.check(r))
 }
 
-// narrow keeps a filtered report from claiming things of the whole log.
-func narrow(r *report.Report, by *filter.Filter, stats *model.Stats) {
-	if !by.IsSet() {
-		return
-	}
-	r.Timeline.Filter = by.String()
-	if stats.Blocks+stats.Fragments > 0 {
-		r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Kind == trouble.NoBlocks })
-		r.Timeline.SetFindings(r.Findings)
-	}
-	if by.MatchedNothing() {
-		r.Verdict = "Nothing matches the filter."
-	} else if !r.IsGrave() {
-		r.Verdict = "Found nothing grave in what matches the filter."
-	}
-}
-
-func (f *reportFlags) print(env *environment, r *report.Report, by *filter.Filter) error {
+func (f *reportFlags) print(env *environment, r *report.Report) error {
 	if !f.json {
-		return terminal.Write(env.stdout, r, terminal.Options{Screen: env.screen(), Rows: f.top, All: f.all, Filter: by.String()})
+		return terminal.Write(env.stdout, r, terminal.Options{Screen: env.screen(), Rows: f.top, All: f.all})
 	}
 	if f.top > 0 {
 		r = r.Top(f.top)

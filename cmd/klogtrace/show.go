@@ -71,14 +71,14 @@ func show(ctx context.Context, env *environment, f *decodingFlags, args []string
 		_ = j.conclude(result) // It fails either way.
 		return errReported
 	}
-	if err = printMatches(env, found, builder.Report(result.Logs, &result.Stats)); err != nil {
+	if err = printMatches(env, found, builder, builder.Report(result.Logs, &result.Stats)); err != nil {
 		return failure{err}
 	}
 	return j.conclude(result)
 }
 
 // printMatches lists the matches if more of the ID would tell them apart, and else shows each.
-func printMatches(env *environment, found *search, r *report.Report) error {
+func printMatches(env *environment, found *search, builder *report.Builder, r *report.Report) error {
 	matches := found.matches
 	if found.hasMore {
 		env.say(fmt.Sprintf("over %d match %s; these are the first", maxMatches, found.id))
@@ -91,40 +91,14 @@ func printMatches(env *environment, found *search, r *report.Report) error {
 		if i > 0 {
 			fmt.Fprint(env.stdout, "\n\n")
 		}
-		d.Incidents = incidentsOf(d, r)
+		var main *model.Trace
+		if len(d.Traces) > 0 {
+			main = d.Traces[0]
+		}
+		d.Incidents = builder.IncidentsOf(r, d.Stall, main, d.Events)
 		if err := terminal.WriteDetail(env.stdout, d, r, env.screen()); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// incidentsOf returns the incidents that something was part of, the gravest first.
-func incidentsOf(d *terminal.Detail, r *report.Report) (incidents []*report.Finding) {
-	nameOf := func(server *model.Server) string {
-		i := slices.IndexFunc(r.Servers, func(s report.Server) bool { return s.Instance == server.Instance && s.Service == server.Service })
-		if i < 0 {
-			return ""
-		}
-		return r.Servers[i].Name
-	}
-	var members []report.Member
-	if d.Stall != nil {
-		members = append(members, report.MemberOfStall(nameOf(d.Server()), d.Stall))
-	}
-	if len(d.Traces) > 0 {
-		members = append(members, report.MemberOfTrace(nameOf(d.Server()), d.Traces[0]))
-	}
-	for _, e := range d.Events {
-		members = append(members, report.MemberOfEvent(nameOf(e.Server), e))
-	}
-	for _, severity := range []report.Severity{report.Critical, report.Warning, report.Note} {
-		for i := range r.Incidents {
-			incident := &r.Incidents[i].Finding
-			if incident.Severity == severity && slices.ContainsFunc(members, func(m report.Member) bool { return incident.Covers(&m) }) {
-				incidents = append(incidents, incident)
-			}
-		}
-	}
-	return incidents
 }

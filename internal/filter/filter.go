@@ -16,7 +16,7 @@ type Flags struct {
 	Where        []string
 }
 
-// Filter keeps what passes all its flags, and counts it.
+// Filter keeps what passes all its flags, and counts it. The zero Filter keeps everything.
 type Filter struct {
 	window window
 	where  conditions
@@ -24,8 +24,11 @@ type Filter struct {
 	shift time.Duration
 	// seen and kept count requests, other traces and events.
 	seen, kept int
+	// hasIncident is set if an incident has passed. One such as a pause may have no members.
+	hasIncident bool
 	// logTime covers all that was seen.
 	logTime model.Stats
+	members members
 }
 
 // New checks the flags. zone is that of times without one; nil is UTC.
@@ -65,7 +68,9 @@ func (f *Filter) Apply(batch *model.Batch) {
 		if t.Verdict.IsSecondary {
 			continue
 		}
-		passes[t] = f.count(f.admits(t))
+		if passes[t] = f.count(f.admits(t)); passes[t] {
+			f.members.addTrace(t)
+		}
 		for _, other := range t.Others {
 			passes[other] = passes[t]
 		}
@@ -81,13 +86,20 @@ func (f *Filter) Apply(batch *model.Batch) {
 		isInTime := !f.window.isSet() || (!e.Time.IsZero() && f.overlaps(model.Interval{Start: at, End: at}))
 		return !f.count(isInTime && f.where.match(func(to *probe) { to.event(e) }))
 	})
+	for _, e := range batch.Events {
+		f.members.addEvent(e)
+	}
 	batch.Stalls = slices.DeleteFunc(batch.Stalls, func(s *model.Stall) bool {
 		return !f.count(f.overlaps(s.Interval) && f.where.match(func(to *probe) { to.stall(s) }))
 	})
 	batch.Incidents = slices.DeleteFunc(batch.Incidents, func(i *model.Incident) bool {
-		return !f.overlaps(i.Interval) || !f.where.match(func(to *probe) { to.incident(i) })
+		return !f.overlaps(i.Interval) || (!f.members.areIn(i) && !f.where.match(func(to *probe) { to.incident(i) }))
 	})
+	f.hasIncident = f.hasIncident || len(batch.Incidents) > 0
 }
+
+// Matches returns how many of the requests, records or operations that an incident counts have passed.
+func (f *Filter) Matches(i *model.Incident) int { return f.members.of(i) }
 
 func (f *Filter) admits(t *model.Trace) bool {
 	return f.overlaps(t.Whole()) && f.where.match(func(to *probe) { to.trace(t) })
@@ -131,7 +143,7 @@ func (f *Filter) String() string {
 }
 
 // MatchedNothing reports whether there is a filter, and nothing has passed it.
-func (f *Filter) MatchedNothing() bool { return f.IsSet() && f.kept == 0 }
+func (f *Filter) MatchedNothing() bool { return f.IsSet() && f.kept == 0 && !f.hasIncident }
 
 // Outcome says in a few sentences how much has passed, and if nothing has, what there is.
 func (f *Filter) Outcome() []string {

@@ -31,7 +31,7 @@ func TestClockTimesFindTheirDay(t *testing.T) {
 		require.NoError(t, err)
 		f, err := New(Flags{Since: c.since, Until: c.until}, c.zone)
 		require.NoError(t, err)
-		f.Apply(&model.Batch{Events: []*model.Event{{Time: start}}})
+		f.Apply(&model.Batch{Events: []*model.Event{{Time: start, Server: &model.Server{}}}})
 		assert.Equal(t, c.want, f.String())
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 	"github.com/klogtrace/klogtrace/internal/otlp/attr"
 )
 
@@ -129,6 +130,10 @@ func (p *probe) incident(i *model.Incident) {
 	}
 	if i.Cause != "" {
 		p.PutStr(attr.Cause, string(i.Cause))
+	}
+	if i.Kind == trouble.HeavyClient {
+		p.PutStr(attr.User, i.Client.User)
+		p.PutStr(attr.UserAgentName, i.Client.Program)
 	}
 	if i.Reason != "" {
 		p.PutStr(attr.StallReason, string(i.Reason))

@@ -18,7 +18,6 @@ func (b *Builder) addEvent(s *server, e *model.Event) {
 	if e.Trouble != "" {
 		s.total(e.Trouble).add(&one)
 	}
-	s.hasFragment = s.hasFragment || e.Kind == model.Fragment
 	b.keepEvent(s, e, e.Trouble)
 }
 
@@ -35,6 +34,8 @@ func (b *Builder) addToTable(s *server, e *model.Event, one *Tally) {
 		b.etcd.add(key, one)
 	case e.Trouble == trouble.RequestTimeout:
 		b.timeouts.add(Key{Server: s.Name, Name: strings.TrimSpace(e.Method + " " + e.Path)}, one)
+	case e.Kind == "" && s.isStorage && e.Severity == model.Warning:
+		b.storageWarnings.add(Key{Server: s.Name, Name: shape(one.Example), Kind: e.Severity.String()}, one)
 	case e.Kind == "" || e.Trouble == trouble.FatalError || e.Trouble == trouble.StartFailure:
 		b.messages.add(Key{Server: s.Name, Name: shape(one.Example), Kind: e.Severity.String()}, one)
 	}

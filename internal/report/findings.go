@@ -84,7 +84,7 @@ func (f *Finding) cite(noun string, rows []*Row) {
 }
 
 func (b *Builder) findSilence(s *server) []Finding {
-	if s.Blocks > 0 || s.hasFragment || b.stats.Requests > 0 || s.Service != model.APIServer {
+	if s.printsBlocks || b.stats.Requests > 0 || s.Service != model.APIServer {
 		return nil
 	}
 	// The first lines of another component's log pass for an API server's, until one shows whose they are.

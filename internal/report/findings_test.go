@@ -34,7 +34,7 @@ func TestHealthyLogs(t *testing.T) {
 			r := reportOf(t, c.lines...)
 			assert.Equal(t, c.kinds, r.kinds())
 			assert.Contains(t, r.Verdict, "Found nothing")
-			assert.False(t, r.IsGrave())
+			assert.False(t, r.isGrave())
 		})
 	}
 }

@@ -45,6 +45,7 @@ func (b *Builder) fullGrids(r *Report) (grids []FullGrid) {
 		{webhooksLayout, &b.webhooks, everyRow},
 		{leaseFailuresLayout, &b.leaseFailures, everyRow},
 		{messagesLayout, &b.messages, everyRow},
+		{storageWarningsLayout, &b.storageWarnings, everyRow},
 	} {
 		if rows := l.counter.sorted(l.wanted); len(rows) > 0 {
 			grids = append(grids, r.fullGrid(l.layout, rows, l.counter))

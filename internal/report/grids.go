@@ -39,7 +39,7 @@ func (r *Report) Scope() []string {
 		last = in.Last.Format(time.TimeOnly)
 	}
 	when := fmt.Sprintf("%s to %s %s", in.First.Format(time.DateTime), last, r.Zone)
-	if assumed := in.Assumptions(); assumed != "" {
+	if assumed := in.assumptions(); assumed != "" {
 		when += " (" + assumed + ")"
 	}
 	return []string{when, amount}
@@ -73,8 +73,13 @@ var (
 	leaseFailuresLayout = &layout{labels: []string{"Lease failures", "error"}, cells: func(row *Row) []string {
 		return []string{cmp.Or(row.Name, "(not named)"), leaseError(&row.Key)}
 	}}
-	messagesLayout = &layout{labels: []string{"Other messages, one example of each"}, cells: func(row *Row) []string { return []string{row.Example} }}
+	messagesLayout        = examplesLayout("Other messages")
+	storageWarningsLayout = examplesLayout("Warnings of storage")
 )
+
+func examplesLayout(title string) *layout {
+	return &layout{labels: []string{title + ", one example of each"}, cells: func(row *Row) []string { return []string{row.Example} }}
+}
 
 func namesLayout(title, counted string) *layout {
 	return &layout{[]string{title}, func(row *Row) []string { return []string{row.Name} }, counted}
@@ -106,6 +111,7 @@ func (r *Report) Grids(rows int) (grids []Grid) {
 		{leaseFailuresLayout, &r.LeaseFailures},
 		{clientsLayout, &r.Clients},
 		{messagesLayout, &r.Messages},
+		{storageWarningsLayout, &r.StorageWarnings},
 	} {
 		if len(l.table.Rows) > 0 {
 			grids = append(grids, r.grid(l.layout, l.table, rows))

@@ -23,6 +23,7 @@ func (b *Builder) describeIncidents() []Incident {
 	described := make([]Incident, len(b.incidents))
 	for i, incident := range b.incidents {
 		described[i].Finding = b.describe(incident)
+		b.tellMatches(&described[i].Finding, incident)
 		if cause := incident.Because; cause != nil {
 			described[i].Evidence = append(described[i].Evidence, "It goes with this: "+b.clause(cause)+".")
 		}
@@ -37,7 +38,7 @@ func (b *Builder) describe(i *model.Incident) Finding {
 		Tally: b.tallyOfIncident(i), Names: namesOf(i), Approximate: len(i.Names) >= model.MaxNames,
 	}
 	for _, server := range i.Servers {
-		if name := b.serverOf(server).Name; !slices.Contains(f.Servers, name) {
+		if name := b.nameOf(server, i.Kind); !slices.Contains(f.Servers, name) {
 			f.Servers = append(f.Servers, name)
 		}
 	}
@@ -53,6 +54,17 @@ func (b *Builder) describe(i *model.Incident) Finding {
 		f.Evidence[n] = clean(f.Evidence[n], 2*maxMessage)
 	}
 	return f
+}
+
+// tellMatches keeps the count of incidents, which are told in full, from passing for that of what the filter kept.
+func (b *Builder) tellMatches(f *Finding, incidents ...*model.Incident) {
+	matches := 0
+	for _, incident := range incidents {
+		matches += b.options.Filter.Matches(incident)
+	}
+	if matches > 0 && matches < f.Count {
+		f.Title += fmt.Sprintf(" (the filter matches %s of %s)", number(matches), number(f.Count))
+	}
 }
 
 func (b *Builder) tallyOfIncident(i *model.Incident) Tally {
@@ -127,10 +139,13 @@ func (b *Builder) sum(parts []*model.Incident) Finding {
 	}
 	f := b.describe(sum)
 	f.stretches = stretches
+	b.tellMatches(&f, parts...)
 	switch {
 	case explained == 0 || sum.IsAtStart:
 	case len(parts) == 1:
 		f.Evidence = append(f.Evidence, "It goes with this: "+b.clause(parts[0].Because)+".")
+	case explained == sum.Count:
+		f.Evidence = append(f.Evidence, "All of this followed from other trouble, which the incidents name.")
 	default:
 		f.Evidence = append(f.Evidence, fmt.Sprintf("%s of them followed from other trouble, which the incidents name.", number(explained)))
 	}

@@ -34,10 +34,10 @@ type kept struct {
 	marks, bands marks
 }
 
-func newKept(Options) kept {
+func newKept(options Options) kept {
 	calls, _ := simplelru.NewLRU[model.SpanID, *Trace](maxCalls, nil) // Only a size below 1 fails.
 	return kept{
-		slowest:    longest[Request]{limit: maxSlowest},
+		slowest:    longest[Request]{limit: max(options.Rows, defaultSlowest)},
 		requests:   pool[Trace]{limit: maxTimelineRequests, budget: requestsBudget},
 		operations: pool[Trace]{limit: maxTimelineOperations, budget: operationsBudget},
 		stalls:     pool[Stall]{limit: maxTimelineStalls, budget: stallsBudget},
@@ -48,7 +48,7 @@ func newKept(Options) kept {
 
 // addKept completes a report that has its findings.
 func (b *Builder) addKept(r *Report) {
-	r.Slowest = b.kept.slowest.first(maxSlowest)
+	r.Slowest = b.kept.slowest.all()
 	if b.options.Timeline {
 		r.Timeline = b.timeline(r)
 	}

@@ -48,7 +48,7 @@ func (b *Builder) keepEvent(s *server, e *model.Event, kind trouble.Kind) {
 		Server: s.Name, Kind: kind, Lane: laneOf(kind), What: whatHappened(e), Name: keep(nameIn(e), maxName), ErrorType: string(e.ErrorType),
 		Message: keep(e.Summary, maxError), uid: hex.EncodeToString(e.UID[:6]),
 	}
-	record.member = MemberOfEvent(s.Name, e)
+	record.member = memberOfEvent(s.Name, e)
 	if e.TraceID != (model.TraceID{}) {
 		record.TraceID = e.TraceID.String()
 	}

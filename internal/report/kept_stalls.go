@@ -37,7 +37,7 @@ func (b *Builder) keepStall(s *server, found *model.Stall) {
 		Server: s.Name, TraceID: found.Ref.Trace.String(), Start: b.timeOf(found.Start), Duration: Millis(found.Length()),
 		Requests: found.Requests, Reason: found.Reason, during: found.Interval,
 	}
-	stall.member = MemberOfStall(s.Name, found)
+	stall.member = memberOfStall(s.Name, found)
 	if found.Work != nil {
 		stall.work = found.Work.Interval
 	}

@@ -22,7 +22,7 @@ func TestFullTableStillFindsALateFlood(t *testing.T) {
 		}
 		require.LessOrEqual(t, len(c.rows), maxCounted)
 	}
-	r := Report{Clients: c.table()}
+	r := Report{Clients: c.table(defaultRows)}
 	assert.Equal(t, "flood", r.Clients.Rows[0].Name)
 	assert.Equal(t, 6*maxCounted-1, r.Clients.count())
 	grid := r.Grids(3)[0]

@@ -33,9 +33,9 @@ func (l *longest[T]) add(duration Millis, item *T) {
 	l.items = slices.Insert(l.items[:min(len(l.items), l.limit-1)], at, timed[T]{duration, item})
 }
 
-// first returns up to n items, longest first.
-func (l *longest[T]) first(n int) []T {
-	items := make([]T, min(n, len(l.items)))
+// all returns the items, longest first.
+func (l *longest[T]) all() []T {
+	items := make([]T, len(l.items))
 	for i := range items {
 		items[i] = *l.items[i].item
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
-// Member is the little of a request, an operation, a record or a stall that
+// member is the little of a request, an operation, a record or a stall that
 // says which findings and incidents it belongs to.
-type Member struct {
+type member struct {
 	// Server is its server's name in the report.
 	Server      string
 	First, Last time.Time
@@ -28,9 +28,9 @@ type Member struct {
 	Client    string
 }
 
-// MemberOfTrace describes a trace of the server that has that name in the report.
-func MemberOfTrace(server string, t *model.Trace) Member {
-	m := Member{Server: server, First: model.TimeOf(t.Whole().Start), Last: model.TimeOf(t.Whole().End), Kind: trouble.SlowOperations}
+// memberOfTrace describes a trace of the server that has that name in the report.
+func memberOfTrace(server string, t *model.Trace) member {
+	m := member{Server: server, First: model.TimeOf(t.Whole().Start), Last: model.TimeOf(t.Whole().End), Kind: trouble.SlowOperations}
 	if t.Source == model.SourceStorage {
 		m.Kind = trouble.SlowStorage
 	}
@@ -43,18 +43,41 @@ func MemberOfTrace(server string, t *model.Trace) Member {
 	return m
 }
 
-// MemberOfEvent describes an event of the server that has that name in the report.
-func MemberOfEvent(server string, e *model.Event) Member {
-	return Member{Server: server, First: e.Time, Last: e.Time, Kind: e.Trouble}
+// memberOfEvent describes an event of the server that has that name in the report.
+func memberOfEvent(server string, e *model.Event) member {
+	return member{Server: server, First: e.Time, Last: e.Time, Kind: e.Trouble}
 }
 
-// MemberOfStall describes a stall of the server that has that name in the report.
-func MemberOfStall(server string, stall *model.Stall) Member {
-	return Member{Server: server, First: model.TimeOf(stall.Start), Last: model.TimeOf(stall.End), Kind: trouble.StorageStall, Reason: stall.Reason}
+// memberOfStall describes a stall of the server that has that name in the report.
+func memberOfStall(server string, stall *model.Stall) member {
+	return member{Server: server, First: model.TimeOf(stall.Start), Last: model.TimeOf(stall.End), Kind: trouble.StorageStall, Reason: stall.Reason}
 }
 
-// Covers reports whether something belongs to a finding or an incident.
-func (f *Finding) Covers(m *Member) bool {
+// IncidentsOf returns those incidents of the Builder's report that a stall, a trace or
+// some events were part of, the gravest first. The stall and the trace may be nil.
+func (b *Builder) IncidentsOf(r *Report, stall *model.Stall, t *model.Trace, events []*model.Event) (incidents []*Finding) {
+	var members []member
+	if stall != nil {
+		members = append(members, memberOfStall(b.serverOf(stall.Server).Name, stall))
+	}
+	if t != nil {
+		members = append(members, memberOfTrace(b.serverOf(t.Owner()).Name, t))
+	}
+	for _, e := range events {
+		members = append(members, memberOfEvent(b.nameOf(e.Server, e.Trouble), e))
+	}
+	for i := range r.Incidents {
+		incident := &r.Incidents[i].Finding
+		if slices.ContainsFunc(members, func(m member) bool { return incident.covers(&m) }) {
+			incidents = append(incidents, incident)
+		}
+	}
+	slices.SortStableFunc(incidents, func(a, b *Finding) int { return compareSeverities(a.Severity, b.Severity) })
+	return incidents
+}
+
+// covers reports whether something belongs to a finding or an incident.
+func (f *Finding) covers(m *member) bool {
 	own, stretches := Tally{First: m.First, Last: m.Last}, f.stretches
 	if stretches == nil {
 		stretches = []Tally{f.Tally}

@@ -17,7 +17,9 @@ import (
 // Report is what a log shows. Its JSON form is part of the public contract.
 type Report struct {
 	// Verdict is the answer in one sentence.
-	Verdict  string    `json:"verdict"`
+	Verdict string `json:"verdict"`
+	// Filter is the flags by which the input was narrowed, if any.
+	Filter   string    `json:"filter,omitempty"`
 	Input    Input     `json:"input"`
 	Servers  []Server  `json:"servers"`
 	Findings []Finding `json:"findings"`
@@ -31,6 +33,8 @@ type Report struct {
 	LeaseFailures Table `json:"lease_failures"`
 	Clients       Table `json:"clients"`
 	Messages      Table `json:"messages"`
+	// StorageWarnings are apart from Messages, since a healthy etcd logs many.
+	StorageWarnings Table `json:"storage_warnings"`
 
 	Slowest []Request `json:"slowest_requests"`
 

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// maxSlowest is how many requests a report lists.
-	maxSlowest = 20
+	// defaultSlowest is how many requests a report lists, unless it is asked for more.
+	defaultSlowest = 20
 	// traceCost is about the bytes that a Trace takes beside its waterfall.
 	traceCost = 600
 )
@@ -128,7 +128,7 @@ func newTrace(s *server, t *model.Trace, one *Tally) *Trace {
 		Request: newRequest(s, t, one), AuditID: keep(t.AuditID, maxName), Number: t.Number, Object: keep(objectOf(t), maxMessage),
 		Work: t.Work, roots: []model.SpanID{t.Root().ID}, during: t.Whole(), culprit: keep(t.Culprit(), maxName),
 	}
-	trace.member = MemberOfTrace(s.Name, t)
+	trace.member = memberOfTrace(s.Name, t)
 	for _, other := range t.Others {
 		trace.roots = append(trace.roots, other.Root().ID)
 	}

@@ -9,11 +9,8 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
-const (
-	// maxTimelineIncidents is how many incidents a Timeline holds.
-	maxTimelineIncidents = 1000
-	findingPrefix        = "finding-"
-)
+// maxTimelineIncidents is how many incidents a Timeline holds.
+const maxTimelineIncidents = 1000
 
 // Subject is a finding or an incident, as a reader of the page can choose it.
 // Its Servers are set even if there is only one.
@@ -38,26 +35,8 @@ func (b *Builder) addSubjects(t *Timeline, r *Report) {
 		t.Incidents = append(t.Incidents, s)
 	}
 	t.assign(t.Incidents)
-	t.SetFindings(r.Findings)
-}
-
-// SetFindings replaces the findings. Whoever changes those of a report must call it.
-func (t *Timeline) SetFindings(findings []Finding) {
-	forget := func(m *Membership) {
-		m.PartOf = slices.DeleteFunc(m.PartOf, func(id string) bool { return strings.HasPrefix(id, findingPrefix) })
-	}
-	for _, trace := range slices.Concat(t.Requests, t.Operations) {
-		forget(&trace.Membership)
-	}
-	for _, stall := range t.Stalls {
-		forget(&stall.Membership)
-	}
-	for _, record := range t.Records {
-		forget(&record.Membership)
-	}
-	t.Findings = nil
-	for i := range findings {
-		t.Findings = append(t.Findings, newSubject(&findings[i], fmt.Sprint(findingPrefix, i+1)))
+	for i := range r.Findings {
+		t.Findings = append(t.Findings, newSubject(&r.Findings[i], fmt.Sprint("finding-", i+1)))
 	}
 	t.assign(t.Findings)
 }
@@ -65,7 +44,8 @@ func (t *Timeline) SetFindings(findings []Finding) {
 func (t *Timeline) assign(subjects []*Subject) {
 	t.assignStalls(subjects)
 	for _, s := range subjects {
-		if s.Kind != trouble.StorageStall {
+		// A filter may have kept the requests of a stall, and not the stall.
+		if s.Kind != trouble.StorageStall || !slices.ContainsFunc(t.Stalls, func(stall *Stall) bool { return s.covers(&stall.member) }) {
 			t.assignOthers(s)
 		}
 	}
@@ -102,7 +82,7 @@ func weightiestIncidents(r *Report) []int {
 func (t *Timeline) assignStalls(subjects []*Subject) {
 	owners := map[*Stall]string{}
 	for _, stall := range t.Stalls {
-		if i := slices.IndexFunc(subjects, func(s *Subject) bool { return s.Covers(&stall.member) }); i >= 0 {
+		if i := slices.IndexFunc(subjects, func(s *Subject) bool { return s.covers(&stall.member) }); i >= 0 {
 			owners[stall] = subjects[i].ID
 			stall.join(subjects[i].ID)
 		}
@@ -120,7 +100,7 @@ func (t *Timeline) assignOthers(s *Subject) {
 	// A finding lists only its weightiest names. Its members have the rest.
 	isCut := s.Approximate && len(s.Names) >= maxNames
 	assign := func(m *Membership, name string) {
-		if !s.Covers(&m.member) {
+		if !s.covers(&m.member) {
 			return
 		}
 		m.join(s.ID)

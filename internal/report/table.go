@@ -12,8 +12,9 @@ const (
 	// maxCounted is how many rows a table counts at once. It is above the number
 	// of causes of all servers, so that the table of causes is always exact.
 	maxCounted = 4096
-	// maxRows is how many of them a report shows.
-	maxRows = 100
+	// defaultRows is how many of them a report has, and MaxRows how many it can be asked for.
+	defaultRows = 100
+	MaxRows     = maxCounted
 )
 
 // Tally sums up some requests, stalls or records.
@@ -145,10 +146,10 @@ func (c *counter) sorted(wanted func(*Key) bool) (rows []*Row) {
 	return rows
 }
 
-func (c *counter) table() Table {
+func (c *counter) table(rows int) Table {
 	table := Table{Rows: []Row{}, Others: c.others, Approximate: c.isApproximate()}
 	for i, row := range c.sorted(everyRow) {
-		if i < maxRows {
+		if i < rows {
 			table.Rows = append(table.Rows, *row)
 		} else {
 			table.Others.add(&row.Tally)

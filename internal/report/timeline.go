@@ -8,8 +8,6 @@ import (
 // Timeline holds what a page shows beyond the report itself. In Incidents,
 // Requests, Operations, Stalls and Records, what is most worth keeping comes first.
 type Timeline struct {
-	// Filter is the flags by which the input was narrowed, if any.
-	Filter              string
 	Findings, Incidents []*Subject
 	// Operations are the traces that are neither a request nor a call of one.
 	Requests, Operations []*Trace
@@ -38,7 +36,7 @@ type Membership struct {
 	ID string `json:"id"`
 	// PartOf has the IDs of findings and incidents, and for a work of storage those of the stalls that it caused.
 	PartOf []string `json:"part_of,omitempty"`
-	member Member
+	member member
 }
 
 func (b *Builder) timeline(r *Report) Timeline {
@@ -53,10 +51,27 @@ func (b *Builder) timeline(r *Report) Timeline {
 	for _, lane := range lanes {
 		t.Lanes = append(t.Lanes, lane.name)
 	}
+	b.moveAnswers(&t)
 	t.completeStalls()
 	t.giveIDs()
 	b.addSubjects(&t, r)
 	return t
+}
+
+// moveAnswers puts the records of an audit log with the server that they are about, where its requests are.
+func (b *Builder) moveAnswers(t *Timeline) {
+	names := map[string]string{}
+	for _, s := range b.servers {
+		names[s.Name] = s.answerer().Name
+	}
+	for _, record := range t.Records {
+		if slices.Contains(answerKinds, record.Kind) {
+			record.Server, record.member.Server = names[record.Server], names[record.Server]
+		}
+	}
+	for _, mark := range t.Marks {
+		mark.Server = names[mark.Server]
+	}
 }
 
 // completeStalls gives each stall all its requests, and each request all its stalls.

@@ -21,7 +21,7 @@ func TestLongestKeepsTheFirstOfEquals(t *testing.T) {
 	for i, duration := range []Millis{5, 1, 9, 5, 2, 5, 7} {
 		l.add(duration, &i)
 	}
-	assert.Equal(t, []int{2, 6, 0}, l.first(10))
+	assert.Equal(t, []int{2, 6, 0}, l.all())
 }
 
 func TestMarksWidenAndLoseNothing(t *testing.T) {
@@ -111,13 +111,6 @@ func TestSubjectsHaveExactlyWhatTheyCount(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestFindingsCanBeReplaced(t *testing.T) {
-	r := sample(t, "field/etcd-stalls.log")
-	r.Timeline.SetFindings(r.Findings[1:])
-	assert.Equal(t, "finding-1", r.Timeline.Findings[0].ID)
-	assert.Equal(t, Counts{Records: 18}, r.Timeline.membersOf(r.Timeline.Findings[0]), "the stalls' requests have left it")
 }
 
 func TestStallWithMoreRequestsThanLinksHasThemAll(t *testing.T) {

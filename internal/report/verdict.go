@@ -17,8 +17,8 @@ func (f *Finding) isTrouble() bool {
 	return f.Kind != trouble.NoBlocks && !f.isUsual
 }
 
-// IsGrave reports whether anything went wrong that deserves more than a note.
-func (r *Report) IsGrave() bool {
+// isGrave reports whether anything went wrong that deserves more than a note.
+func (r *Report) isGrave() bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.isTrouble() && f.Severity != Note })
 }
 
@@ -27,8 +27,11 @@ func (b *Builder) verdict(r *Report) string {
 	if r.Input.Lines == 0 {
 		return "Found nothing: the input is empty."
 	}
+	if b.options.Filter.MatchedNothing() {
+		return "Nothing matches the filter."
+	}
 	gravest := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.isTrouble() })
-	if r.IsGrave() {
+	if r.isGrave() {
 		f := &r.Findings[gravest]
 		if f.reasonClause != "" {
 			return f.Title + ": " + f.reasonClause + "."
@@ -37,6 +40,9 @@ func (b *Builder) verdict(r *Report) string {
 	}
 	if unread := b.stats.Skipped[model.NotKlog] + b.stats.Skipped[model.AuditNotRead]; unread*mostNotUnderstood > r.Input.Lines {
 		return fmt.Sprintf("Cannot tell whether all was well: %s of %s are in no format that klogtrace reads.", number(unread), count(r.Input.Lines, "line"))
+	}
+	if b.options.Filter.IsSet() {
+		return "Found nothing grave in what matches the filter." + whatWasNotJudged(r)
 	}
 	answer := "Found nothing wrong in "
 	if gravest >= 0 {
@@ -91,8 +97,8 @@ func (b *Builder) whatCannotShow() (sentences string) {
 	return sentences
 }
 
-// Assumptions says what the times rest on that no log has shown, or returns "".
-func (in *Input) Assumptions() string {
+// assumptions says what the times rest on that no log has shown, or returns "".
+func (in *Input) assumptions() string {
 	switch {
 	case in.YearGuessed && in.ZoneAssumed:
 		return "year and zone assumed"

@@ -117,7 +117,7 @@ func writeList[T any](w *listWriter, key string, items []T, share int) {
 
 func summarize(r *report.Report) *summary {
 	s := &summary{
-		Verdict: r.Verdict, Scope: r.Scope(), Filter: r.Timeline.Filter, Input: r.Input, Servers: []server{}, Zone: r.Zone.String(), Offsets: offsets(r),
+		Verdict: r.Verdict, Scope: r.Scope(), Filter: r.Filter, Input: r.Input, Servers: []server{}, Zone: r.Zone.String(), Offsets: offsets(r),
 		Causes: model.Causes[:], Lanes: r.Timeline.Lanes, Counts: r.Timeline.Counts, Grids: r.Timeline.Tables,
 	}
 	for _, told := range r.Chronology {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/report"
 )
 
@@ -25,8 +24,6 @@ type Options struct {
 	Rows int
 	// All asks for everything, however long it gets.
 	All bool
-	// Filter is what the report was narrowed by, or "".
-	Filter string
 }
 
 // Write writes the verdict, what happened in order of time, the findings, and the tables.
@@ -90,9 +87,6 @@ func sorted(indexes []int) []int { return slices.Sorted(slices.Values(indexes)) 
 func (p *printer) heading(options *Options) {
 	r := p.report
 	scope := r.Scope()
-	if assumed := r.Input.Assumptions(); assumed != "" && !r.Input.First.IsZero() && !strings.Contains(scope[0], assumed) {
-		scope[0] += " (" + assumed + ")"
-	}
 	if len(r.Servers) == 1 {
 		scope[0] = r.Describe(&r.Servers[0]) + ": " + scope[0]
 	} else {
@@ -101,8 +95,8 @@ func (p *printer) heading(options *Options) {
 	for _, phrase := range scope {
 		p.paragraph("", "", faint, phrase)
 	}
-	if options.Filter != "" {
-		p.paragraph("", "", plain, "Only what matches "+logtext.Printable(options.Filter))
+	if r.Filter != "" {
+		p.paragraph("", "", plain, "Only what matches "+r.Filter)
 	}
 }
 
@@ -190,7 +184,9 @@ func (s *summary) hints(shown *selection) (hints []string) {
 	if len(missing) > 0 {
 		hints = append(hints, "--all shows "+strings.Join(missing, ", ")+". --since, --until and --where narrow it down.")
 	}
-	if len(s.report.Slowest) > 0 {
+	if len(s.report.Slowest) > defaultRows && s.options.Rows == 0 {
+		hints = append(hints, "`klogtrace show ID FILE` opens a request. --top N gives each table N rows.")
+	} else if len(s.report.Slowest) > 0 {
 		hints = append(hints, "`klogtrace show ID FILE` opens a request.")
 	}
 	return hints

@@ -1,0 +1,113 @@
+package filter
+
+import (
+	"slices"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
+)
+
+const (
+	// runGap is below the calm that parts two incidents, so that a run lies within one of them.
+	runGap = 4 * time.Second
+	// maxRuns bounds the memory. Past it, the latest run of each sort grows instead.
+	maxRuns = 1 << 16
+)
+
+// members remembers when the things happened that have passed. Incidents come only
+// at the end of the logs, and lack the attributes of their requests and records.
+type members struct {
+	runs  map[memberSort][]run
+	count int
+}
+
+// memberSort says which incidents something can be part of.
+type memberSort struct {
+	kind   trouble.Kind
+	cause  model.Cause
+	server model.ServerKey
+	why    string
+}
+
+// run is some members of one sort that lie close together.
+type run struct {
+	model.Interval
+	count int
+}
+
+func (m *members) add(sort memberSort, during model.Interval) {
+	runs := m.runs[sort]
+	if last := len(runs) - 1; last >= 0 && (runs[last].Overlap(during) > -runGap || m.count >= maxRuns) {
+		runs[last] = run{runs[last].Union(during), runs[last].count + 1}
+		return
+	}
+	if m.runs == nil {
+		m.runs = map[memberSort][]run{}
+	}
+	if m.count < maxRuns {
+		m.runs[sort], m.count = append(runs, run{during, 1}), m.count+1
+	}
+}
+
+func (m *members) addTrace(t *model.Trace) {
+	switch {
+	case t.Source == model.SourceStorage && t.Work != model.WorkCompaction:
+		m.add(memberSort{kind: trouble.SlowStorage, server: t.Server.Key()}, t.Whole())
+	case t.Request != nil && !t.Request.IsStream:
+		m.add(memberSort{kind: trouble.SlowRequests, cause: t.Verdict.Cause, server: t.Owner().Key()}, t.Whole())
+		if t.Verdict.Detail == model.DetailPaused {
+			m.add(memberSort{kind: trouble.ServerPaused, server: t.Owner().Key()}, t.Whole())
+		}
+	}
+}
+
+func (m *members) addEvent(e *model.Event) {
+	sort := memberSort{kind: e.Trouble, server: e.Server.Key()}
+	switch {
+	case e.Kind == model.ProcessStart:
+		sort.kind = trouble.Restart // A program's first start may turn out to be one only at the end.
+	case e.Trouble == trouble.OtherTrouble:
+		sort.why = e.Why
+	case e.Trouble == "" || e.Trouble == trouble.OtherErrors:
+		return
+	}
+	var at model.Instant
+	if e.Time.Unix() > 0 {
+		at = model.InstantOf(e.Time)
+	}
+	m.add(sort, model.Interval{Start: at, End: at})
+}
+
+// of counts the members that are what the incident counts.
+func (m *members) of(i *model.Incident) (count int) {
+	whys := []string{""}
+	if i.Kind == trouble.OtherTrouble {
+		whys = i.Whys.Sorted()
+	}
+	for _, server := range i.Servers {
+		for _, why := range whys {
+			count += m.during(memberSort{i.Kind, i.Cause, server.Key(), why}, i.Interval)
+		}
+	}
+	return min(count, i.Count)
+}
+
+// areIn reports whether any was part of the incident, or was held up by it.
+func (m *members) areIn(i *model.Incident) bool {
+	if i.Kind != trouble.StorageStall {
+		return m.of(i) > 0
+	}
+	return slices.ContainsFunc(i.Servers, func(server *model.Server) bool {
+		return m.during(memberSort{kind: trouble.SlowRequests, cause: model.CauseStorage, server: server.Key()}, i.Interval) > 0
+	})
+}
+
+func (m *members) during(sort memberSort, during model.Interval) (count int) {
+	for _, r := range m.runs[sort] {
+		if r.Start <= during.End && during.Start <= r.End {
+			count += r.count
+		}
+	}
+	return count
+}
