@@ -99,6 +99,10 @@ func (s *suite) filterOfTheCommand(t *testing.T) {
 	assert.Contains(t, page.text("#scope"), "Only what matches --since 2026-07-21T05:31:30Z")
 	page.clickIn(".finding", "failed open", "> span a")
 	assert.Equal(t, lists{"records": 16}, page.listed())
+
+	page = s.open(t, "--where", "user.name=system:kube-scheduler", logtest.Path(t, wholeRun))
+	page.clickIn(".incident", "to sync", "a")
+	assert.Equal(t, []string{"system:kube-scheduler"}, slices.Compact(page.texts("#requests td[data-key=user]")), "the stall is left out, but its incident is not")
 }
 
 func (s *suite) webhooks(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,6 +31,23 @@ func (s *suite) severalLogsOfARequest(t *testing.T) {
 	assert.Contains(t, page.texts("#facts dt"), "Incident")
 	page.visit("filter=" + page.text("#facts code"))
 	assert.Equal(t, 1, page.listed()["requests"], "it is listed once")
+}
+
+func (s *suite) auditLogOfAServer(t *testing.T) {
+	page := s.open(t, logtest.Path(t, wholeRun))
+	assert.NotContains(t, page.text("#server"), "audit.log")
+	assert.Contains(t, page.text("#servers"), "audit.log of #1")
+	assert.NotEqual(t, "warning", page.text("#records td[data-key=what]"), "etcd's notices do not come first")
+
+	page.press("#server", "#1")
+	page.click("#findings .more")
+	page.clickIn(".finding", "got the status 429", "> span a")
+	assert.Equal(t, 46, page.listed()["records"])
+	assert.Equal(t, []string{"#1 apiserver.log"}, slices.Compact(page.texts("#records td[data-key=server]")))
+
+	page.clickIn(".finding", "14 requests failed with a status of 5xx", "> span a")
+	assert.Equal(t, 14, page.listed()["records"])
+	assert.NotEmpty(t, page.texts("#requests tbody tr"), "the slow ones of them")
 }
 
 // incidents compares the page with what --json says of each incident.
@@ -72,6 +90,12 @@ func (s *suite) incidents(t *testing.T) {
 		}
 	}
 
+	first := page.texts(".step")
+	assert.Len(t, first, 6)
+	assert.Contains(t, strings.Join(first, "\n"), "out of space", "the step of the verdict")
+	assert.Equal(t, 6, page.count(".step[data-severity=critical]"), "and the gravest others")
+	page.click("#chronology .more")
+	require.Equal(t, len(report.Chronology), page.count(".step"))
 	step := report.Chronology[1]
 	assert.True(t, strings.HasSuffix(page.texts(".step")[1], step.Text))
 	page.click(".step:nth-child(2) a")

@@ -40,6 +40,7 @@ func TestPage(t *testing.T) {
 
 	t.Run("incidents", s.incidents)
 	t.Run("several logs of a request", s.severalLogsOfARequest)
+	t.Run("audit log of a server", s.auditLogOfAServer)
 	t.Run("choosing a finding", s.choosingAFinding)
 	t.Run("choosing a stall", s.choosingAStall)
 	t.Run("choosing a server", s.choosingAServer)

@@ -108,10 +108,14 @@ func (b *Builder) Report(files int, stats *model.Stats) *Report {
 		StorageWarnings: b.storageWarnings.table(rows), Zone: b.options.Zone,
 	}
 	for _, s := range b.servers {
+		if answerer := s.answerer(); answerer != s {
+			s.LogOf = answerer.Name
+		}
 		r.Servers = append(r.Servers, s.Server)
 		r.Input.Requests += s.Requests
 	}
-	r.Chronology, r.Verdict = b.chronology(r.Incidents), b.verdict(r)
+	steps := b.chronology(r.Incidents)
+	r.Chronology, r.Steps, r.Verdict = gravestSteps(steps, r.Incidents), len(steps), b.verdict(r)
 	b.addKept(r)
 	return r
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
-// maxSteps is how many steps a chronology has. The gravest are kept.
+// maxSteps is how many steps a chronology has.
 const maxSteps = 50
 
 // Step is one sentence of the chronology: an incident, and those that followed from it.
@@ -51,10 +51,47 @@ func (b *Builder) chronology(described []Incident) []Step {
 			steps = append(steps, step)
 		}
 	}
-	slices.SortStableFunc(steps, func(a, b Step) int { return compareSeverities(a.Severity, b.Severity) })
-	steps = steps[:min(len(steps), maxSteps)]
-	slices.SortStableFunc(steps, func(a, b Step) int { return a.Time.Compare(b.Time) })
 	return steps
+}
+
+// gravestSteps returns up to maxSteps, in order of time. The kinds take turns, so that a flood of one hides no other.
+func gravestSteps(all []Step, incidents []Incident) []Step {
+	steps := slices.Clone(all)
+	slices.SortStableFunc(steps, func(a, b Step) int {
+		return cmp.Or(compareSeverities(a.Severity, b.Severity), compareWeight(&incidents[a.Incidents[0]].Tally, &incidents[b.Incidents[0]].Tally))
+	})
+	turns, inKind := map[int]int{}, map[trouble.Kind]int{}
+	for _, step := range steps {
+		cause := step.Incidents[0]
+		turns[cause] = inKind[incidents[cause].Kind]
+		inKind[incidents[cause].Kind]++
+	}
+	slices.SortStableFunc(steps, func(a, b Step) int {
+		return cmp.Or(compareSeverities(a.Severity, b.Severity), cmp.Compare(turns[a.Incidents[0]], turns[b.Incidents[0]]))
+	})
+	steps = steps[:min(len(steps), maxSteps)]
+	slices.SortFunc(steps, func(a, b Step) int { return cmp.Compare(a.Incidents[0], b.Incidents[0]) })
+	return steps
+}
+
+// StepsByWeight returns the indexes of the chronology, for where there is no room for all of it. The step
+// that the verdict tells of goes first, then the gravest, and of those the ones that had most effects.
+func (r *Report) StepsByWeight() []int {
+	steps, order := r.Chronology, make([]int, len(r.Chronology))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Or(compareSeverities(steps[a].Severity, steps[b].Severity), cmp.Compare(len(steps[b].Incidents), len(steps[a].Incidents)))
+	})
+	isOfVerdict := func(n int) bool {
+		incident := &r.Incidents[n]
+		return len(r.Findings) > 0 && incident.Kind == r.Findings[0].Kind && incident.isNear(&r.Findings[0].Tally, 0)
+	}
+	if i := slices.IndexFunc(order, func(step int) bool { return slices.ContainsFunc(steps[step].Incidents, isOfVerdict) }); i > 0 {
+		order = slices.Concat(order[i:i+1], order[:i], order[i+1:])
+	}
+	return order
 }
 
 // toldEffects are the effects that a step names, in this order. The others only repeat the cause in other words.

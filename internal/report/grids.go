@@ -3,8 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 )
 
@@ -43,15 +41,6 @@ func (r *Report) Scope() []string {
 		when += " (" + assumed + ")"
 	}
 	return []string{when, amount}
-}
-
-// Tag returns the short form of a server's name, such as "#2", or "" if there is only one server.
-func (r *Report) Tag(server string) string {
-	i := slices.IndexFunc(r.Servers, func(s Server) bool { return s.Name == server })
-	if len(r.Servers) < 2 || i < 0 {
-		return ""
-	}
-	return fmt.Sprintf("#%d", i+1)
 }
 
 // layout says how one table is shown.
@@ -177,13 +166,4 @@ func (r *Report) cells(labels []string, server string, figures []string) []strin
 		labels = append(labels, r.Tag(server))
 	}
 	return append(labels, figures...)
-}
-
-// Describe returns a server's name, with its tag and version if it has them.
-func (r *Report) Describe(s *Server) string {
-	name := strings.TrimSpace(r.Tag(s.Name) + " " + s.Name)
-	if s.Version != "" {
-		name += ", " + s.Version
-	}
-	return name
 }

@@ -26,6 +26,8 @@ type Report struct {
 	// Incidents and Chronology are in order of time.
 	Incidents  []Incident `json:"incidents"`
 	Chronology []Step     `json:"chronology"`
+	// Steps is how many the chronology would have without its limit.
+	Steps int `json:"-"`
 
 	Causes        Table `json:"causes"`
 	Webhooks      Table `json:"webhooks"`
@@ -67,6 +69,8 @@ type Server struct {
 	Service  string `json:"service,omitempty"`
 	Instance string `json:"instance,omitempty"`
 	Version  string `json:"version,omitempty"`
+	// LogOf is set for an audit log: the server that its requests and failures count for.
+	LogOf    string `json:"log_of,omitempty"`
 	Blocks   int    `json:"blocks"`
 	Requests int    `json:"requests"`
 	// First and Last bound the times of its log.

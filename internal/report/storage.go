@@ -78,7 +78,7 @@ func (b *Builder) explainStalls(f *Finding, stalls []*model.Incident) {
 		}
 		label := "Reason: "
 		if len(stalls) > 1 && slices.ContainsFunc(stalls, func(other *model.Incident) bool { return other.Reason != stall.Reason }) {
-			label = "At " + b.timeOf(stall.Start).Format(time.TimeOnly) + ": "
+			label = "Reason at " + b.timeOf(stall.Start).Format(time.TimeOnly) + ": "
 		}
 		f.Evidence, f.Next = append(f.Evidence, clean(label+evidence+".", maxMessage)), cmp.Or(f.Next, next)
 	}

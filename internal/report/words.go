@@ -83,7 +83,7 @@ func words(identifier string) string {
 	if identifier == string(model.ErrOther) || identifier == "" {
 		return "other error"
 	}
-	return strings.ReplaceAll(identifier, "_", " ")
+	return strings.ReplaceAll(strings.Replace(identifier, "_api", "_API", 1), "_", " ")
 }
 
 func isOneDay(first, last time.Time) bool {

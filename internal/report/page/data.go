@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path"
-	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -38,7 +36,7 @@ type summary struct {
 
 type server struct {
 	report.Server
-	// Tag is such as "#2". Label is the name, without the folder that all servers share.
+	// Tag is such as "#2". Label is the short form of its name.
 	Tag   string `json:"tag"`
 	Label string `json:"label"`
 }
@@ -49,6 +47,8 @@ type step struct {
 	Text     string          `json:"text"`
 	// Incidents has the IDs of the cause and of some of those that followed from it.
 	Incidents []string `json:"incidents"`
+	// Rank is lower for a step that is more worth showing.
+	Rank int `json:"rank"`
 }
 
 // offset is the zone's distance from UTC from some time on, both in
@@ -125,28 +125,16 @@ func summarize(r *report.Report) *summary {
 		for _, index := range told.Incidents[:min(len(told.Incidents), maxStepIncidents)] {
 			ids = append(ids, report.IncidentID(index))
 		}
-		s.Chronology = append(s.Chronology, step{told.Time, told.Severity, told.Text, ids})
+		s.Chronology = append(s.Chronology, step{Time: told.Time, Severity: told.Severity, Text: told.Text, Incidents: ids})
 	}
-	folder := sharedFolder(r.Servers)
+	for rank, i := range r.StepsByWeight() {
+		s.Chronology[i].Rank = rank
+	}
+	_, labels := r.Labels()
 	for i := range r.Servers {
-		name := r.Servers[i].Name
-		s.Servers = append(s.Servers, server{r.Servers[i], r.Tag(name), strings.TrimPrefix(name, folder)})
+		s.Servers = append(s.Servers, server{r.Servers[i], r.Tag(r.Servers[i].Name), labels[i]})
 	}
 	return s
-}
-
-// sharedFolder returns what the names of all servers begin with, up to a slash. Most names are paths of files.
-func sharedFolder(servers []report.Server) string {
-	if len(servers) == 0 {
-		return ""
-	}
-	folder, _ := path.Split(servers[0].Name)
-	for i := range servers {
-		for folder != "" && (!strings.HasPrefix(servers[i].Name, folder) || servers[i].Name == folder) {
-			folder, _ = path.Split(folder[:len(folder)-1])
-		}
-	}
-	return folder
 }
 
 // rowsOf lists the first row of each table, then the second, and so on, so that a cut takes the lightest.

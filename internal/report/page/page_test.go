@@ -79,20 +79,6 @@ func TestSizeIsBoundedWhateverTheText(t *testing.T) {
 	}
 }
 
-func TestSharedFolder(t *testing.T) {
-	for want, names := range map[string][]string{
-		"/var/log/": {"/var/log/a/x.log", "/var/log/ab/x.log"},
-		"logs/":     {"logs/x.log"},
-		"":          {"logs/x.log", "kube-apiserver-cp1"},
-	} {
-		var servers []report.Server
-		for _, name := range names {
-			servers = append(servers, report.Server{Name: name})
-		}
-		assert.Equal(t, want, sharedFolder(servers))
-	}
-}
-
 func TestOffsetsFollowDaylightSavingTime(t *testing.T) {
 	zone, err := time.LoadLocation("Europe/Berlin")
 	require.NoError(t, err)

@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -28,7 +27,11 @@ func (s *summary) hasChronology() bool {
 
 // choose fills a screen, with what matters most first.
 func (s *summary) choose() *selection {
-	findings, tables, steps := upTo(len(s.report.Findings)), upTo(len(s.tables)), s.stepsByWeight()
+	findings, tables := upTo(len(s.report.Findings)), upTo(len(s.tables))
+	var steps []int
+	if s.hasChronology() {
+		steps = s.report.StepsByWeight()
+	}
 	if s.options.All {
 		return &selection{steps: steps, titles: findings, evidence: findings, tables: tables}
 	}
@@ -71,21 +74,6 @@ func (s *summary) choose() *selection {
 	}
 	add(&shown.tables, tables, maxLines)
 	return shown
-}
-
-// stepsByWeight puts the gravest steps first, and of those the ones that had most effects.
-func (s *summary) stepsByWeight() []int {
-	if !s.hasChronology() {
-		return nil
-	}
-	steps, severities := s.report.Chronology, []report.Severity{report.Critical, report.Warning, report.Note}
-	order := upTo(len(steps))
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Or(
-			cmp.Compare(slices.Index(severities, steps[a].Severity), slices.Index(severities, steps[b].Severity)),
-			cmp.Compare(len(steps[b].Incidents), len(steps[a].Incidents)))
-	})
-	return order
 }
 
 func (s *summary) findingsWhere(wanted func(int, *report.Finding) bool) []int {

@@ -103,7 +103,7 @@ func (p *printer) heading(options *Options) {
 // servers writes which server each tag stands for, several to a line.
 func (p *printer) servers(isAll bool) {
 	servers := p.report.Servers
-	folder := commonFolder(servers)
+	folder, labels := p.report.Labels()
 	var names []string
 	if folder != "" {
 		names = append(names, "In "+folder)
@@ -113,29 +113,11 @@ func (p *printer) servers(isAll bool) {
 			names = append(names, fmt.Sprintf("and %d more, which --all lists", len(servers)-i))
 			break
 		}
-		name := strings.TrimPrefix(s.Name, folder)
-		if short := strings.TrimSuffix(name, " ("+s.Service+")"); strings.Contains(short, s.Service) {
-			name = short
-		}
-		names = append(names, strings.TrimSpace(p.report.Tag(s.Name)+" "+name+" "+s.Version))
+		names = append(names, strings.TrimSpace(p.report.Tag(s.Name)+" "+labels[i]+" "+s.Version))
 	}
 	for _, line := range fill(names, "   ", p.width) {
 		p.line(p.paint(faint, line))
 	}
-}
-
-// commonFolder returns the folder that all the servers' names begin with, or "".
-func commonFolder(servers []report.Server) string {
-	if len(servers) == 0 {
-		return ""
-	}
-	folder := servers[0].Name
-	for _, s := range servers {
-		for folder != "" && (!strings.HasSuffix(folder, "/") || !strings.HasPrefix(s.Name, folder)) {
-			folder = folder[:len(folder)-1]
-		}
-	}
-	return folder
 }
 
 // chronology writes some of the steps. A mark, and not colour alone, shows the critical ones.
@@ -144,8 +126,8 @@ func (p *printer) chronology(shown []int) {
 		return
 	}
 	steps, title := p.report.Chronology, "What happened"
-	if len(shown) < len(steps) {
-		title += fmt.Sprintf(": the gravest %d of %d", len(shown), len(steps))
+	if len(shown) < p.report.Steps {
+		title += fmt.Sprintf(": the gravest %d of %d", len(shown), p.report.Steps)
 	}
 	p.line("")
 	p.line(p.paint(bold, title) + p.paint(faint, "  (! is critical)"))
@@ -173,7 +155,7 @@ func (s *summary) hints(shown *selection) (hints []string) {
 		missing = append(missing, "all evidence")
 	}
 	if s.hasChronology() && len(shown.steps) < len(s.report.Chronology) {
-		missing = append(missing, "the whole order of events")
+		missing = append(missing, count(len(s.report.Chronology)-len(shown.steps), "more step"))
 	}
 	if n := len(s.tables) - len(shown.tables); n > 0 {
 		missing = append(missing, count(n, "more table"))

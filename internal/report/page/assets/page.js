@@ -612,7 +612,7 @@ ${trace.path || (trace.object ?? "")}`;
     const who = hasManyServers ? formatCount(servers.length, "server") : servers.map(describe).at(0);
     show("scope", [who, ...summary.scope, summary.filter && `Only what matches ${summary.filter}`].map((text) => text && html("li", {}, text)));
     const chooser = byId("server");
-    chooser.append(...servers.map((s) => html("option", { value: s.name }, describe(s))));
+    chooser.append(...servers.filter((s) => !s.log_of || s.requests > 0).map((s) => html("option", { value: s.name }, describe(s))));
     chooser.hidden = !hasManyServers;
     chooser.addEventListener("input", () => go({ server: chooser.value, show: "" }));
     showWhatWasRead();
@@ -620,13 +620,13 @@ ${trace.path || (trace.object ?? "")}`;
   function serverRow(server2) {
     const covered = between(server2.first, server2.last);
     return html("tr", {}, [
-      html("td", {}, `${server2.tag} ${server2.name}`.trim()),
+      html("td", {}, `${server2.tag} ${server2.name}${server2.log_of ? ` of ${tagOf(server2.log_of)}` : ""}`.trim()),
       ...[server2.service, server2.version, hasTime(covered) ? formatRange(covered) : ""].map((text) => html("td", {}, text ?? "")),
       ...[server2.blocks, server2.requests].map((n) => html("td", { class: "figure" }, formatNumber(n)))
     ]);
   }
   function showWhatWasRead() {
-    const found = [formatCount(input.blocks, "Trace block"), formatCount(summary.counts.requests, "slow request"), formatCount(input.records, "record")];
+    const found = [formatCount(input.blocks, "Trace block"), formatCount(input.requests, "slow request"), formatCount(input.records, "record")];
     byId("amount").textContent = `${formatCount(input.lines, "line")} in ${formatCount(input.files, "file")}, with ${formatList(found)}`;
     fill(byId("servers"), {}, servers.map(serverRow));
     byId("servers-card").hidden = servers.length === 0;
@@ -666,7 +666,8 @@ ${trace.path || (trace.object ?? "")}`;
     }
     show(items) {
       const { column, falls } = this.order();
-      const valueOf = (item) => column?.value(item) ?? "";
+      const { sortedBy } = this.options;
+      const valueOf = (item) => !column && typeof sortedBy === "function" ? sortedBy(item) : column?.value(item) ?? "";
       this.rows = items.toSorted((a, b) => (falls ? -1 : 1) * (Number(valueOf(a) > valueOf(b)) - Number(valueOf(a) < valueOf(b))));
       this.headings.forEach((heading, i) => heading.ariaSort = this.columns[i] !== column ? null : falls ? "descending" : "ascending");
       const total = all[this.options.name].length;
@@ -744,6 +745,7 @@ ${trace.path || (trace.object ?? "")}`;
     textColumn("user", "User", "narrow keeps-end", (t) => t.user),
     textColumn("object", "Object", "wide", (t) => t.object)
   ];
+  var troubleFirst = (record) => (record.from || 0) + (record.kind ? 0 : Number.MAX_SAFE_INTEGER / 2);
   var requests = new List({
     name: "requests",
     title: "Slow requests",
@@ -757,7 +759,7 @@ ${trace.path || (trace.object ?? "")}`;
     name: "records",
     title: "Log records",
     items: all.records,
-    sortedBy: "start",
+    sortedBy: troubleFirst,
     firstRows: 6,
     rowsOnPaper: 30,
     columns: [
@@ -836,25 +838,27 @@ ${trace.path || (trace.object ?? "")}`;
   }
 
   // folded.ts
-  function fold(list, items, make, first, noun) {
-    const shown2 = items.length <= first + 1 ? items.length : first;
-    list.append(...items.slice(0, shown2).map(make));
-    if (shown2 === items.length) return void 0;
+  function fold(list, items, make, few, noun, rankOf = (_) => 0) {
+    const shown2 = new Set(items.length <= few + 1 ? items : items.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, few));
+    const elements = items.map((item) => shown2.has(item) ? list.appendChild(make(item)) : void 0);
+    if (shown2.size === items.length) return void 0;
     let later;
     const complete = () => {
       if (!later) {
-        later = items.slice(shown2).map(make);
-        for (const element of later) list.appendChild(element).classList.add("folded");
+        const whole = items.map((item, i) => elements[i] ?? make(item));
+        later = whole.filter((_, i) => !elements[i]);
+        for (const element of later) element.classList.add("folded");
+        list.replaceChildren(...whole);
       }
       return later;
     };
     addEventListener("beforeprint", () => list.isConnected && complete());
     const more = button("more", `Show all ${formatNumber(items.length)} ${noun}`, () => {
-      const elements = complete();
-      for (const element of elements) element.classList.remove("folded");
+      const added = complete();
+      for (const element of added) element.classList.remove("folded");
       more.remove();
-      elements[0].tabIndex = -1;
-      elements[0].focus();
+      added[0].tabIndex = -1;
+      added[0].focus();
     });
     return more;
   }
@@ -898,9 +902,9 @@ ${trace.path || (trace.object ?? "")}`;
     html("span", {}, step.text)
   ]);
   function showChronology(server2) {
-    const steps = (summary.chronology ?? []).filter((step) => !server2 || subjectById.get(step.incidents[0])?.servers?.includes(server2));
+    const steps = (summary.chronology ?? []).filter((step) => !server2 || step.incidents.some((id) => subjectById.get(id)?.servers?.includes(server2)));
     const list = html("ol");
-    show("chronology", [list, fold(list, steps, stepItem, FIRST_STEPS, "steps")]);
+    show("chronology", [list, fold(list, steps, stepItem, FIRST_STEPS, "steps", (step) => step.rank)]);
     byId("chronology-section").hidden = steps.length === 0;
   }
   function incidentItem(incident) {

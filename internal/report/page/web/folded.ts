@@ -1,33 +1,37 @@
-// Long lists show their first items, and the rest on demand or on paper.
+// Long lists show a few items, and the rest on demand or on paper.
 
 import {button} from './dom';
 import {formatNumber} from './format';
 
 /**
- * Fills a list with its first items, and returns the button for the rest, if there is any.
- * The rest is made only when it is needed, since there may be thousands.
+ * Fills a list with some of its items, and returns the button for the rest, if there is any.
+ * It shows the first, or those of the lowest rank. The rest is made only when it is needed, since there may be thousands.
  */
-export function fold<T>(list: HTMLElement, items: T[], make: (item: T) => HTMLElement, first: number, noun: string): HTMLElement | undefined {
+export function fold<T>(
+  list: HTMLElement, items: T[], make: (item: T) => HTMLElement, few: number, noun: string, rankOf = (_: T): number => 0,
+): HTMLElement | undefined {
   // One more item takes no more room than the button would.
-  const shown = items.length <= first + 1 ? items.length : first;
-  list.append(...items.slice(0, shown).map(make));
-  if (shown === items.length) return undefined;
+  const shown = new Set(items.length <= few + 1 ? items : items.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, few));
+  const elements = items.map((item) => shown.has(item) ? list.appendChild(make(item)) : undefined);
+  if (shown.size === items.length) return undefined;
 
   let later: HTMLElement[] | undefined;
   const complete = (): HTMLElement[] => {
     if (!later) {
-      later = items.slice(shown).map(make);
-      for (const element of later) list.appendChild(element).classList.add('folded');
+      const whole = items.map((item, i) => elements[i] ?? make(item));
+      later = whole.filter((_, i) => !elements[i]);
+      for (const element of later) element.classList.add('folded');
+      list.replaceChildren(...whole);
     }
     return later;
   };
   addEventListener('beforeprint', () => list.isConnected && complete());
   const more = button('more', `Show all ${formatNumber(items.length)} ${noun}`, () => {
-    const elements = complete();
-    for (const element of elements) element.classList.remove('folded');
+    const added = complete();
+    for (const element of added) element.classList.remove('folded');
     more.remove();
-    elements[0].tabIndex = -1;
-    elements[0].focus();
+    added[0].tabIndex = -1;
+    added[0].focus();
   });
   return more;
 }

@@ -1,7 +1,7 @@
 // The top of the page, its title, and the account of what was read.
 
 import {go} from './address';
-import {between, hasManyServers, hasTime, labelOf, recordById, summary, traceById} from './data';
+import {between, hasManyServers, hasTime, labelOf, recordById, summary, tagOf, traceById} from './data';
 import {byId, fill, html, show} from './dom';
 import {formatCount, formatList, formatNumber, formatRange} from './format';
 import type {Server} from './types';
@@ -17,7 +17,7 @@ export function setUpHeading(): void {
   show('scope', [who, ...summary.scope, summary.filter && `Only what matches ${summary.filter}`].map((text) => text && html('li', {}, text)));
 
   const chooser = byId<HTMLSelectElement>('server');
-  chooser.append(...servers.map((s) => html('option', {value: s.name}, describe(s))));
+  chooser.append(...servers.filter((s) => !s.log_of || s.requests > 0).map((s) => html('option', {value: s.name}, describe(s))));
   chooser.hidden = !hasManyServers;
   chooser.addEventListener('input', () => go({server: chooser.value, show: ''}));
   showWhatWasRead();
@@ -26,14 +26,14 @@ export function setUpHeading(): void {
 function serverRow(server: Server): HTMLElement {
   const covered = between(server.first, server.last);
   return html('tr', {}, [
-    html('td', {}, `${server.tag} ${server.name}`.trim()),
+    html('td', {}, `${server.tag} ${server.name}${server.log_of ? ` of ${tagOf(server.log_of)}` : ''}`.trim()),
     ...[server.service, server.version, hasTime(covered) ? formatRange(covered) : ''].map((text) => html('td', {}, text ?? '')),
     ...[server.blocks, server.requests].map((n) => html('td', {class: 'figure'}, formatNumber(n))),
   ]);
 }
 
 function showWhatWasRead(): void {
-  const found = [formatCount(input.blocks, 'Trace block'), formatCount(summary.counts.requests, 'slow request'), formatCount(input.records, 'record')];
+  const found = [formatCount(input.blocks, 'Trace block'), formatCount(input.requests, 'slow request'), formatCount(input.records, 'record')];
   byId('amount').textContent = `${formatCount(input.lines, 'line')} in ${formatCount(input.files, 'file')}, with ${formatList(found)}`;
   fill(byId('servers'), {}, servers.map(serverRow));
   byId('servers-card').hidden = servers.length === 0;

@@ -27,8 +27,8 @@ export interface ListOptions<T> {
   title: string;
   items: T[];
   columns: Column<T>[];
-  /** The key of the column that it is sorted by at first. */
-  sortedBy: string;
+  /** The key of the column that it is sorted by at first, or else what gives each item its place. */
+  sortedBy: string | ((item: T) => number);
   firstRows: number;
   rowsOnPaper: number;
 }
@@ -61,7 +61,8 @@ export class List<T> {
 
   show(items: T[]): void {
     const {column, falls} = this.order();
-    const valueOf = (item: T): string | number => column?.value(item) ?? '';
+    const {sortedBy} = this.options;
+    const valueOf = (item: T): string | number => !column && typeof sortedBy === 'function' ? sortedBy(item) : column?.value(item) ?? '';
     this.rows = items.toSorted((a, b) => (falls ? -1 : 1) * (Number(valueOf(a) > valueOf(b)) - Number(valueOf(a) < valueOf(b))));
     this.headings.forEach((heading, i) => heading.ariaSort = this.columns[i] !== column ? null : falls ? 'descending' : 'ascending');
     const total = all[this.options.name].length;

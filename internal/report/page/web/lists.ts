@@ -45,11 +45,14 @@ const traceColumns = (title: string): Column<Timed<Trace>>[] => [
   textColumn('object', 'Object', 'wide', (t) => t.object),
 ];
 
+/** Goes by time, but a log begins with the notices of its start, and those would fill the first rows. */
+const troubleFirst = (record: Timed<LogRecord>): number => (record.from || 0) + (record.kind ? 0 : Number.MAX_SAFE_INTEGER / 2);
+
 const requests = new List({
   name: 'requests', title: 'Slow requests', items: all.requests, columns: [...traceColumns('Request'), serverTag], sortedBy: 'took', firstRows: 12, rowsOnPaper: 100,
 });
 const records = new List<Timed<LogRecord>>({
-  name: 'records', title: 'Log records', items: all.records, sortedBy: 'start', firstRows: 6, rowsOnPaper: 30,
+  name: 'records', title: 'Log records', items: all.records, sortedBy: troubleFirst, firstRows: 6, rowsOnPaper: 30,
   columns: [
     {...start, title: `Time (${summary.zone})`},
     {key: 'what', title: 'What', value: (r) => r.what, content: (r) => [link({open: r.id}, r.what)]},

@@ -60,9 +60,9 @@ const stepItem = (step: Step): HTMLElement => html('li', {class: 'step', 'data-s
 ]);
 
 export function showChronology(server: string): void {
-  const steps = (summary.chronology ?? []).filter((step) => !server || subjectById.get(step.incidents[0])?.servers?.includes(server));
+  const steps = (summary.chronology ?? []).filter((step) => !server || step.incidents.some((id) => subjectById.get(id)?.servers?.includes(server)));
   const list = html('ol');
-  show('chronology', [list, fold(list, steps, stepItem, FIRST_STEPS, 'steps')]);
+  show('chronology', [list, fold(list, steps, stepItem, FIRST_STEPS, 'steps', (step) => step.rank)]);
   byId('chronology-section').hidden = steps.length === 0;
 }
 

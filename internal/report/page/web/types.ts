@@ -18,6 +18,8 @@ export interface Server {
   requests: number;
   first?: string;
   last?: string;
+  /** Set for an audit log: the server that its requests and records are listed under. */
+  log_of?: string;
 }
 
 export interface Grid {
@@ -45,6 +47,8 @@ export interface Step {
   text: string;
   /** The IDs of the cause, and of those that followed from it. */
   incidents: string[];
+  /** Lower for a step that is more worth showing. */
+  rank: number;
 }
 
 export interface Summary {
@@ -53,7 +57,7 @@ export interface Summary {
   /** The flags by which the command narrowed its input. */
   filter?: string;
   chronology?: Step[];
-  input: {files: number; lines: number; blocks: number; records: number; first?: string; last?: string};
+  input: {files: number; lines: number; blocks: number; requests: number; records: number; first?: string; last?: string};
   servers: Server[];
   zone: string;
   offsets: {from: number; by: number}[];
