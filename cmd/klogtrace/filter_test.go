@@ -125,6 +125,19 @@ func TestAFilterKeepsTheIncidentsOfWhatItKeeps(t *testing.T) {
 	assert.Contains(t, scheduler, "etcd-1's disk took 1.9 s to sync", "the reason why its requests waited")
 }
 
+func TestAFilterCountsItsPartOfAnIncident(t *testing.T) {
+	logs := logtest.Path(t, "incidents/v1.34-v3/logs")
+	const user = "user.name=system:serviceaccount:team-d:reporter"
+	inAuditLog := runConvert(t, "--where", user, "--where", "http.response.status_code=429", logs+"/audit.log.gz").result(t).Records
+	require.Len(t, inAuditLog, 11)
+	assert.Contains(t, ofKind(reportOn(t, "--where", user, logs).Findings, "throttling")[0].Title, "(the filter matches 11 of ")
+
+	assert.Contains(t, reportOn(t, "--where", "apiserver.webhook.name=quota.*", logs).Verdict, "(the filter matches 1 of its 41 requests)")
+
+	one := reportRun(t, "", "--where", "apiserver.audit_id=3c7bb779-*", "--where", "apiserver.latency.cause=storage", logs).stdout
+	assert.Contains(t, one, "etcd elected a new leader")
+}
+
 func TestWrongFlagsOfReport(t *testing.T) {
 	for _, flags := range []string{"--since=yesterday", "--until=25:00", "--since=2026-01-02 --until=2026-01-01", "--where=shop", "--where=a!=b", "--top=0", "--top=5000", "--fail-on=error"} {
 		got := reportRun(t, "", strings.Fields(flags)...)

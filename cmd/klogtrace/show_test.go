@@ -86,3 +86,9 @@ func TestShowSeveralOrNone(t *testing.T) {
 	assert.Equal(t, exitUsage, runShow(t, "").code)
 	assert.Equal(t, exitUsage, runShow(t, "", log).code)
 }
+
+func TestShowTellsOfAnAnswerOnce(t *testing.T) {
+	got := runWith(t, strings.NewReader(""), nil, "show", "a728e748", logtest.Path(t, "incidents/v1.34-v3/logs"))
+	assert.Equal(t, 1, strings.Count(got.stdout, "was answered with 429"), "though the audit log and a request line both have it")
+	assert.Contains(t, got.stdout, "requests got the status 429")
+}

@@ -84,11 +84,10 @@ func (f *Filter) Apply(batch *model.Batch) {
 	batch.Events = slices.DeleteFunc(batch.Events, func(e *model.Event) bool {
 		at := model.InstantOf(e.Time)
 		isInTime := !f.window.isSet() || (!e.Time.IsZero() && f.overlaps(model.Interval{Start: at, End: at}))
-		return !f.count(isInTime && f.where.match(func(to *probe) { to.event(e) }))
+		passes := f.count(isInTime && f.where.match(func(to *probe) { to.event(e) }))
+		f.members.addEvent(e, passes)
+		return !passes
 	})
-	for _, e := range batch.Events {
-		f.members.addEvent(e)
-	}
 	batch.Stalls = slices.DeleteFunc(batch.Stalls, func(s *model.Stall) bool {
 		return !f.count(f.overlaps(s.Interval) && f.where.match(func(to *probe) { to.stall(s) }))
 	})
@@ -99,6 +98,7 @@ func (f *Filter) Apply(batch *model.Batch) {
 }
 
 // Matches returns how many of the requests, records or operations that an incident counts have passed.
+// For a pause, those are the requests that it held up.
 func (f *Filter) Matches(i *model.Incident) int { return f.members.of(i) }
 
 func (f *Filter) admits(t *model.Trace) bool {
@@ -147,7 +147,7 @@ func (f *Filter) MatchedNothing() bool { return f.IsSet() && f.kept == 0 && !f.h
 
 // Outcome says in a few sentences how much has passed, and if nothing has, what there is.
 func (f *Filter) Outcome() []string {
-	if f.kept > 0 {
+	if !f.MatchedNothing() {
 		return []string{fmt.Sprintf("kept %d of %d traces and records: %s", f.kept, f.seen, f)}
 	}
 	lines := []string{"nothing matches " + f.String()}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/model/trouble"
 	"github.com/klogtrace/klogtrace/internal/otlp/ids"
 )
 
@@ -33,6 +34,27 @@ func TestClockTimesFindTheirDay(t *testing.T) {
 		require.NoError(t, err)
 		f.Apply(&model.Batch{Events: []*model.Event{{Time: start, Server: &model.Server{}}}})
 		assert.Equal(t, c.want, f.String())
+	}
+}
+
+func TestAFailureMatchesByItsSecondLog(t *testing.T) {
+	at, own, audit := time.Unix(1e9, 0), &model.Server{Instance: "apiserver.log"}, &model.Server{Instance: "audit.log"}
+	failure := func(server *model.Server, user string, kind trouble.Kind) *model.Event {
+		return &model.Event{
+			Server: server, Time: at, AuditID: "one", Trouble: kind,
+			Meaning: model.Meaning{Kind: model.RequestFailure, Request: &model.Request{User: user, Status: 429}},
+		}
+	}
+	for where, want := range map[string]int{"user.name=alice": 1, "http.response.status_code=429": 1, "user.name=bob": 0} {
+		f, err := New(Flags{Where: []string{where}}, nil)
+		require.NoError(t, err)
+		incident := &model.Incident{
+			Kind: trouble.Throttling, Count: 1, Servers: []*model.Server{own}, Interval: model.Interval{Start: model.InstantOf(at), End: model.InstantOf(at)},
+		}
+		batch := &model.Batch{Events: []*model.Event{failure(own, "", trouble.Throttling), failure(audit, "alice", "")}, Incidents: []*model.Incident{incident}}
+		f.Apply(batch)
+		assert.Len(t, batch.Incidents, want, where)
+		assert.Equal(t, want, f.Matches(incident), where)
 	}
 }
 

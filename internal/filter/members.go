@@ -4,6 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
@@ -13,6 +16,8 @@ const (
 	runGap = 4 * time.Second
 	// maxRuns bounds the memory. Past it, the latest run of each sort grows instead.
 	maxRuns = 1 << 16
+	// maxMissed is how many failures may come between those that two logs have of one request.
+	maxMissed = 4096
 )
 
 // members remembers when the things happened that have passed. Incidents come only
@@ -20,6 +25,13 @@ const (
 type members struct {
 	runs  map[memberSort][]run
 	count int
+	// missed holds, by audit ID, the latest failed requests that have not passed.
+	missed *simplelru.LRU[uint64, miss]
+}
+
+type miss struct {
+	sort memberSort
+	at   model.Instant
 }
 
 // memberSort says which incidents something can be part of.
@@ -62,24 +74,40 @@ func (m *members) addTrace(t *model.Trace) {
 	}
 }
 
-func (m *members) addEvent(e *model.Event) {
-	sort := memberSort{kind: e.Trouble, server: e.Server.Key()}
-	switch {
-	case e.Kind == model.ProcessStart:
-		sort.kind = trouble.Restart // A program's first start may turn out to be one only at the end.
-	case e.Trouble == trouble.OtherTrouble:
-		sort.why = e.Why
-	case e.Trouble == "" || e.Trouble == trouble.OtherErrors:
-		return
-	}
+// addEvent takes every event, since a failed request counts with the first log that tells of it,
+// and only the second may have what the filter asks for, as the audit log has the user.
+func (m *members) addEvent(e *model.Event, passes bool) {
 	var at model.Instant
 	if e.Time.Unix() > 0 {
 		at = model.InstantOf(e.Time)
 	}
-	m.add(sort, model.Interval{Start: at, End: at})
+	sort, isFailure := memberSort{kind: e.Trouble, server: e.Server.Key()}, e.Kind == model.RequestFailure && e.AuditID != ""
+	switch {
+	case isFailure && e.Trouble != "" && !passes:
+		m.missedFailures().Add(xxhash.Sum64String(e.AuditID), miss{sort, at})
+	case isFailure && e.Trouble == "" && passes:
+		id := xxhash.Sum64String(e.AuditID)
+		first, _ := m.missedFailures().Peek(id)
+		m.missed.Remove(id)
+		sort, at = first.sort, first.at
+	case e.Kind == model.ProcessStart:
+		sort.kind = trouble.Restart // A program's first start may turn out to be one only at the end.
+	case e.Trouble == trouble.OtherTrouble:
+		sort.why = e.Why
+	}
+	if passes && sort.kind != "" && sort.kind != trouble.OtherErrors {
+		m.add(sort, model.Interval{Start: at, End: at})
+	}
 }
 
-// of counts the members that are what the incident counts.
+func (m *members) missedFailures() *simplelru.LRU[uint64, miss] {
+	if m.missed == nil {
+		m.missed, _ = simplelru.NewLRU[uint64, miss](maxMissed, nil) // Only a size below 1 fails.
+	}
+	return m.missed
+}
+
+// of counts the members that are what the incident counts, or for a pause those that it held up.
 func (m *members) of(i *model.Incident) (count int) {
 	whys := []string{""}
 	if i.Kind == trouble.OtherTrouble {
@@ -90,7 +118,7 @@ func (m *members) of(i *model.Incident) (count int) {
 			count += m.during(memberSort{i.Kind, i.Cause, server.Key(), why}, i.Interval)
 		}
 	}
-	return min(count, i.Count)
+	return count
 }
 
 // areIn reports whether any was part of the incident, or was held up by it.

@@ -62,7 +62,11 @@ func (b *Builder) tellMatches(f *Finding, incidents ...*model.Incident) {
 	for _, incident := range incidents {
 		matches += b.options.Filter.Matches(incident)
 	}
-	if matches > 0 && matches < f.Count {
+	switch {
+	case matches == 0:
+	case f.Kind == trouble.ServerPaused && matches < f.Requests:
+		f.Title += fmt.Sprintf(" (the filter matches %s of its %s)", number(matches), count(f.Requests, "request"))
+	case f.Kind != trouble.ServerPaused && matches < f.Count:
 		f.Title += fmt.Sprintf(" (the filter matches %s of %s)", number(matches), number(f.Count))
 	}
 }

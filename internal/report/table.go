@@ -12,9 +12,10 @@ const (
 	// maxCounted is how many rows a table counts at once. It is above the number
 	// of causes of all servers, so that the table of causes is always exact.
 	maxCounted = 4096
-	// defaultRows is how many of them a report has, and MaxRows how many it can be asked for.
+	// defaultRows is how many of them a report has.
 	defaultRows = 100
-	MaxRows     = maxCounted
+	// MaxRows is how many a report can be asked for.
+	MaxRows = maxCounted
 )
 
 // Tally sums up some requests, stalls or records.

@@ -220,6 +220,10 @@ func (p *printer) heldUp(stall *model.Stall) {
 }
 
 func (p *printer) records(events []*model.Event) {
+	// Two logs may tell of one answer in the same words.
+	events = slices.CompactFunc(slices.Clone(events), func(a, b *model.Event) bool {
+		return a.Kind == model.RequestFailure && b.Kind == a.Kind && a.Summary == b.Summary && a.Server != b.Server
+	})
 	if len(events) > 0 {
 		p.section("Log records")
 	}

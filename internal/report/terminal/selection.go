@@ -22,7 +22,12 @@ type selection struct {
 // hasChronology is false if the steps would only repeat the findings.
 func (s *summary) hasChronology() bool {
 	steps := s.report.Chronology
-	return len(steps) > 1 || (len(steps) == 1 && len(steps[0].Incidents) > 1)
+	if len(steps) != 1 {
+		return len(steps) > 1
+	}
+	// A filter may have kept the incident of a stall, and not its finding.
+	kind := s.report.Incidents[steps[0].Incidents[0]].Kind
+	return len(steps[0].Incidents) > 1 || len(s.findingsWhere(func(_ int, f *report.Finding) bool { return f.Kind == kind })) == 0
 }
 
 // choose fills a screen, with what matters most first.
