@@ -71,7 +71,7 @@ func (r *recentCalls) add(t *model.Trace, stretches []claim) {
 		*text = strings.Clone(*text)
 	}
 	for i := range c.stretches {
-		c.stretches[i].detail = strings.Clone(c.stretches[i].detail)
+		c.stretches[i].detail = kept(c.stretches[i].detail)
 	}
 	r.calls = append(r.calls, c)
 }

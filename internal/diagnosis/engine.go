@@ -27,7 +27,9 @@ type Engine struct {
 	// latest is the server that was asked for last.
 	latest   *server
 	planes   *simplelru.LRU[string, *controlPlane]
-	requests *recent[requestKey, []*request]
+	requests *recent[requestKey, *request]
+	// spareRequests is memory for the next requests.
+	spareRequests []request
 	// verdicts makes a repeat harmless: it gets the same answer, and changes nothing.
 	verdicts *recent[traceKey, model.Verdict]
 	stalls   []*model.Stall
@@ -47,7 +49,7 @@ type traceKey struct {
 
 // New returns an Engine that knows no server.
 func New() *Engine {
-	e := &Engine{requests: newRecent[requestKey, []*request](maxRequests), verdicts: newRecent[traceKey, model.Verdict](maxVerdicts)}
+	e := &Engine{requests: newRecent[requestKey, *request](maxRequests), verdicts: newRecent[traceKey, model.Verdict](maxVerdicts)}
 	// Only a size below 1 fails.
 	e.servers, _ = simplelru.NewLRU(maxServers, func(_ model.ServerKey, s *server) {
 		s.flush()

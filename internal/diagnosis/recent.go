@@ -1,6 +1,9 @@
 package diagnosis
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+	"iter"
+)
 
 // recent is a map that holds only its latest additions. Every trace adds to it,
 // so unlike an LRU cache it allocates and deletes nothing: a new entry overwrites
@@ -30,7 +33,7 @@ func (r *recent[K, V]) latestFor(key K) *uint64 {
 	return &r.latest[maphash.Comparable(r.seed, key)%uint64(len(r.latest))]
 }
 
-// add hides any earlier value of the key.
+// add keeps the earlier values of the key.
 func (r *recent[K, V]) add(key K, value V) {
 	latest := r.latestFor(key)
 	if entry := (recentEntry[K, V]{key, *latest, value}); r.added < r.size {
@@ -42,13 +45,23 @@ func (r *recent[K, V]) add(key K, value V) {
 	*latest = r.added
 }
 
-func (r *recent[K, V]) get(key K) (value V, found bool) {
-	for number := *r.latestFor(key); number > 0 && r.added-number < r.size; {
-		entry := &r.ring[(number-1)%r.size]
-		if entry.key == key {
-			return entry.value, true
+// all gives the values of a key, the latest first.
+func (r *recent[K, V]) all(key K) iter.Seq[V] {
+	return func(yield func(V) bool) {
+		for number := *r.latestFor(key); number > 0 && r.added-number < r.size; {
+			entry := &r.ring[(number-1)%r.size]
+			if entry.key == key && !yield(entry.value) {
+				return
+			}
+			number = entry.earlier
 		}
-		number = entry.earlier
+	}
+}
+
+// get returns the latest value of a key.
+func (r *recent[K, V]) get(key K) (value V, found bool) {
+	for value := range r.all(key) {
+		return value, true
 	}
 	return value, false
 }

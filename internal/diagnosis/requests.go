@@ -3,7 +3,6 @@ package diagnosis
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -33,6 +32,8 @@ type request struct {
 
 	// measured holds the longest time that any log gives each cause.
 	measured shares
+	// firstShare is the memory of measured, until that has more than one cause.
+	firstShare [1]explanation
 	// execution is when it was past the queue, if a request line says so.
 	execution model.Interval
 	// isStorageMeasured is set if a wait on storage would show in measured.
@@ -75,13 +76,16 @@ func (e *Engine) requestOf(s *server, t *model.Trace) (r *request, isRepeat bool
 	// An aggregated API server prints blocks of its own under the same audit ID.
 	canJoin := t.AuditID != "" && t.Server.Service == model.APIServer
 	key := requestKey{xxhash.Sum64String(t.AuditID), s.plane}
-	var known []*request
-	if canJoin {
-		known, _ = e.requests.get(key)
+	known := make([]*request, 0, maxSharingID)
+	for other := range e.requests.all(key) {
+		if !canJoin || len(known) == maxSharingID {
+			break
+		}
+		known = append(known, other)
 	}
 	// A client may reuse an ID, so the one that is nearest in time is the same request.
 	distance := func(r *request) time.Duration { return (r.End - root.End).Abs() + (r.Start - root.Start).Abs() }
-	for _, other := range known {
+	for _, other := range slices.Backward(known) {
 		if other.spans[source] == root.ID && other.server.process() == s.process() {
 			return other, true
 		}
@@ -90,14 +94,27 @@ func (e *Engine) requestOf(s *server, t *model.Trace) (r *request, isRepeat bool
 		}
 	}
 	if r == nil {
-		r = &request{Interval: root.Interval, server: s}
+		r = e.newRequest()
+		r.Interval, r.server = root.Interval, s
 		if canJoin {
-			e.requests.add(key, append(known[max(0, len(known)+1-maxSharingID):], r))
+			e.requests.add(key, r)
 		}
 	}
 	r.Interval, r.spans[source] = r.Union(root.Interval), root.ID
 	joinServers(r.server, s)
 	return r, false
+}
+
+// newRequest makes requests in bulk. Many are remembered, and the garbage
+// collector gets through one large object much faster than through many small ones.
+func (e *Engine) newRequest() *request {
+	const bulk = 128
+	if len(e.spareRequests) == 0 {
+		e.spareRequests = make([]request, bulk)
+	}
+	r := &e.spareRequests[0]
+	e.spareRequests, r.measured = e.spareRequests[1:], r.firstShare[:0]
+	return r
 }
 
 // addMeasurements takes the parts that an audit event or a request line has measured.
@@ -108,7 +125,7 @@ func (r *request) addMeasurements(t *model.Trace) {
 		if item.IsExecution {
 			r.execution = item.Interval
 		} else if item.Cause != "" {
-			own.add(explanation{item.Cause, strings.Clone(cmp.Or(webhookName(item), item.Name)), item.Length()})
+			own.add(explanation{item.Cause, kept(cmp.Or(webhookName(item), item.Name)), item.Length()})
 		}
 	}
 	r.measured.keepLonger(own)
@@ -119,13 +136,13 @@ func (r *request) addMeasurements(t *model.Trace) {
 
 // addBlock takes what the request's block has shown. Its details are the more exact ones.
 func (r *request) addBlock(shown shares) {
-	merged := slices.Clone(shown)
-	for i := range merged {
-		merged[i].detail = strings.Clone(merged[i].detail)
+	earlier := slices.Clone(r.measured)
+	r.measured = append(r.measured[:0], shown...)
+	for i := range r.measured {
+		r.measured[i].detail = kept(r.measured[i].detail)
 	}
-	merged.keepLonger(r.measured)
-	merged.fitInto(r.Length())
-	r.measured = merged
+	r.measured.keepLonger(earlier)
+	r.measured.fitInto(r.Length())
 }
 
 // unmeasured returns the part of the request in which it may have waited on

@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"slices"
 	"time"
+	"unique"
 
 	"github.com/klogtrace/klogtrace/internal/model"
 )
@@ -13,6 +14,10 @@ type explanation struct {
 	detail string
 	length time.Duration
 }
+
+// kept returns a detail that does not keep the text of its batch alive. The
+// same few come again and again, so they share their memory.
+func kept(detail string) string { return unique.Make(detail).Value() }
 
 var unexplainable = explanation{cause: model.CauseUnknown}
 

@@ -3,7 +3,6 @@ package diagnosis
 import (
 	"cmp"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -44,7 +43,7 @@ func (e *Engine) judge(s *server, t *model.Trace, r *request) (verdict model.Ver
 	default:
 		found = e.explainJoined(s, run, t, r, verdict.Calls)
 	}
-	verdict.Cause, verdict.Share, verdict.Detail = found.cause, share(found.length, whole.Length()), strings.Clone(found.detail)
+	verdict.Cause, verdict.Share, verdict.Detail = found.cause, share(found.length, whole.Length()), kept(found.detail)
 	return verdict
 }
 

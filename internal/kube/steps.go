@@ -253,7 +253,7 @@ func spanName(printed string) string {
 	if strings.HasPrefix(printed, "Scheduling ") && strings.Contains(printed, "/") {
 		return "Scheduling"
 	}
-	if strings.ContainsAny(printed, "=/") {
+	if strings.Contains(printed, "=") || strings.Contains(printed, "/") {
 		printed, _, _ = strings.Cut(printed, ": key=")
 		printed, _, _ = strings.Cut(printed, " /")
 	}

@@ -100,21 +100,23 @@ func (r *Reader) readItem(t *model.Trace, item *model.Item, span ptrace.Span) {
 	if span.Status().Code() == ptrace.StatusCodeError {
 		item.Failure = &model.Failure{Message: span.Status().Message()}
 	}
-	var request model.Request
+	var request *model.Request
+	if item.Part == model.Root {
+		request = r.arena.NewRequest()
+	}
 	r.fields = r.fields[:0]
 	for key, value := range span.Attributes().All() {
 		if name, isField := strings.CutPrefix(key, attr.FieldPrefix); isField {
 			r.fields = append(r.fields, model.Field{Key: name, Text: value.Str(), Number: value.Int()})
-		} else if !setOnItem(item, key, value) && item.Part == model.Root {
-			setOnRoot(t, &request, key, value)
+		} else if !setOnItem(item, key, value) && request != nil {
+			setOnRoot(t, request, key, value)
 		}
 	}
 	if len(r.fields) > 0 {
 		item.Fields = append(r.arena.NewFields(len(r.fields)), r.fields...)
 	}
-	if request.Verb != "" {
-		t.Request = r.arena.NewRequest()
-		*t.Request = request
+	if request != nil && request.Verb != "" {
+		t.Request = request
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 // imitations, comes after all of them.
 func appendSortedRequest(fields []Field, s string) []Field {
 	s, verb, ok := cutLast(s[len("accept:"):], ",verb:")
-	if !ok || strings.ContainsAny(verb, ",:") {
+	if !ok || strings.Contains(verb, ",") || strings.Contains(verb, ":") {
 		return nil
 	}
 	head, client, s, ok := cutFirstClient(s)
