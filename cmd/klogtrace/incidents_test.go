@@ -219,6 +219,19 @@ func TestTheAuditLogAloneBlamesNothingFalsely(t *testing.T) {
 	}
 }
 
+func TestAFailedRequestInTwoLogsCountsOnce(t *testing.T) {
+	logs := logtest.Path(t, "incidents/v1.34-v3/logs")
+	for _, input := range []string{logs, logs + "/audit.log.gz", logs + "/apiserver.log.gz"} {
+		throttled := 0
+		for _, f := range reportOn(t, input).Findings {
+			if f.Kind == "throttling" {
+				throttled += f.Count
+			}
+		}
+		assert.Equal(t, 17, throttled, input)
+	}
+}
+
 func TestOneServerSpanForEachRequest(t *testing.T) {
 	for _, run := range capturedRuns(t) {
 		spans := map[any]int{}

@@ -50,8 +50,8 @@ type failedRequest struct {
 }
 
 type failure struct {
-	at          model.Instant
-	isFromAudit bool
+	at     model.Instant
+	source model.Source
 }
 
 func newEventJudge() (j eventJudge) {
@@ -150,9 +150,9 @@ func (j *eventJudge) addFailure(e *model.Event, at model.Instant) (isRepeat bool
 	if e.AuditID == "" {
 		return false
 	}
-	// The two logs may give a timeout different statuses. Only a request line has a place in the code.
-	key, own := failedRequest{xxhash.Sum64String(e.AuditID), e.Request.Status / 100}, failure{at, e.CodeFile == ""}
-	if earlier, known := j.failed.Peek(key); known && earlier.isFromAudit != own.isFromAudit && (at-earlier.at).Abs() < calm {
+	// The two logs may give a timeout different statuses.
+	key, own := failedRequest{xxhash.Sum64String(e.AuditID), e.Request.Status / 100}, failure{at, e.Source}
+	if earlier, known := j.failed.Peek(key); known && earlier.source != own.source && (at-earlier.at).Abs() < calm {
 		j.failed.Remove(key)
 		return true
 	}

@@ -102,7 +102,7 @@ func (a *Answer) Failure() *model.Event {
 	message := fmt.Sprintf("%s %s was answered with %d: %s", cmp.Or(r.Method, r.Verb), r.Path, r.Status, a.reason())
 	e := &model.Event{
 		Severity: model.Error, Message: message, Summary: message, AuditID: a.auditID, TraceID: ids.OfAuditID(a.auditID),
-		Meaning: model.Meaning{Kind: model.RequestFailure, ErrorType: a.errorType(), Request: r},
+		Meaning: model.Meaning{Kind: model.RequestFailure, ErrorType: a.errorType(), Request: r, Source: a.source},
 	}
 	if r.Status == http.StatusTooManyRequests {
 		e.Severity = model.Warning

@@ -54,8 +54,9 @@ type Meaning struct {
 	// IsRepeat marks the second line about a request that timed out.
 	IsRepeat bool
 
-	// Request is set for a RequestFailure.
+	// Request is set for a RequestFailure, and Source to the kind of log that tells of it. Source is no attribute.
 	Request *Request
+	Source  Source
 	// AggregatedAPI is the name of an APIService.
 	AggregatedAPI string
 	// Why is the error in a few plain words, where its wording is known. It is for the report, and no attribute.
