@@ -151,8 +151,7 @@ func (l *incidentList) addTrace(t *model.Trace) {
 	case t.Request != nil && !t.Request.IsStream && !t.Verdict.IsSecondary:
 		incident := newIncident(trouble.SlowRequests, t.Owner(), t.Whole(), t.ID)
 		incident.Cause = t.Verdict.Cause
-		incident.Names.Add(logtext.Shorten(t.Culprit(), maxExample), 1)
-		l.add(incident, "")
+		l.add(incident, "").Names.Add(logtext.Shorten(t.Culprit(), maxExample), 1)
 	}
 }
 
@@ -163,13 +162,14 @@ func (l *incidentList) addEvent(e *model.Event) {
 	case "", trouble.OtherErrors, trouble.FirstStart, trouble.WebhookRejected:
 		return // None of these is a stretch of trouble.
 	}
-	incident := newIncident(e.Trouble, e.Server, model.Interval{Start: at, End: at}, model.TraceID{})
-	incident.Example = strings.Clone(logtext.Shorten(e.Summary, maxExample))
+	name, subject := subjectOf(e)
+	incident := l.add(newIncident(e.Trouble, e.Server, model.Interval{Start: at, End: at}, model.TraceID{}), subject)
+	if incident.Example == "" {
+		incident.Example = strings.Clone(logtext.Shorten(e.Summary, maxExample))
+	}
 	incident.ErrorTypes.Add(string(e.ErrorType), 1)
 	incident.Whys.Add(logtext.Shorten(e.Why, maxExample), 1)
-	name, subject := subjectOf(e)
 	incident.Names.Add(logtext.Shorten(name, maxExample), 1)
-	l.add(incident, subject)
 }
 
 // subjectOf returns what an event is about. subject is set if trouble with different ones is kept apart.

@@ -17,9 +17,11 @@ func Shorten(text string, limit int) string {
 
 // Printable makes text one line, in which nothing can act on a terminal or reorder the line.
 func Printable(text string) string {
+	if isPlainASCII(text) {
+		return text
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
-		case ' ' <= r && r <= '~':
 		case unicode.IsSpace(r):
 			return ' '
 		case !unicode.IsGraphic(r):
@@ -27,4 +29,13 @@ func Printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+func isPlainASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }

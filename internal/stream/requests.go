@@ -78,10 +78,8 @@ func (d *Decoder) request(s *source, served *model.Served, verb, uri, user, user
 	glance := kube.GlanceAt(verb.Raw(), d.text)
 	wanted.trace = wanted.trace && !glance.IsWatch
 	if d.options.CountRequests {
-		program := userAgent.Raw()
-		if end := bytes.IndexAny(program, "/ "); end >= 0 {
-			program = program[:end]
-		}
+		program, _, _ := bytes.Cut(userAgent.Raw(), []byte("/"))
+		program, _, _ = bytes.Cut(program, []byte(" "))
 		served.Server, served.IsStream, served.IsWholeList = d.serverOf(s), glance.IsStream, glance.IsWholeList
 		served.User, served.Program = d.names.intern(user.Raw()), d.names.intern(bytes.TrimSuffix(program, []byte(`\`)))
 		d.out.Served = append(d.out.Served, *served)
