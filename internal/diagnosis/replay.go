@@ -167,45 +167,27 @@ func (r *Replay) wait(item *waitingItem) {
 	r.waiting, r.waitingSize = append(r.waiting, item), r.waitingSize+item.size
 }
 
-// bytesPerItem is about what a span or an event takes beside its texts.
-const bytesPerItem = 400
-
-func sizeOfFields(fields model.Fields) (size int) {
-	for i := range fields {
-		size += len(fields[i].Key) + len(fields[i].Text)
-	}
-	return size
-}
-
-func sizeOfTrace(t *model.Trace) (size int) {
-	for i := range t.Items {
-		size += bytesPerItem + len(t.Items[i].Name) + sizeOfFields(t.Items[i].Fields)
-	}
-	if r := t.Request; r != nil {
-		size += bytesPerItem + len(r.Path) + len(r.UserAgent) + len(r.User)
-	}
-	return size + len(t.AuditID)
-}
-
 func (r *Replay) addEvent(e *model.Event) {
 	if at := instantOf(e); e.Kind == model.ProcessStart && e.Server.Service == model.APIServer {
 		r.engine.planeOf(e.Server.Cluster).moments.mark(model.Interval{Start: at, End: at + startUp}, moment{isStarting: true})
 	}
-	r.wait(&waitingItem{event: e, size: bytesPerItem + len(e.Summary) + sizeOfFields(e.Fields)})
+	r.wait(&waitingItem{event: e, size: e.Size()})
 }
 
 func (r *Replay) addTrace(t *model.Trace) {
-	o := r.engine.observe(t)
+	o, size := r.engine.observe(t), t.Size()
 	earlier := r.byRequest[o.request]
 	// A log that is there twice gives each trace twice, and those stay apart.
 	if earlier != nil && slices.ContainsFunc(earlier.traces, func(e observed) bool { return e.trace.Source == t.Source }) {
 		earlier = nil
 	}
 	if earlier != nil && t.Source != model.SourceBlock {
-		earlier.traces, earlier.size, r.waitingSize = append(earlier.traces, o), earlier.size+sizeOfTrace(t), r.waitingSize+sizeOfTrace(t)
+		earlier.traces = append(earlier.traces, o)
+		earlier.size += size
+		r.waitingSize += size
 		return
 	}
-	item := &waitingItem{traces: []observed{o}, size: sizeOfTrace(t)}
+	item := &waitingItem{traces: []observed{o}, size: size}
 	if earlier != nil {
 		// The block is the server span, and keeps its place after its calls.
 		item.traces, earlier.traces = append(item.traces, earlier.traces...), nil

@@ -18,32 +18,25 @@ type item struct {
 	Size int
 }
 
-// What the structs of the model take, roughly, without their texts.
-const (
-	spanSize   = 300
-	eventSize  = 600
-	servedSize = 200
-)
-
 // itemsOf puts a batch into one sequence, by time as far as the order of each kind allows.
 func itemsOf(batch *model.Batch) []item {
 	traces, events, served := make([]item, 0, len(batch.Traces)), make([]item, 0, len(batch.Events)), make([]item, 0, len(batch.Served))
 	for _, t := range batch.Traces {
-		traces = append(traces, item{Trace: t, At: t.Root().End, Size: sizeOfTrace(t)})
+		traces = append(traces, item{Trace: t, At: t.Root().End, Size: t.Size()})
 	}
 	for _, e := range batch.Events {
-		it := item{Event: e, Size: eventSize + len(e.Message) + len(e.Summary) + sizeOfFields(e.Fields)}
+		it := item{Event: e, Size: e.Size()}
 		if !e.Time.IsZero() {
 			it.At = model.InstantOf(e.Time)
 		}
 		events = append(events, it)
 	}
 	for i := range batch.Served {
-		served = append(served, item{Served: &batch.Served[i], At: batch.Served[i].End, Size: servedSize})
+		served = append(served, item{Served: &batch.Served[i], At: batch.Served[i].End, Size: model.ServedSize})
 	}
 	items := interleave(interleave(traces, events), served)
 	for i := range batch.Coverage {
-		items = append(items, item{Coverage: &batch.Coverage[i], At: math.MinInt64, Size: eventSize})
+		items = append(items, item{Coverage: &batch.Coverage[i], At: math.MinInt64, Size: model.CoverageSize})
 	}
 	return items
 }
@@ -64,29 +57,6 @@ func interleave(a, b []item) []item {
 		}
 	}
 	return append(append(both, a...), b...)
-}
-
-func sizeOfTrace(t *model.Trace) int {
-	size := eventSize + len(t.Name)
-	if t.Request != nil {
-		size += len(t.Request.Path) + len(t.Request.UserAgent)
-	}
-	for i := range t.Items {
-		span := &t.Items[i]
-		size += spanSize + len(span.Name) + sizeOfFields(span.Fields)
-		if span.Failure != nil {
-			size += len(span.Failure.Message)
-		}
-	}
-	return size
-}
-
-func sizeOfFields(fields model.Fields) (size int) {
-	const fieldSize = 40
-	for _, field := range fields {
-		size += fieldSize + len(field.Key) + len(field.Text)
-	}
-	return size
 }
 
 func (it *item) addTo(batch *model.Batch) {
