@@ -105,8 +105,8 @@ var plainTrouble = map[model.EventKind]trouble.Kind{
 	model.LeaderElectionLost:    trouble.LeaderElectionLost,
 }
 
-// troubleOf returns "" for an event that is no trouble, or that repeats another.
-func (j *eventJudge) troubleOf(e *model.Event, at model.Instant) trouble.Kind {
+// add notes an event and returns its trouble: "" if it is none, or repeats another event.
+func (j *eventJudge) add(e *model.Event, at model.Instant) trouble.Kind {
 	life := j.noteActivity(e.Server, at)
 	switch {
 	case e.Kind == model.ProcessStart:
@@ -152,7 +152,7 @@ func (j *eventJudge) addFailure(e *model.Event, at model.Instant) (isRepeat bool
 	}
 	// The two logs may give a timeout different statuses.
 	key, own := failedRequest{xxhash.Sum64String(e.AuditID), e.Request.Status / 100}, failure{at, e.Source}
-	if earlier, known := j.failed.Peek(key); known && earlier.source != own.source && (at-earlier.at).Abs() < calm {
+	if earlier, known := j.failed.Peek(key); known && earlier.source != own.source && (at-earlier.at).Abs() < incidentGap {
 		j.failed.Remove(key)
 		return true
 	}

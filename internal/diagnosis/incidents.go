@@ -15,19 +15,19 @@ import (
 )
 
 const (
-	// calm is the time without trouble that parts two incidents.
-	calm = 5 * time.Second
+	// incidentGap is the time without trouble that separates two incidents.
+	incidentGap = 5 * time.Second
 	// maxIncidents bounds the list. When it is full, the lighter half is given up.
 	maxIncidents = 8192
-	// maxOpen is how many of the latest incidents of one sort can still grow. A
+	// maxOpen is how many of the latest incidents with one key can still grow. A
 	// request is logged when it ends, so a long one can join earlier incidents.
 	maxOpen = 16
 	// maxExample is how much of a message an incident keeps.
 	maxExample = 512
 )
 
-// incidentSort is equal for trouble that belongs to one incident if it is close in time.
-type incidentSort struct {
+// incidentKey is equal for trouble that belongs to one incident if it is close in time.
+type incidentKey struct {
 	cluster string
 	kind    trouble.Kind
 	cause   model.Cause
@@ -39,7 +39,7 @@ type incidentSort struct {
 // incidentList gathers the trouble of all servers into incidents.
 type incidentList struct {
 	all  []*model.Incident
-	open map[incidentSort][]*model.Incident
+	open map[incidentKey][]*model.Incident
 
 	events eventJudge
 	// counted holds the requests of the latest stalls, since one request can be in several.
@@ -48,7 +48,7 @@ type incidentList struct {
 
 func newIncidentList() incidentList {
 	counted, _ := simplelru.NewLRU[model.SpanID, struct{}](8*MaxStallLinks, nil) // Only a size below 1 fails.
-	return incidentList{open: map[incidentSort][]*model.Incident{}, events: newEventJudge(), counted: counted}
+	return incidentList{open: map[incidentKey][]*model.Incident{}, events: newEventJudge(), counted: counted}
 }
 
 // newIncident returns an incident with one member.
@@ -59,13 +59,13 @@ func newIncident(kind trouble.Kind, server *model.Server, during model.Interval,
 	}
 }
 
-// add merges an incident with those of its sort that no calm parts it from, and returns the result.
+// add merges an incident with those of its key that lie within incidentGap, and returns the result.
 func (l *incidentList) add(added *model.Incident, subject string) *model.Incident {
-	sort := incidentSort{added.Servers[0].Cluster, added.Kind, added.Cause, added.Reason, subject}
+	key := incidentKey{added.Servers[0].Cluster, added.Kind, added.Cause, added.Reason, subject}
 	var joined *model.Incident
-	open := slices.DeleteFunc(l.open[sort], func(known *model.Incident) bool {
+	open := slices.DeleteFunc(l.open[key], func(known *model.Incident) bool {
 		switch {
-		case known.Overlap(added.Interval) <= -calm:
+		case known.Overlap(added.Interval) <= -incidentGap:
 			return false
 		case joined == nil:
 			joined = known
@@ -77,10 +77,10 @@ func (l *incidentList) add(added *model.Incident, subject string) *model.Inciden
 	})
 	if joined != nil {
 		joined.Merge(added)
-		l.open[sort] = open
+		l.open[key] = open
 		return joined
 	}
-	l.open[sort], l.all = append(open[max(0, len(open)+1-maxOpen):], added), append(l.all, added)
+	l.open[key], l.all = append(open[max(0, len(open)+1-maxOpen):], added), append(l.all, added)
 	if len(l.all) >= maxIncidents {
 		l.dropLighterHalf()
 	}
@@ -104,10 +104,10 @@ func (l *incidentList) dropLighterHalf() {
 		incident.Count = 0
 	}
 	l.all = slices.Clone(l.all[:kept])
-	for sort, open := range l.open {
-		l.open[sort] = slices.DeleteFunc(open, isMergedAway)
+	for key, open := range l.open {
+		l.open[key] = slices.DeleteFunc(open, isMergedAway)
 	}
-	maps.DeleteFunc(l.open, func(_ incidentSort, open []*model.Incident) bool { return len(open) == 0 })
+	maps.DeleteFunc(l.open, func(_ incidentKey, open []*model.Incident) bool { return len(open) == 0 })
 }
 
 func isMergedAway(incident *model.Incident) bool { return incident.Count == 0 }
@@ -157,7 +157,7 @@ func (l *incidentList) addTrace(t *model.Trace) {
 
 func (l *incidentList) addEvent(e *model.Event) {
 	at := instantOf(e)
-	e.Trouble = l.events.troubleOf(e, at)
+	e.Trouble = l.events.add(e, at)
 	switch e.Trouble {
 	case "", trouble.OtherErrors, trouble.FirstStart, trouble.WebhookRejected:
 		return // None of these is a stretch of trouble.

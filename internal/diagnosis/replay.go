@@ -1,12 +1,9 @@
 package diagnosis
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/klogtrace/klogtrace/internal/model"
 )
@@ -19,10 +16,6 @@ const (
 	maxWaiting = 8 << 20
 	// batchSize is about how many of those bytes go into one batch.
 	batchSize = 256 << 10
-	// maxLogs is how many logs are searched for pauses and heavy clients.
-	maxLogs = 256
-	// maxPauses is how many of a server's latest pauses and floods are remembered.
-	maxPauses = 64
 )
 
 // Replay diagnoses saved logs that are given to it in order of time. It does
@@ -55,21 +48,6 @@ type waitingItem struct {
 	size   int
 	traces []observed
 	event  *model.Event
-}
-
-type trafficKey struct {
-	server model.ServerKey
-	source model.Source
-}
-
-// traffic follows all requests of one log.
-type traffic struct {
-	server       *model.Server
-	source       model.Source
-	latest       model.Instant
-	pauses       pauseFinder
-	heavyClients heavyClientFinder
-	refusals     refusals
 }
 
 // NewReplay returns a Replay that gives each diagnosed batch to use, which may
@@ -114,7 +92,7 @@ func (r *Replay) Add(in *model.Batch) error {
 			events = events[1:]
 		}
 	}
-	r.handOver()
+	r.emit()
 	return r.err
 }
 
@@ -133,7 +111,7 @@ func instantOf(e *model.Event) model.Instant {
 func (r *Replay) Drain(silence time.Duration) error {
 	r.release(math.MaxInt64)
 	r.engine.Tick(time.Time{}.Add(min(silence, forgetAfter)))
-	r.handOver()
+	r.emit()
 	return r.err
 }
 
@@ -145,13 +123,14 @@ func (r *Replay) Finish() error {
 	}
 	r.release(math.MaxInt64)
 	r.engine.Flush()
-	r.handOver()
+	r.emit()
 	r.out.Incidents = r.incidents.finish()
-	r.handOver()
+	r.emit()
 	return r.err
 }
 
-func (r *Replay) handOver() {
+// emit gives the batch so far to use.
+func (r *Replay) emit() {
 	out := r.out
 	r.out, r.outSize, out.Stalls = &model.Batch{}, 0, r.engine.TakeStalls()
 	for _, stall := range out.Stalls {
@@ -212,7 +191,7 @@ func (r *Replay) release(now model.Instant) {
 		}
 		r.outSize += item.size
 		if r.outSize >= batchSize {
-			r.handOver()
+			r.emit()
 		}
 	}
 }
@@ -240,65 +219,4 @@ func (r *Replay) decide(item *waitingItem) {
 	}
 	delete(r.byRequest, item.traces[0].request)
 	r.incidents.addTrace(first)
-}
-
-// sharePauses lets all logs of one request know of the pauses that its audit log
-// shows. That log is joined with one other only, but may outlast it, as over a restart.
-func sharePauses(traces []observed) {
-	audit := slices.IndexFunc(traces, func(o observed) bool { return o.trace.Source == model.SourceAudit })
-	if audit < 0 {
-		return
-	}
-	from, during := traces[audit].server.process(), traces[audit].trace.Root().Interval
-	for _, o := range traces {
-		to := o.server.process()
-		for _, pause := range from.pauses {
-			if to != from && pause.Overlap(during) > 0 {
-				to.addPause(pause)
-			}
-		}
-	}
-}
-
-// trafficOf returns nil for a log past the limit.
-func (r *Replay) trafficOf(served *model.Served) *traffic {
-	// Nearly always it is the log of the request before.
-	if t := r.latestTraffic; t != nil && t.server == served.Server && t.source == served.Source {
-		return t
-	}
-	key := trafficKey{served.Server.Key(), served.Source}
-	t := r.traffic[key]
-	if t == nil && len(r.traffic) < maxLogs {
-		t = &traffic{server: served.Server, source: served.Source}
-		r.traffic[key], r.trafficOrder = t, append(r.trafficOrder, t)
-	}
-	r.latestTraffic = t
-	return t
-}
-
-func (r *Replay) addServed(served *model.Served) {
-	t := r.trafficOf(served)
-	if t == nil {
-		return
-	}
-	t.latest = max(t.latest, served.End)
-	t.pauses.add(served, bitOf(xxhash.Sum64String(cmp.Or(served.User, served.Program))))
-	t.heavyClients.add(served)
-	t.refusals.add(served)
-	r.judgeTraffic(t, t.latest-longestRequest)
-}
-
-func (r *Replay) judgeTraffic(t *traffic, until model.Instant) {
-	t.pauses.advance(until, func(found pause) {
-		s := r.engine.serverOf(t.server).process()
-		s.addPause(found.Interval)
-		r.incidents.addPause(s.latest, found)
-	})
-	t.heavyClients.advance(until, func(client *model.HeavyClient) {
-		s := r.engine.serverOf(t.server).process()
-		if 2*client.WholeLists > client.Requests {
-			s.plane.loads = append(s.plane.loads[max(0, len(s.plane.loads)+1-maxPauses):], client)
-		}
-		r.incidents.addHeavyClient(s.latest, client)
-	})
 }

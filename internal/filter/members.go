@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// runGap is below the calm that parts two incidents, so that a run lies within one of them.
+	// runGap is below the gap that separates two incidents, so that a run lies within one of them.
 	runGap = 4 * time.Second
-	// maxRuns bounds the memory. Past it, the latest run of each sort grows instead.
+	// maxRuns bounds the memory. Past it, the latest run of each key grows instead.
 	maxRuns = 1 << 16
 	// maxMissed is how many failures may come between those that two logs have of one request.
 	maxMissed = 4096
@@ -23,53 +23,53 @@ const (
 // members remembers when the things happened that have passed. Incidents come only
 // at the end of the logs, and lack the attributes of their requests and records.
 type members struct {
-	runs  map[memberSort][]run
+	runs  map[memberKey][]run
 	count int
 	// missed holds, by audit ID, the latest failed requests that have not passed.
 	missed *simplelru.LRU[uint64, miss]
 }
 
 type miss struct {
-	sort memberSort
-	at   model.Instant
+	key memberKey
+	at  model.Instant
 }
 
-// memberSort says which incidents something can be part of.
-type memberSort struct {
+// memberKey says which incidents something can be part of.
+type memberKey struct {
 	kind   trouble.Kind
 	cause  model.Cause
 	server model.ServerKey
 	why    string
 }
 
-// run is some members of one sort that lie close together.
+// run is some members with one key that lie close together.
 type run struct {
 	model.Interval
 	count int
 }
 
-func (m *members) add(sort memberSort, during model.Interval) {
-	runs := m.runs[sort]
+func (m *members) add(key memberKey, during model.Interval) {
+	runs := m.runs[key]
 	if last := len(runs) - 1; last >= 0 && (runs[last].Overlap(during) > -runGap || m.count >= maxRuns) {
 		runs[last] = run{runs[last].Union(during), runs[last].count + 1}
 		return
 	}
 	if m.runs == nil {
-		m.runs = map[memberSort][]run{}
+		m.runs = map[memberKey][]run{}
 	}
 	if m.count < maxRuns {
-		m.runs[sort], m.count = append(runs, run{during, 1}), m.count+1
+		m.runs[key], m.count = append(runs, run{during, 1}), m.count+1
 	}
 }
 
 func (m *members) addTrace(t *model.Trace) {
 	switch {
 	case t.Source == model.SourceStorage && t.Work != model.WorkCompaction:
-		m.add(memberSort{kind: trouble.SlowStorage, server: t.Server.Key()}, t.Whole())
+		m.add(memberKey{kind: trouble.SlowStorage, server: t.Server.Key()}, t.Whole())
 	case t.Request != nil && !t.Request.IsStream:
-		m.add(memberSort{kind: trouble.SlowRequests, cause: t.Verdict.Cause, server: t.Owner().Key()}, t.Whole())
+		m.add(memberKey{kind: trouble.SlowRequests, cause: t.Verdict.Cause, server: t.Owner().Key()}, t.Whole())
 		if t.Verdict.Detail == model.DetailPaused {
-			m.add(memberSort{kind: trouble.ServerPaused, server: t.Owner().Key()}, t.Whole())
+			m.add(memberKey{kind: trouble.ServerPaused, server: t.Owner().Key()}, t.Whole())
 		}
 	}
 }
@@ -81,22 +81,22 @@ func (m *members) addEvent(e *model.Event, passes bool) {
 	if e.Time.Unix() > 0 {
 		at = model.InstantOf(e.Time)
 	}
-	sort, isFailure := memberSort{kind: e.Trouble, server: e.Server.Key()}, e.Kind == model.RequestFailure && e.AuditID != ""
+	key, isFailure := memberKey{kind: e.Trouble, server: e.Server.Key()}, e.Kind == model.RequestFailure && e.AuditID != ""
 	switch {
 	case isFailure && e.Trouble != "" && !passes:
-		m.missedFailures().Add(xxhash.Sum64String(e.AuditID), miss{sort, at})
+		m.missedFailures().Add(xxhash.Sum64String(e.AuditID), miss{key, at})
 	case isFailure && e.Trouble == "" && passes:
 		id := xxhash.Sum64String(e.AuditID)
 		first, _ := m.missedFailures().Peek(id)
 		m.missed.Remove(id)
-		sort, at = first.sort, first.at
+		key, at = first.key, first.at
 	case e.Kind == model.ProcessStart:
-		sort.kind = trouble.Restart // A program's first start may turn out to be one only at the end.
+		key.kind = trouble.Restart // A program's first start may turn out to be one only at the end.
 	case e.Trouble == trouble.OtherTrouble:
-		sort.why = e.Why
+		key.why = e.Why
 	}
-	if passes && sort.kind != "" && sort.kind != trouble.OtherErrors {
-		m.add(sort, model.Interval{Start: at, End: at})
+	if passes && key.kind != "" && key.kind != trouble.OtherErrors {
+		m.add(key, model.Interval{Start: at, End: at})
 	}
 }
 
@@ -115,7 +115,7 @@ func (m *members) of(i *model.Incident) (count int) {
 	}
 	for _, server := range i.Servers {
 		for _, why := range whys {
-			count += m.during(memberSort{i.Kind, i.Cause, server.Key(), why}, i.Interval)
+			count += m.during(memberKey{i.Kind, i.Cause, server.Key(), why}, i.Interval)
 		}
 	}
 	return count
@@ -127,12 +127,12 @@ func (m *members) areIn(i *model.Incident) bool {
 		return m.of(i) > 0
 	}
 	return slices.ContainsFunc(i.Servers, func(server *model.Server) bool {
-		return m.during(memberSort{kind: trouble.SlowRequests, cause: model.CauseStorage, server: server.Key()}, i.Interval) > 0
+		return m.during(memberKey{kind: trouble.SlowRequests, cause: model.CauseStorage, server: server.Key()}, i.Interval) > 0
 	})
 }
 
-func (m *members) during(sort memberSort, during model.Interval) (count int) {
-	for _, r := range m.runs[sort] {
+func (m *members) during(key memberKey, during model.Interval) (count int) {
+	for _, r := range m.runs[key] {
 		if r.Start <= during.End && during.Start <= r.End {
 			count += r.count
 		}
