@@ -65,7 +65,7 @@ func newEventJudge() (j eventJudge) {
 func (j *eventJudge) noteActivity(server *model.Server, at model.Instant) *life {
 	known, isKnown := j.lives.Get(server.Key())
 	if !isKnown {
-		known = &life{server: server, firstSeen: never}
+		known = &life{server: server, firstSeen: model.Never}
 		j.lives.Add(server.Key(), known)
 	}
 	if at > 0 {

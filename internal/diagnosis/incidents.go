@@ -156,7 +156,7 @@ func (l *incidentList) addTrace(t *model.Trace) {
 }
 
 func (l *incidentList) addEvent(e *model.Event) {
-	at := instantOf(e)
+	at := e.At()
 	e.Trouble = l.events.add(e, at)
 	switch e.Trouble {
 	case "", trouble.OtherErrors, trouble.FirstStart, trouble.WebhookRejected:

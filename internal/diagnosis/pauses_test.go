@@ -19,7 +19,7 @@ func simulate(seed uint64, rate float64, length time.Duration, serve func(*rand.
 		finder.add(&model.Served{Interval: serve(random, sent), IsComplete: true}, bitOf(random.Uint64N(20)))
 	}
 	byStart := map[model.Instant]time.Duration{}
-	finder.advance(never, func(found pause) { byStart[found.Start] = found.Length() })
+	finder.advance(model.Never, func(found pause) { byStart[found.Start] = found.Length() })
 	for _, length := range byStart {
 		paused += length
 	}

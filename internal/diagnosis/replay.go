@@ -67,12 +67,12 @@ func (r *Replay) Add(in *model.Batch) error {
 	traces, events, served := in.Traces, in.Events, in.Served
 	// The three lists are merged by time, so that the result does not depend on the size of a batch.
 	for len(traces)+len(events)+len(served) > 0 {
-		traceAt, eventAt, servedAt := never, never, never
+		traceAt, eventAt, servedAt := model.Never, model.Never, model.Never
 		if len(traces) > 0 {
 			traceAt = traces[0].Root().End
 		}
 		if len(events) > 0 {
-			eventAt = instantOf(events[0])
+			eventAt = events[0].At()
 		}
 		if len(served) > 0 {
 			servedAt = served[0].End
@@ -96,17 +96,6 @@ func (r *Replay) Add(in *model.Batch) error {
 	return r.err
 }
 
-// never lies after every time of a log, and leaves room to add to it.
-const never = model.Instant(1 << 62)
-
-// instantOf returns 0 for an event whose time is not known, or makes no sense.
-func instantOf(e *model.Event) model.Instant {
-	if e.Time.Unix() <= 0 || e.Time.After(model.TimeOf(never)) {
-		return 0
-	}
-	return model.InstantOf(e.Time)
-}
-
 // Drain judges all that waits, for a live log that has been quiet for so long.
 func (r *Replay) Drain(silence time.Duration) error {
 	r.release(math.MaxInt64)
@@ -118,7 +107,7 @@ func (r *Replay) Drain(silence time.Duration) error {
 // Finish judges all that is left. Its last batch has the incidents.
 func (r *Replay) Finish() error {
 	for _, t := range r.trafficOrder {
-		r.judgeTraffic(t, never)
+		r.judgeTraffic(t, model.Never)
 		r.incidents.addRefusals(t.server, &t.refusals)
 	}
 	r.release(math.MaxInt64)
@@ -147,7 +136,7 @@ func (r *Replay) wait(item *waitingItem) {
 }
 
 func (r *Replay) addEvent(e *model.Event) {
-	if at := instantOf(e); e.Kind == model.ProcessStart && e.Server.Service == model.APIServer {
+	if at := e.At(); e.Kind == model.ProcessStart && e.Server.Service == model.APIServer {
 		r.engine.planeOf(e.Server.Cluster).moments.mark(model.Interval{Start: at, End: at + startUp}, moment{isStarting: true})
 	}
 	r.wait(&waitingItem{event: e, size: e.Size()})

@@ -77,10 +77,7 @@ func (m *members) addTrace(t *model.Trace) {
 // addEvent takes every event, since a failed request counts with the first log that tells of it,
 // and only the second may have what the filter asks for, as the audit log has the user.
 func (m *members) addEvent(e *model.Event, passes bool) {
-	var at model.Instant
-	if e.Time.Unix() > 0 {
-		at = model.InstantOf(e.Time)
-	}
+	at := e.At()
 	key, isFailure := memberKey{kind: e.Trouble, server: e.Server.Key()}, e.Kind == model.RequestFailure && e.AuditID != ""
 	switch {
 	case isFailure && e.Trouble != "" && !passes:

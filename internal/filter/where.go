@@ -3,7 +3,6 @@ package filter
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/logtext"
@@ -54,7 +53,7 @@ func (all conditions) match(describe func(*probe)) bool {
 	for _, c := range all {
 		c.isMet = false
 	}
-	describe(&probe{all})
+	describe(&probe{all.test})
 	return !slices.ContainsFunc(all, func(c *condition) bool { return !c.isMet })
 }
 
@@ -71,11 +70,9 @@ func (c *condition) hint() string {
 	return "nothing has the attribute " + c.key
 }
 
-// probe is an attr.Sink that tests attributes and keeps none.
-type probe struct{ conditions conditions }
-
-func (p *probe) PutStr(key, value string) {
-	for _, c := range p.conditions {
+// test notes the conditions that one attribute meets.
+func (all conditions) test(key, value string) {
+	for _, c := range all {
 		if c.key != key {
 			continue
 		}
@@ -87,11 +84,8 @@ func (p *probe) PutStr(key, value string) {
 	}
 }
 
-func (p *probe) PutInt(key string, value int64) { p.PutStr(key, strconv.FormatInt(value, 10)) }
-func (p *probe) PutBool(key string, value bool) { p.PutStr(key, strconv.FormatBool(value)) }
-func (p *probe) PutDouble(key string, value float64) {
-	p.PutStr(key, strconv.FormatFloat(value, 'f', -1, 64))
-}
+// probe puts the attributes by which each thing can be filtered.
+type probe struct{ attr.TextSink }
 
 func (p *probe) server(s *model.Server) {
 	attr.OfServer(s, func(key string, value any) { p.PutStr(key, fmt.Sprint(value)) })

@@ -10,7 +10,6 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/format/klog"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/scan"
 )
 
 // History remembers the little of one log that later lines need: the version,
@@ -72,7 +71,7 @@ func (h *History) Meaning(entry *klog.Entry, at time.Time, mayBeWarning bool) (_
 // is one that etcd did not answer. Since 1.34 it also drops spare ones, so there
 // it takes a call that has just timed out.
 func (h *History) gaveUpOnEtcd(at time.Time) bool {
-	minor, _ := scan.Number(strings.TrimPrefix(h.Version, "v1."))
+	minor := model.MinorOf(h.Version)
 	return (minor > 0 && minor < 34) || h.etcdFailed.isWithin(time.Minute, at)
 }
 

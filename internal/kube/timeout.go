@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"net/url"
 	"strings"
 	"time"
 
@@ -38,11 +37,9 @@ func readTimeout(e *klog.Entry, rest string) model.Meaning {
 		}
 	}
 	if uri != "" {
-		found.Path, _, _ = strings.Cut(uri, "?")
+		path, _, _ := strings.Cut(uri, "?")
 		// Blocks print the decoded path, and one search should find both.
-		if decoded, err := url.PathUnescape(found.Path); err == nil {
-			found.Path = strings.ToValidUTF8(decoded, "\uFFFD")
-		}
+		found.Path = unescapePath(path)
 	}
 	return found
 }

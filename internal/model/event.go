@@ -34,6 +34,14 @@ type Event struct {
 	Trouble trouble.Kind
 }
 
+// At returns the event's time, or 0 if that is not known or makes no sense.
+func (e *Event) At() Instant {
+	if e.Time.Unix() <= 0 || e.Time.After(TimeOf(Never)) {
+		return 0
+	}
+	return InstantOf(e.Time)
+}
+
 // Meaning is what an entry tells of. It is empty for an ordinary entry.
 type Meaning struct {
 	Kind      EventKind

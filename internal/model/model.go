@@ -30,6 +30,9 @@ type Batch struct {
 // compared and subtracted with operators.
 type Instant = time.Duration
 
+// Never lies after every time of a log, and leaves room to add to it.
+const Never Instant = 1 << 62
+
 // InstantOf converts a time between the years 1678 and 2262.
 func InstantOf(t time.Time) Instant { return Instant(t.UnixNano()) }
 

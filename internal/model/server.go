@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"strconv"
+	"strings"
+)
 
 // The services that the rules know. APIServer is also that of a log that names no program.
 const (
@@ -30,9 +33,17 @@ type Cloud struct {
 // ServerKey is equal for all logs of one server, whatever version it ran.
 type ServerKey struct{ Instance, Service, Cluster, Host string }
 
-// Minor returns the 31 of Kubernetes v1.31.4, or 0 if the version is not known.
-func (s *Server) Minor() (minor int) {
-	_, _ = fmt.Sscanf(s.Version, "v1.%d", &minor) // It leaves 0 if it fails.
+// Minor is MinorOf for the server's version.
+func (s *Server) Minor() int { return MinorOf(s.Version) }
+
+// MinorOf returns the 31 of Kubernetes v1.31.4, or 0 for any other text.
+func MinorOf(version string) int {
+	rest, isKubernetes := strings.CutPrefix(version, "v1.")
+	if !isKubernetes {
+		return 0
+	}
+	afterDigits := strings.TrimLeft(rest, "0123456789")
+	minor, _ := strconv.Atoi(rest[:len(rest)-len(afterDigits)]) // It is 0 without a digit.
 	return minor
 }
 

@@ -18,7 +18,7 @@ func (b *Builder) addEvent(s *server, e *model.Event) {
 	if e.Trouble != "" {
 		s.total(e.Trouble).add(&one)
 	}
-	b.keepEvent(s, e, e.Trouble)
+	b.keepEvent(s, e)
 }
 
 func (b *Builder) addToTable(s *server, e *model.Event, one *Tally) {

@@ -93,9 +93,8 @@ func (b *Builder) findSilence(s *server) []Finding {
 	}
 	// firstSilentMinor is the release that moved blocks to verbosity 2.
 	const firstSilentMinor = 31
-	var minor int
-	switch _, err := fmt.Sscanf(s.Version, "v1.%d", &minor); {
-	case err != nil:
+	switch minor := model.MinorOf(s.Version); {
+	case minor == 0:
 		return []Finding{silence("")}
 	case minor >= firstSilentMinor:
 		return []Finding{silence(s.Version)}

@@ -39,13 +39,13 @@ type Record struct {
 	uid string
 }
 
-// keepEvent takes every event, with the kind of finding that it was counted under, or "".
-func (b *Builder) keepEvent(s *server, e *model.Event, kind trouble.Kind) {
+// keepEvent takes every event.
+func (b *Builder) keepEvent(s *server, e *model.Event) {
 	if !b.options.Timeline || e.IsRepeat {
 		return
 	}
 	record := &Record{
-		Server: s.Name, Kind: kind, Lane: laneOf(kind), What: whatHappened(e), Name: keep(nameIn(e), maxName), ErrorType: string(e.ErrorType),
+		Server: s.Name, Kind: e.Trouble, Lane: laneOf(e.Trouble), What: whatHappened(e), Name: keep(nameIn(e), maxName), ErrorType: string(e.ErrorType),
 		Message: keep(e.Summary, maxError), uid: hex.EncodeToString(e.UID[:6]),
 	}
 	record.member = memberOfEvent(s.Name, e)
@@ -53,16 +53,15 @@ func (b *Builder) keepEvent(s *server, e *model.Event, kind trouble.Kind) {
 		record.TraceID = e.TraceID.String()
 	}
 	list := attributeList{budget: recordBudget}
-	attr.OfEvent(e, &list)
+	attr.OfEvent(e, attr.TextSink(list.add))
 	record.Attributes = list.pairs
 
 	k := &b.kept
-	var at model.Instant
 	if e.Time.Unix() > 0 {
-		record.Time, at = e.Time.In(b.options.Zone), model.InstantOf(e.Time)
-		k.marks.add(s.Name, kind, record.Time, record.Time)
+		record.Time = e.Time.In(b.options.Zone)
+		k.marks.add(s.Name, e.Trouble, record.Time, record.Time)
 	}
-	k.records.add(record, class{s.Name, kind, record.ErrorType}, model.Interval{Start: at, End: at}, recordCost+len(record.Message)+list.cost)
+	k.records.add(record, class{s.Name, e.Trouble, record.ErrorType}, model.Interval{Start: e.At(), End: e.At()}, recordCost+len(record.Message)+list.cost)
 	if k.records.isFull() {
 		k.records.shrink()
 	}

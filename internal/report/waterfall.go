@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -97,7 +96,7 @@ func (w *Waterfall) add(t *model.Trace, budget int) {
 		}
 		w.cost += spanCost + len(bar.Name) + len(bar.Webhook) + len(bar.Error)
 		list := attributeList{budget: limit - w.cost}
-		attr.OfItem(t, item, &list)
+		attr.OfItem(t, item, attr.TextSink(list.add))
 		bar.Attributes = list.pairs
 		w.Spans, w.cost, w.Cut = append(w.Spans, bar), w.cost+list.cost, w.Cut || list.isCut
 	}
@@ -137,7 +136,7 @@ type attributeList struct {
 	isCut        bool
 }
 
-func (l *attributeList) PutStr(key, value string) {
+func (l *attributeList) add(key, value string) {
 	if l.cost >= l.budget {
 		l.isCut = true
 	} else if key != attr.Part {
@@ -149,10 +148,4 @@ func (l *attributeList) PutStr(key, value string) {
 		l.pairs = append(l.pairs, pair)
 		l.cost += attributeCost + len(pair[0]) + len(pair[1])
 	}
-}
-
-func (l *attributeList) PutInt(key string, value int64) { l.PutStr(key, strconv.FormatInt(value, 10)) }
-func (l *attributeList) PutBool(key string, value bool) { l.PutStr(key, strconv.FormatBool(value)) }
-func (l *attributeList) PutDouble(key string, value float64) {
-	l.PutStr(key, strconv.FormatFloat(value, 'f', -1, 64))
 }

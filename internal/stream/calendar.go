@@ -60,6 +60,14 @@ func (c *calendar) latestTime(d *Decoder) time.Time {
 	return c.headerTime(d, envelope.Timestamp{})
 }
 
+// wrapperTime is latestTime for a text whose wrapper may have a time.
+func (c *calendar) wrapperTime(d *Decoder, wrapper envelope.Timestamp) time.Time {
+	if written, ok := wrapper.Read(); ok {
+		return written.Instant()
+	}
+	return c.latestTime(d)
+}
+
 // observe follows the headers across New Year and the end of daylight saving.
 // It runs for every line.
 func (c *calendar) observe(stamp klog.Stamp) {

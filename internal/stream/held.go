@@ -135,11 +135,7 @@ func (d *Decoder) beginHeaderless(s *source, line *envelope.Line, class *format.
 	}
 	h := &s.held
 	h.severity, h.codeLine, h.mayBeWarning = caller.Severity, caller.Line, caller.HasLostSeverity
-	if written, ok := line.Time.Read(); ok {
-		h.time = written.Instant()
-	} else {
-		h.time = s.calendar.latestTime(d)
-	}
+	h.time = s.calendar.wrapperTime(d, line.Time)
 	// The time and the file stand in for the header, also in the record's ID.
 	d.text = append(strconv.AppendInt(d.text[:0], h.time.UnixMicro(), 10), ' ')
 	h.fileAt = len(d.text)

@@ -127,10 +127,7 @@ func (d *Decoder) timeOfEntry(s *source, line *envelope.Line, class *format.Line
 	if class.Kind == format.KlogText {
 		return s.calendar.headerTime(d, line.Time)
 	}
-	if written, ok := line.Time.Read(); ok {
-		return written.Instant()
-	}
-	return s.calendar.latestTime(d)
+	return s.calendar.wrapperTime(d, line.Time)
 }
 
 // emitRequestLine emits what the held entry gives as a request. d.entry is that entry, parsed.

@@ -46,10 +46,7 @@ func (d *Decoder) storageTime(s *source, wrapper *envelope.Line, line *etcd.Line
 	}
 	printed := printedAt(wrapper)
 	if line.Time.Wall.IsZero() {
-		if written, ok := wrapper.Time.Read(); ok {
-			return written.Instant()
-		}
-		return s.calendar.latestTime(d)
+		return s.calendar.wrapperTime(d, wrapper.Time)
 	}
 	s.coverage.hasLocalTime = true
 	if !printed.IsZero() {

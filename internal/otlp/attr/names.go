@@ -72,25 +72,3 @@ const (
 	RecordUID       = "log.record.uid"
 	LogFile         = "log.file.path"
 )
-
-// Sink takes attributes. A pcommon.Map is one.
-type Sink interface {
-	PutStr(key, value string)
-	PutInt(key string, value int64)
-	PutDouble(key string, value float64)
-	PutBool(key string, value bool)
-}
-
-// putText sets an attribute unless its value is empty.
-func putText[S Sink, T ~string](to S, key string, value T) {
-	if value != "" {
-		to.PutStr(key, string(value))
-	}
-}
-
-// putFlag sets an attribute only if it is true.
-func putFlag[S Sink](to S, key string, isSet bool) {
-	if isSet {
-		to.PutBool(key, true)
-	}
-}

@@ -236,27 +236,20 @@ func (p *printer) records(events []*model.Event) {
 	}
 }
 
-// attributeList is an attr.Sink that keeps the first value of each key.
-type attributeList map[string]string
-
-func (l attributeList) PutStr(key, value string) {
-	if _, isSet := l[key]; !isSet {
-		l[key] = value
-	}
-}
-func (l attributeList) PutInt(key string, value int64)      { l.PutStr(key, strconv.FormatInt(value, 10)) }
-func (l attributeList) PutBool(key string, value bool)      { l.PutStr(key, strconv.FormatBool(value)) }
-func (l attributeList) PutDouble(key string, value float64) { l.PutStr(key, fmt.Sprint(value)) }
-
 // attributes writes those of the roots, in the form that --where takes.
 func (p *printer) attributes(d *Detail) {
-	list := attributeList{}
+	list := map[string]string{}
+	keepFirst := attr.TextSink(func(key, value string) {
+		if _, isSet := list[key]; !isSet {
+			list[key] = value
+		}
+	})
 	if len(d.Traces) > 0 {
 		for _, t := range append([]*model.Trace{d.Traces[0]}, d.Traces[0].Others...) {
-			attr.OfItem(t, t.Root(), list)
+			attr.OfItem(t, t.Root(), keepFirst)
 		}
 	} else if len(d.Events) > 0 {
-		attr.OfEvent(d.Events[0], list)
+		attr.OfEvent(d.Events[0], keepFirst)
 	}
 	// These describe one span or record, and not the request.
 	for _, key := range []string{attr.Part, attr.Source, attr.TraceName, attr.RecordUID} {
