@@ -1,9 +1,6 @@
 package klogtraceconnector
 
 import (
-	"encoding/binary"
-
-	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
@@ -139,14 +136,4 @@ func severityName(record plog.LogRecord) string {
 		return "info"
 	}
 	return record.SeverityText()
-}
-
-// fingerprint folds a record into the hash by which a repeated batch is known.
-func fingerprint(hash, text uint64, from plog.LogRecord) uint64 {
-	var parts [32]byte
-	binary.LittleEndian.PutUint64(parts[0:], hash)
-	binary.LittleEndian.PutUint64(parts[8:], text)
-	binary.LittleEndian.PutUint64(parts[16:], uint64(from.Timestamp()))
-	binary.LittleEndian.PutUint64(parts[24:], uint64(from.ObservedTimestamp()))
-	return xxhash.Sum64(parts[:])
 }

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -185,7 +186,7 @@ func (r *reading) emit() error {
 }
 
 // batchLike returns an empty batch with room for about as many requests as the
-// one before it. To grow that list for each batch made most of the garbage.
+// one before it. A list that grows step by step would be most of the garbage.
 func batchLike(before *model.Batch) *model.Batch {
 	const spare = 8
 	batch := &model.Batch{}
@@ -200,4 +201,19 @@ func (r *reading) idle() error {
 		return err
 	}
 	return r.Idle(time.Since(r.emittedAt))
+}
+
+// asSection returns the rest of an input that can be read again, or nil for a pipe.
+func asSection(r io.Reader) *io.SectionReader {
+	switch r := r.(type) {
+	case *io.SectionReader:
+		return r
+	case *os.File:
+		info, statErr := r.Stat()
+		at, seekErr := r.Seek(0, io.SeekCurrent)
+		if statErr == nil && seekErr == nil && info.Mode().IsRegular() {
+			return io.NewSectionReader(r, at, info.Size()-at)
+		}
+	}
+	return nil
 }

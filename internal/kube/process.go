@@ -1,8 +1,6 @@
 package kube
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -78,7 +76,3 @@ var startErrors = []string{
 }
 
 func isStartError(err string) bool { return containsAny(err, startErrors) }
-
-func containsAny(text string, parts []string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}

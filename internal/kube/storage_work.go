@@ -61,19 +61,6 @@ func lasted(work model.StorageWork, label string) func(*StorageHistory, *etcd.En
 	}
 }
 
-// wordAfter returns what follows the last label in text, up to a space or a punctuation mark.
-func wordAfter(text, label string) string {
-	i := strings.LastIndex(text, label)
-	if i < 0 {
-		return ""
-	}
-	word := text[i+len(label):]
-	if end := strings.IndexAny(word, " ,)]"); end >= 0 {
-		return word[:end]
-	}
-	return word
-}
-
 func (h *StorageHistory) beginDefragmentation(_ *etcd.Entry, _ string, at time.Time) StorageReading {
 	h.defragmenting = at
 	return StorageReading{}

@@ -8,24 +8,6 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
-// form is the way in which a line tells of a failure.
-type form uint8
-
-const (
-	// fromCaller is the line of the code that met the failure.
-	fromCaller form = iota
-	// bareError is the error alone. After a warning, it is that warning's echo.
-	bareError
-	// mention is another message that quotes the error.
-	mention
-	// afterReturn is the line of a handler that returns after its request has timed out.
-	afterReturn
-	// droppedConnection is a line about a connection that the server itself closed, which may be harmless.
-	droppedConnection
-	// unlessEnding is a line that is normal while the server shuts down.
-	unlessEnding
-)
-
 // webhookWarning reads `NAME: ERROR`, `"NAME": ERROR` or `NAME`.
 func webhookWarning(outcome model.Outcome) func(*klog.Entry, string, string) reading {
 	return func(_ *klog.Entry, _, rest string) reading {
@@ -87,16 +69,16 @@ func cutCallError(text string) (name, cause string, ok bool) {
 	return strings.Cut(rest, `": `)
 }
 
-func (ev *reading) setCause(cause string) {
+func (found *reading) setCause(cause string) {
 	// Only the first line: later ones may reach a connector too late to be joined.
-	ev.cause, _, _ = strings.Cut(cause, "\n")
-	ev.ErrorType = classifyError(cause)
-	if _, rest, ok := strings.Cut(ev.cause, "Post "); ok {
+	found.cause, _, _ = strings.Cut(cause, "\n")
+	found.ErrorType = classifyError(cause)
+	if _, rest, ok := strings.Cut(found.cause, "Post "); ok {
 		// Go quotes the URL since 1.14, which is Kubernetes 1.19.
 		if url, _, quoted := klog.Unquote(rest); quoted {
-			ev.URL = url
+			found.URL = url
 		} else if strings.HasPrefix(rest, "http") {
-			ev.URL, _, _ = strings.Cut(rest, ": ")
+			found.URL, _, _ = strings.Cut(rest, ": ")
 		}
 	}
 }

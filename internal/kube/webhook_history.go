@@ -49,14 +49,14 @@ const (
 )
 
 // add takes a webhook failure that was logged at the given time.
-func (h *webhookHistory) add(ev *reading, at time.Time) relation {
+func (h *webhookHistory) add(found *reading, at time.Time) relation {
 	for len(h.failures) > 0 && elapsed(h.failures[0].at, at).Abs() > sideBySideWindow {
 		h.failures = h.failures[1:]
 	}
-	for i := 0; ev.form != fromCaller && i < len(h.failures); i++ {
+	for i := 0; found.form != fromCaller && i < len(h.failures); i++ {
 		switch known := &h.failures[i]; {
-		case !known.isRepeatedBy(ev, at):
-		case ev.form == mention:
+		case !known.isRepeatedBy(found, at):
+		case found.form == mention:
 			return quotation
 		case known.awaitsEcho:
 			known.awaitsEcho = false
@@ -67,27 +67,27 @@ func (h *webhookHistory) add(ev *reading, at time.Time) relation {
 		h.failures = h.failures[1:]
 	}
 	h.failures = append(h.failures, failure{
-		at: at, webhook: ev.Webhook, cause: ev.cause, outcome: ev.Outcome, errorType: ev.ErrorType,
-		awaitsEcho: ev.form == fromCaller,
+		at: at, webhook: found.Webhook, cause: found.cause, outcome: found.Outcome, errorType: found.ErrorType,
+		awaitsEcho: found.form == fromCaller,
 	})
 	return newFailure
 }
 
-func (f *failure) isRepeatedBy(ev *reading, at time.Time) bool {
+func (f *failure) isRepeatedBy(found *reading, at time.Time) bool {
 	window := echoWindow
 	if f.outcome == model.FailedClosed || f.outcome == model.Rejected {
 		window = sideBySideWindow
 	}
 	// Headers are stamped before the logger's lock is taken, so not quite in order.
-	if since := elapsed(f.at, at); f.webhook != ev.Webhook || since > window || since < -time.Millisecond {
+	if since := elapsed(f.at, at); f.webhook != found.Webhook || since > window || since < -time.Millisecond {
 		return false
 	}
 	if f.outcome == model.Canceled {
-		return ev.ErrorType == model.ErrCanceled
+		return found.ErrorType == model.ErrCanceled
 	}
 	// The error line of a call that failed open reads the same if it was cancelled.
-	sameOutcome := f.outcome == ev.Outcome || (f.outcome == model.FailedOpen && ev.Outcome == model.Canceled) || ev.form == mention
-	return sameOutcome && f.errorType == ev.ErrorType && strings.HasPrefix(ev.cause, f.cause)
+	sameOutcome := f.outcome == found.Outcome || (f.outcome == model.FailedOpen && found.Outcome == model.Canceled) || found.form == mention
+	return sameOutcome && f.errorType == found.ErrorType && strings.HasPrefix(found.cause, f.cause)
 }
 
 // elapsed returns to minus from. A year that had to be guessed may be corrected

@@ -19,6 +19,24 @@ type reading struct {
 	isEtcdsAnswer bool
 }
 
+// form is the way in which a line tells of a failure.
+type form uint8
+
+const (
+	// fromCaller is the line of the code that met the failure.
+	fromCaller form = iota
+	// bareError is the error alone. After a warning, it is that warning's echo.
+	bareError
+	// mention is another message that quotes the error.
+	mention
+	// afterReturn is the line of a handler that returns after its request has timed out.
+	afterReturn
+	// droppedConnection is a line about a connection that the server itself closed, which may be harmless.
+	droppedConnection
+	// unlessEnding is a line that is normal while the server shuts down.
+	unlessEnding
+)
+
 // opening is a way in which the message of an event begins. Its first letter
 // may be of either case: most were capitalised when they became structured.
 type opening struct {
@@ -148,13 +166,6 @@ func recognize(e *klog.Entry, mayBeWarning bool) reading {
 // mentions find a failure anywhere in a warning or an error. Errors wrap each
 // other, so the deeper cause comes first.
 var mentions = []func(text string) reading{dialFailure, encryptionFailure, aggregatedAPIFailure, watchCacheFailure, storageCallFailure, crashingPod}
-
-// quotedAfter returns the Go string that follows the first label in s, or "".
-func quotedAfter(s, label string) string {
-	_, rest, _ := strings.Cut(s, label)
-	value, _, _ := klog.Unquote(rest)
-	return value
-}
 
 // errorText returns the error of an entry whose message has the given rest.
 func errorText(e *klog.Entry, rest string) string {

@@ -42,18 +42,3 @@ type LostBlock struct {
 	// Webhook is the one that it waited on, if that is the cause.
 	Webhook string
 }
-
-// NoteFragment keeps the fragment if its block is the longest so far. e may be nil.
-func (s *Stats) NoteFragment(e *Event) {
-	if e != nil && e.LostBlock.Length > 0 && (s.LongestFragment == nil || e.LostBlock.Length > s.LongestFragment.LostBlock.Length) {
-		s.LongestFragment = e
-	}
-}
-
-// AsFirst ends a sentence about some lines with the place of the first, if that is known.
-func (p Place) AsFirst() string {
-	if p.Line == 0 {
-		return ""
-	}
-	return ", first at " + p.String()
-}

@@ -46,10 +46,10 @@ func (p *Places) add(other *Places) {
 	p.TimeWentBack.Note(other.TimeWentBack)
 }
 
-// Skip counts lines that were skipped, of which the first is at that place.
-func (s *Stats) Skip(reason SkipReason, lines int64, at Place) {
-	s.Skipped[reason] += lines
-	if reason.IsLimit() {
-		s.Where.Skipped[reason].Note(at)
+// AsFirst ends a sentence about some lines with the place of the first, if that is known.
+func (p Place) AsFirst() string {
+	if p.Line == 0 {
+		return ""
 	}
+	return ", first at " + p.String()
 }

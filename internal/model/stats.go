@@ -105,3 +105,18 @@ func (s *Stats) Cover(from, to time.Time) {
 		s.Last = to
 	}
 }
+
+// NoteFragment keeps the fragment if its block is the longest so far. e may be nil.
+func (s *Stats) NoteFragment(e *Event) {
+	if e != nil && e.LostBlock.Length > 0 && (s.LongestFragment == nil || e.LostBlock.Length > s.LongestFragment.LostBlock.Length) {
+		s.LongestFragment = e
+	}
+}
+
+// Skip counts lines that were skipped, of which the first is at that place.
+func (s *Stats) Skip(reason SkipReason, lines int64, at Place) {
+	s.Skipped[reason] += lines
+	if reason.IsLimit() {
+		s.Where.Skipped[reason].Note(at)
+	}
+}

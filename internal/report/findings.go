@@ -82,37 +82,3 @@ func (f *Finding) cite(noun string, rows []*Row) {
 		f.Evidence = append(f.Evidence, noun+": "+listRows(rows, func(row *Row) string { return number(row.Count) })+".")
 	}
 }
-
-func (b *Builder) findSilence(s *server) []Finding {
-	if s.printsBlocks || b.stats.Requests > 0 || s.Service != model.APIServer {
-		return nil
-	}
-	// The first lines of another component's log pass for an API server's, until one shows whose they are.
-	if s.Version == "" && slices.ContainsFunc(b.servers, func(other *server) bool { return other != s && other.Instance == s.Instance && !other.isStorage }) {
-		return nil
-	}
-	// firstSilentMinor is the release that moved blocks to verbosity 2.
-	const firstSilentMinor = 31
-	switch minor := model.MinorOf(s.Version); {
-	case minor == 0:
-		return []Finding{silence("")}
-	case minor >= firstSilentMinor:
-		return []Finding{silence(s.Version)}
-	}
-	return nil
-}
-
-// silence tells of a log without blocks. version is "" if it is not known.
-func silence(version string) Finding {
-	f := Finding{
-		Kind: trouble.NoBlocks, Severity: Note,
-		Title:    "The log has no Trace blocks: from 1.31 on they need -v=2 or --vmodule=trace=2",
-		Evidence: []string{"If the server has that flag or is older, no request was slow enough to be logged."},
-		Next:     "To see slow requests and stalls, give its audit log too, or run it with --vmodule=trace=2 (-v=2 if it logs JSON).",
-	}
-	if version != "" {
-		f.Severity, f.Title = Warning, "This server prints no Trace blocks: "+version+" needs -v=2 or --vmodule=trace=2"
-		f.Evidence = []string{"If it has that flag already, no request was slow enough to be logged."}
-	}
-	return f
-}

@@ -296,3 +296,11 @@ func (f *framer) source(key envelope.Source) *source {
 	}
 	return s
 }
+
+// Rename gives the lines that came from one source to another, which has had none yet.
+func (f *framer) Rename(from, to envelope.Source) {
+	if s := f.index[from]; s != nil && f.index[to] == nil {
+		delete(f.index, from)
+		s.key, s.servers, f.index[to] = to, nil, s
+	}
+}
