@@ -1,4 +1,4 @@
-// Command klogtrace reads saved kube-apiserver logs. It converts their slow
+// Command klogtrace reads the saved logs of a control plane. It converts their slow
 // requests and errors to OpenTelemetry, or reports what happened.
 package main
 
@@ -61,7 +61,7 @@ func main() {
 func run(ctx context.Context, args []string, env *environment) int {
 	root := &cobra.Command{
 		Use:           "klogtrace",
-		Short:         "Turn kube-apiserver's Trace blocks and errors into traces, log records and findings",
+		Short:         "Say from its logs why a Kubernetes control plane was slow or down, or convert them to OTLP",
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

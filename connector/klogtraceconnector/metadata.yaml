@@ -1,6 +1,6 @@
 type: klog_trace
 display_name: klog Trace Connector
-description: Turns log records that hold kube-apiserver's log into spans for its Trace blocks and records for its errors.
+description: Turns the log lines of a Kubernetes control plane into spans for slow requests and records for errors.
 github_project: klogtrace/klogtrace
 
 status:

@@ -31,7 +31,7 @@ func TestRandomArrivalsInAStallAreNoStarvation(t *testing.T) {
 	stalled := func(_ *rand.Rand, sent model.Instant) model.Interval {
 		return model.Interval{Start: sent, End: sent.Truncate(20*time.Second) + 20*time.Second}
 	}
-	// Chance does pile requests up now and then: the docs promise under once in ten hours of stall.
+	// Chance does pile requests up now and then: docs/accuracy.md states this bound.
 	var mistaken int
 	for _, rate := range []float64{0.5, 2, 4, 7, 11, 20} {
 		for seed := range uint64(20) {

@@ -1,6 +1,6 @@
 //go:generate mdatagen metadata.yaml
 //go:generate go run ../../internal/metadoc
 
-// Package apiserverlogreceiver tails kube-apiserver's log files, and emits their
-// Trace blocks as spans and their errors as log records.
+// Package apiserverlogreceiver tails the logs of a Kubernetes control plane, and
+// emits slow requests as spans and errors as log records.
 package apiserverlogreceiver

@@ -1,6 +1,6 @@
 type: apiserver_log
 display_name: API Server Log Receiver
-description: Tails kube-apiserver's log, and emits its Trace blocks as spans and its errors as log records.
+description: Tails the logs of a Kubernetes control plane, and emits slow requests as spans and errors as log records.
 github_project: klogtrace/klogtrace
 
 status:
