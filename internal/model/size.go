@@ -5,8 +5,9 @@ package model
 const (
 	// structSize is about what an item, a request or an event takes beside its texts.
 	structSize = 400
-	// ServedSize and CoverageSize are about what a Served and a Coverage take.
-	ServedSize   = 200
+	// ServedSize is about what a Served takes.
+	ServedSize = 200
+	// CoverageSize is about what a Coverage takes.
 	CoverageSize = 600
 )
 

@@ -121,7 +121,7 @@ func truthOf(step string, spans []nativeSpan) (start model.Instant, length time.
 	return start, length
 }
 
-// With -v this prints the figures of docs/timing.md.
+// With -v this prints the figures of docs/accuracy.md.
 func TestStepsAgreeWithTheServersOwnTracing(t *testing.T) {
 	for log, source := range map[string]model.Source{
 		"incidents/v1.29-default/logs/audit.log.gz": model.SourceAudit,
