@@ -121,7 +121,7 @@ func (r *Reader) readItem(t *model.Trace, item *model.Item, span ptrace.Span) {
 }
 
 func intervalOf(span ptrace.Span) model.Interval {
-	const latest = 1 << 62 // Leaves room to add to it.
+	const latest = pcommon.Timestamp(model.Never)
 	start := model.Instant(min(span.StartTimestamp(), latest))
 	return model.Interval{Start: start, End: max(start, model.Instant(min(span.EndTimestamp(), latest)))}
 }

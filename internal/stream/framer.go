@@ -127,6 +127,7 @@ func (f *framer) beginText(s *source, kind entryKind, line *envelope.Line, mayOp
 	message := f.class.Message
 	s.frame = frame{kind: kind, inQuotedValue: scan.HasSuffix(message, "=<"), isStructured: scan.HasPrefix(message, `"`)}
 	s.inValue = s.inQuotedValue || (mayOpenValue && klog.PromisesMore(message))
+	s.promised = klog.PromisedLines(message)
 	f.to.begin(s, line, &f.class)
 }
 
@@ -230,7 +231,7 @@ func (f *framer) goOn(s *source, text []byte) {
 	case s.kind == textEntry && (s.inValue || !s.isStructured):
 		isStillOpen := s.inValue && !klog.ClosesValue(text)
 		s.inQuotedValue = (s.inQuotedValue && isStillOpen) || scan.HasSuffix(text, "=<")
-		s.inValue = isStillOpen || klog.PromisesMore(text)
+		s.inValue, s.promised = isStillOpen || klog.PromisesMore(text), max(0, s.promised-1)
 	case s.isInBlock() && s.inValue:
 		s.inValue = !traceblock.Finished(text)
 	case s.isInBlock() && s.strays < traceblock.MaxStrayLines:

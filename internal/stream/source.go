@@ -42,6 +42,8 @@ type frame struct {
 	// inValue is set if the latest line promises another. inQuotedValue says that
 	// it does so with klog's "=<", and not merely by the way it ends.
 	inValue, inQuotedValue bool
+	// promised counts the lines that the entry has announced, and that are still to come.
+	promised int
 	// isStructured is set for a quoted message with pairs, which goes on only when it says so.
 	isStructured bool
 	// blanks counts the blank lines since the last other one.
@@ -63,7 +65,9 @@ type frame struct {
 func (f *frame) isInBlock() bool { return f.kind == blockEntry || f.kind == fragmentEntry }
 
 // isOpen reports whether the entry is known to have more lines.
-func (f *frame) isOpen() bool { return f.isInBlock() || f.kind == crashDump || f.inValue }
+func (f *frame) isOpen() bool {
+	return f.isInBlock() || f.kind == crashDump || f.inValue || f.promised > 0
+}
 
 // awaits reports whether a line of Trace[number] belongs to the entry.
 func (f *frame) awaits(number int64) bool { return f.isInBlock() && f.number == number }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/stream"
@@ -174,4 +175,21 @@ func TestWordingsInContext(t *testing.T) {
 func TestStartsAndStopsAreEmittedAtAnySeverity(t *testing.T) {
 	out := logtest.Output(t, stream.Settings{MinSeverity: "fatal"}, logtest.Read(t, "captured/v1.34-json-v2/apiserver.log.gz"))
 	assert.Subset(t, told(out), []string{"kube-apiserver process.start", "kube-apiserver process.stop"})
+}
+
+func TestAFailedHealthCheckWaitsForItsReasons(t *testing.T) {
+	lines := []string{
+		"I1225 08:18:04.863654    3788 healthz.go:311] etcd,etcd-readiness check failed: readyz\n",
+		"[-]etcd failed: error getting data from etcd: context deadline exceeded\n",
+		"[-]etcd-readiness failed: error getting data from etcd: context deadline exceeded\n",
+	}
+	decoder, out := stream.NewDecoder(logtest.Options(t, stream.Settings{}), envelope.FromPath("a.log")), &model.Batch{}
+	for i, line := range lines {
+		require.Empty(t, out.Events)
+		assert.Zero(t, stream.Cut([]byte(strings.Join(lines[:i], "")), true))
+		decoder.Decode([]byte(line), out)
+		decoder.EmitWhole(out)
+	}
+	require.Len(t, out.Events, 1)
+	assert.Equal(t, 2, strings.Count(out.Events[0].Message, "\n[-]"))
 }

@@ -1,6 +1,7 @@
 package klog
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 
@@ -150,6 +151,18 @@ func startsWithKey(s string) bool {
 func PromisesMore[T scan.Text](line T) bool {
 	line = scan.TrimRight(line)
 	return scan.HasSuffix(line, "=<") || scan.HasSuffix(line, "{") || scan.HasSuffix(line, "[") || scan.HasSuffix(line, ":")
+}
+
+// PromisedLines returns how many lines follow "A,B check failed: readyz": one for each check. For other messages it is 0.
+func PromisedLines(message []byte) int {
+	if message = scan.TrimRight(message); !scan.HasSuffix(message, "z") {
+		return 0
+	}
+	checks, endpoint, found := bytes.Cut(message, []byte(" check failed: "))
+	if !found || bytes.Contains(checks, []byte(" ")) || bytes.Contains(endpoint, []byte(" ")) {
+		return 0
+	}
+	return 1 + bytes.Count(checks, []byte(","))
 }
 
 // ClosesValue reports whether a line ends the lines that PromisesMore announced.
