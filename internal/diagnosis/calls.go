@@ -22,9 +22,9 @@ const (
 	clockSlack = 3 * time.Millisecond
 	// printSlack allows for blocks that are printed slightly out of order.
 	printSlack = time.Second
-	// handover is how long a busy server may take between a request's start or
+	// maxCallGap is how long a busy server may take between a request's start or
 	// end, and its calls.
-	handover = 200 * time.Millisecond
+	maxCallGap = 200 * time.Millisecond
 )
 
 // call is a block of its own for a call to a webhook or to etcd. It is printed
@@ -71,7 +71,7 @@ func (r *recentCalls) add(t *model.Trace, stretches []claim) {
 		*text = strings.Clone(*text)
 	}
 	for i := range c.stretches {
-		c.stretches[i].detail = kept(c.stretches[i].detail)
+		c.stretches[i].detail = sharedCopy(c.stretches[i].detail)
 	}
 	r.calls = append(r.calls, c)
 }
@@ -126,7 +126,7 @@ func chain(t *model.Trace, candidates []*call) (chosen []*call) {
 	// A request's first call follows its start closely, but it may end well after its last.
 	misfit := func(c *call) time.Duration { return 4*(c.Start-root.Start) + (root.End - c.End) }
 	slices.SortStableFunc(candidates, func(x, y *call) int { return cmp.Compare(misfit(x), misfit(y)) })
-	slack := max(handover, root.Length()/10)
+	slack := max(maxCallGap, root.Length()/10)
 	for grew := true; grew && len(chosen) < maxCallLinks; {
 		grew = false
 		for i, c := range candidates {
@@ -153,7 +153,7 @@ func (c *call) excludes(other *call) bool {
 		return c.Overlap(other.Interval) < min(c.Length(), other.Length())-clockSlack
 	}
 	sideBySide := c.webhookType == model.Validating && other.webhookType == model.Validating
-	return !sideBySide || c.webhook == other.webhook || (c.Start-other.Start).Abs() > handover/2
+	return !sideBySide || c.webhook == other.webhook || (c.Start-other.Start).Abs() > maxCallGap/2
 }
 
 // suits reports whether the call is about what t is about. t is a request or a call to etcd.

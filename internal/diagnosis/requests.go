@@ -125,7 +125,7 @@ func (r *request) addMeasurements(t *model.Trace) {
 		if item.IsExecution {
 			r.execution = item.Interval
 		} else if item.Cause != "" {
-			own.add(explanation{item.Cause, kept(cmp.Or(webhookName(item), item.Name)), item.Length()})
+			own.add(explanation{item.Cause, sharedCopy(cmp.Or(webhookName(item), item.Name)), item.Length()})
 		}
 	}
 	r.measured.keepLonger(own)
@@ -139,7 +139,7 @@ func (r *request) addBlock(shown shares) {
 	earlier := slices.Clone(r.measured)
 	r.measured = append(r.measured[:0], shown...)
 	for i := range r.measured {
-		r.measured[i].detail = kept(r.measured[i].detail)
+		r.measured[i].detail = sharedCopy(r.measured[i].detail)
 	}
 	r.measured.keepLonger(earlier)
 	r.measured.fitInto(r.Length())

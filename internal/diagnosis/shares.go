@@ -15,9 +15,9 @@ type explanation struct {
 	length time.Duration
 }
 
-// kept returns a detail that does not keep the text of its batch alive. The
+// sharedCopy returns a detail that does not keep the text of its batch alive. The
 // same few come again and again, so they share their memory.
-func kept(detail string) string { return unique.Make(detail).Value() }
+func sharedCopy(detail string) string { return unique.Make(detail).Value() }
 
 var unexplainable = explanation{cause: model.CauseUnknown}
 

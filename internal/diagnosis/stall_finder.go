@@ -160,7 +160,7 @@ func (f *stallFinder) closeBefore(now time.Duration, closed []*model.Stall) []*m
 // retries at once. Storage has not answered, so the stall goes on.
 func (g *group) takes(w *wait) bool {
 	overlap := g.Overlap(w.Interval)
-	return overlap >= minOverlap || (!g.endsAnswered() && g.Length() >= longWait && w.End > g.End && overlap >= -handover)
+	return overlap >= minOverlap || (!g.endsAnswered() && g.Length() >= longWait && w.End > g.End && overlap >= -maxCallGap)
 }
 
 func (g *group) endsAnswered() bool { return g.answered >= g.End-holdAnswered/2 }
