@@ -98,13 +98,24 @@ var errorTexts = []struct {
 	{"not found", "", model.ErrNotFound},
 }
 
+var errorTextPairs = func() (sets []bytePairs) {
+	for _, known := range errorTexts {
+		sets = append(sets, pairsOf(known.text))
+	}
+	return sets
+}()
+
 // maxErrorLen is how much of an error is read. Its class shows early.
 const maxErrorLen = 4096
 
 // classifyError returns the class of an error's text.
 func classifyError(text string) model.ErrorType {
 	text = text[:min(len(text), maxErrorLen)]
+	pairs := pairsOf(text)
 	for i := range errorTexts {
+		if !pairs.hasAll(&errorTextPairs[i]) {
+			continue
+		}
 		known := &errorTexts[i]
 		if _, rest, found := strings.Cut(text, known.text); found && strings.Contains(rest, known.then) {
 			return known.errorType

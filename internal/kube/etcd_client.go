@@ -42,8 +42,11 @@ func etcdAnswer(e *klog.Entry, text, err string) reading {
 func storageCallFailure(text string) reading {
 	isCall := strings.Contains(text, "not an metav1.Status") && !strings.Contains(text, "dialing backend") &&
 		(strings.Contains(text, "rpc error: code = ") || strings.Contains(text, "&status.statusError{"))
+	if !isCall && !strings.Contains(text, "keepalive ping failed") {
+		return reading{}
+	}
 	found := failureOf(model.EtcdFailure, text)
-	if (!isCall && !strings.Contains(text, "keepalive ping failed")) || found.ErrorType == model.ErrCanceled || strings.Contains(text, compacted) {
+	if found.ErrorType == model.ErrCanceled || strings.Contains(text, compacted) {
 		return reading{}
 	}
 	return found

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	"github.com/klogtrace/klogtrace/internal/format/klog"
@@ -12,8 +11,9 @@ import (
 )
 
 // Event returns the event of an entry, without what says where and when it was read.
-func Event(entry *klog.Entry, meaning *model.Meaning) *model.Event {
-	e := &model.Event{
+func Event(entry *klog.Entry, meaning *model.Meaning, arena *model.Arena) *model.Event {
+	e := arena.NewEvent()
+	*e = model.Event{
 		Severity: entry.Severity, Message: entry.Message, Summary: summary(entry),
 		CodeFile: entry.File, CodeLine: entry.Line, AuditID: auditIDOf(entry), Meaning: *meaning,
 	}
@@ -21,7 +21,7 @@ func Event(entry *klog.Entry, meaning *model.Meaning) *model.Event {
 	if isRoutine := e.Kind == model.ProcessStart || (e.Kind == model.ProcessStop && e.ErrorType == ""); e.Kind != "" && !isRoutine {
 		e.Severity = max(e.Severity, model.Warning)
 	}
-	e.Fields = slices.Grow(e.Fields, len(entry.Pairs))
+	e.Fields = arena.NewFields(len(entry.Pairs))
 	for i := range entry.Pairs {
 		e.Fields = appendPair(e.Fields, &entry.Pairs[i])
 	}

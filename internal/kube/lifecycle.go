@@ -59,8 +59,11 @@ var lifeWordings = []lifeWording{
 var bareStart = lifeWording{"Starting", starts, ""}
 
 func findLifeWording[T scan.Text](message T) *lifeWording {
+	if len(message) == 0 || !beginsLifeWording[message[0]] {
+		return nil
+	}
 	for i := range lifeWordings {
-		if scan.HasPrefix(message, lifeWordings[i].text) {
+		if text := lifeWordings[i].text; message[0] == text[0] && scan.HasPrefix(message, text) {
 			return &lifeWordings[i]
 		}
 	}
@@ -76,7 +79,7 @@ func MayTellOfLife(message []byte) bool {
 	if scan.HasPrefix(message, `"`) {
 		message = message[1:]
 	}
-	return len(message) > 0 && beginsLifeWording[message[0]] && findLifeWording(message) != nil
+	return findLifeWording(message) != nil
 }
 
 var beginsLifeWording = func() (begins [256]bool) {

@@ -216,7 +216,7 @@ func StorageEvent(e *etcd.Entry, meaning *model.Meaning) *model.Event {
 	for _, pair := range e.Pairs {
 		entry.Pairs = append(entry.Pairs, klog.Pair(pair))
 	}
-	return Event(&entry, meaning)
+	return Event(&entry, meaning, nil)
 }
 
 // StorageIdentity returns the text from which an entry's IDs are made. It is

@@ -2,13 +2,14 @@ package model
 
 import "slices"
 
-// Arena is memory for traces that are all given up at one moment, and is then
+// Arena is memory for traces and events that are all given up at one moment, and is then
 // used again. A nil Arena makes new memory for each.
 type Arena struct {
 	traces   []Trace
 	requests []Request
 	items    []Item
 	fields   Fields
+	events   []Event
 }
 
 // NewTrace returns an empty trace with that many items.
@@ -29,6 +30,14 @@ func (a *Arena) NewRequest() *Request {
 	return &take(&a.requests, 1)[0]
 }
 
+// NewEvent returns an empty event.
+func (a *Arena) NewEvent() *Event {
+	if a == nil {
+		return &Event{}
+	}
+	return &take(&a.events, 1)[0]
+}
+
 // NewFields returns an empty list with room for that many fields.
 func (a *Arena) NewFields(room int) Fields {
 	if a == nil {
@@ -40,6 +49,7 @@ func (a *Arena) NewFields(room int) Fields {
 // Reset ends the life of all that the Arena has given.
 func (a *Arena) Reset() {
 	a.traces, a.requests, a.items, a.fields = emptied(a.traces), emptied(a.requests), emptied(a.items), emptied(a.fields)
+	a.events = emptied(a.events)
 }
 
 // take cuts count zero values from the room behind a slice. If there is too

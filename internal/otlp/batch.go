@@ -86,7 +86,8 @@ func spanBatch(spans int, isTooLarge bool, write func() ptrace.Traces) Batch[ptr
 
 // EventBatches splits events, in order. observed is as for WriteEvents.
 func EventBatches(events []*model.Event, observed time.Time) (batches []Batch[plog.Logs]) {
-	for _, g := range group(events, func(e *model.Event) (*model.Server, int) { return e.Server, eventSize(e) }) {
+	var size sizer
+	for _, g := range group(events, func(e *model.Event) (*model.Server, int) { return e.Server, size.ofEvent(e) }) {
 		batches = append(batches, Batch[plog.Logs]{Items: g.to - g.from, IsCut: g.isTooLarge, Write: func() plog.Logs {
 			logs := WriteEvents(events[g.from:g.to], observed)
 			for _, server := range logs.ResourceLogs().All() {

@@ -57,8 +57,8 @@ func (s *sizer) ofTrace(t *model.Trace) (size int) {
 	return size
 }
 
-func eventSize(e *model.Event) int {
-	s := &sizer{total: itemSize + len(e.Kind) + len(e.Message)}
+func (s *sizer) ofEvent(e *model.Event) int {
+	s.total = itemSize + len(e.Kind) + len(e.Message)
 	attr.OfEvent(e, s)
 	return s.total
 }

@@ -196,8 +196,11 @@ func WriteEvents(events []*model.Event, observed time.Time) plog.Logs {
 	return logs
 }
 
-// recordAttributes is about how many attributes a record has beside its fields.
-const recordAttributes = 8
+// These are about how many attributes a record has beside its fields.
+const (
+	recordAttributes  = 4
+	meaningAttributes = 4
+)
 
 func writeEvent(event *model.Event, observed time.Time, record plog.LogRecord) {
 	if event.Time.Unix() > 0 {
@@ -211,6 +214,13 @@ func writeEvent(event *model.Event, observed time.Time, record plog.LogRecord) {
 	record.SetEventName(string(event.Kind))
 	record.SetTraceID(pcommon.TraceID(event.TraceID))
 	record.Body().SetStr(event.Message)
-	record.Attributes().EnsureCapacity(recordAttributes + len(event.Fields))
+	room := recordAttributes + len(event.Fields)
+	if event.Kind != "" {
+		room += meaningAttributes
+	}
+	if event.Request != nil {
+		room += requestAttributes
+	}
+	record.Attributes().EnsureCapacity(room)
 	attr.OfEvent(event, record.Attributes())
 }

@@ -15,12 +15,15 @@ import (
 // is given up. A block is written at once, but the old dialect has no end line.
 const staleAfter = 1000
 
-// Cut returns the length of the longest beginning of data that a Decoder can
-// read and then flush without harm: one that ends with a line, outside every
-// entry. A reader that saves its position only at such cuts never saves it
+// Cut returns the length of a beginning of data that a Decoder can read and then
+// flush without harm: one that ends with a line, outside every entry, and as late as
+// is quick to find. A reader that saves its position only at such cuts never saves it
 // inside a block. atEOF says that data reaches the end of what is written so far.
 func Cut(data []byte, atEOF bool) int {
 	start := lastLoneEntry(data)
+	if start > 0 && !atEOF {
+		return start // The rest comes again, with the text behind it.
+	}
 	c := &cutter{cut: start, lineEnd: start}
 	c.framer = newFramer(envelope.Origin{}, c)
 	c.framer.stats = &model.Stats{}

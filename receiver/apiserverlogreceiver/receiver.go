@@ -131,7 +131,7 @@ func (r *logReceiver) consume(ctx context.Context, path string, tokens [][]byte)
 var arenas = sync.Pool{New: func() any { return &model.Arena{} }}
 
 func (r *logReceiver) consumeBatch(ctx context.Context, path string, decoder *stream.Decoder, tokens [][]byte) error {
-	// The pipelines get pdata, so nothing points into the traces once they are sent.
+	// The pipelines get pdata, so nothing points into the traces and events once they are sent.
 	arena := arenas.Get().(*model.Arena)
 	defer arenas.Put(arena)
 	defer arena.Reset()

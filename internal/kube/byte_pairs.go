@@ -1,0 +1,22 @@
+package kube
+
+// bytePairs is a set of the neighbouring bytes in a text, by a hash. A text can hold
+// another only if it has all its pairs, which spares most searches through a long table.
+type bytePairs [8]uint64
+
+func pairsOf(text string) (pairs bytePairs) {
+	for i := 1; i < len(text); i++ {
+		bit := (uint(text[i-1])*31 + uint(text[i])) % uint(64*len(pairs))
+		pairs[bit/64] |= 1 << (bit % 64)
+	}
+	return pairs
+}
+
+func (p *bytePairs) hasAll(other *bytePairs) bool {
+	for i, word := range other {
+		if word&^p[i] != 0 {
+			return false
+		}
+	}
+	return true
+}
