@@ -25,6 +25,8 @@ type savedLog struct {
 	ready    func()
 	queue    *queue
 	messages chan message
+	// unsent gathers a file's items into messages of a page.
+	unsent storedPage
 
 	// undated holds the items until isYearSettled.
 	undated            *queue
@@ -61,6 +63,8 @@ func (l *savedLog) run(ctx context.Context, fail func(error)) {
 	}
 	if l.stopped == nil && l.messages == nil {
 		l.stopped = l.queue.closePage()
+	} else if l.stopped == nil {
+		l.stopped = l.sendUnsent()
 	}
 	if l.stopped != nil {
 		fail(l.stopped)
@@ -147,10 +151,8 @@ func (l *savedLog) take(batch *model.Batch) error {
 	switch {
 	case !l.isYearSettled:
 		return l.undated.add(items...)
-	case l.messages != nil && len(items) > 0:
-		return l.send(message{items: items})
 	case l.messages != nil:
-		return nil
+		return l.stream(items)
 	}
 	if err := l.queue.add(items...); err != nil || len(l.queue.pages) == 0 {
 		return err
@@ -172,7 +174,7 @@ func (l *savedLog) offerToStream() error {
 	if err := l.queue.closePage(); err != nil {
 		return err
 	}
-	l.messages = make(chan message, 2)
+	l.messages = make(chan message, pagesAhead)
 	l.ready()
 	return nil
 }
@@ -182,6 +184,26 @@ func (l *savedLog) begin() {
 		l.hasBegun = true
 		l.reading.silentPipes.Add(-1)
 	}
+}
+
+// stream passes items on to the merge. Only a pipe's cannot wait for more.
+func (l *savedLog) stream(items []item) error {
+	for _, it := range items {
+		l.unsent.add(it)
+	}
+	if l.pipe == nil && l.unsent.size < pageSize {
+		return nil
+	}
+	return l.sendUnsent()
+}
+
+func (l *savedLog) sendUnsent() error {
+	items := l.unsent.items
+	if len(items) == 0 {
+		return nil
+	}
+	l.unsent = storedPage{items: make([]item, 0, len(items)+len(items)/8)}
+	return l.send(message{items: items})
 }
 
 func (l *savedLog) send(m message) error {

@@ -29,6 +29,8 @@ type storedPage struct {
 	servers []serverRun
 }
 
+func (p *storedPage) add(it item) { p.items, p.size = append(p.items, it), p.size+it.Size }
+
 // serverRun says that the items before end, and after the run before it, are of that server.
 type serverRun struct {
 	server *model.Server
@@ -39,8 +41,7 @@ func (q *queue) isEmpty() bool { return len(q.pages)+len(q.open.items) == 0 }
 
 func (q *queue) add(items ...item) error {
 	for _, it := range items {
-		q.open.items, q.open.size = append(q.open.items, it), q.open.size+it.Size
-		if q.open.size < pageSize {
+		if q.open.add(it); q.open.size < pageSize {
 			continue
 		}
 		if err := q.closePage(); err != nil {

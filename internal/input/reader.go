@@ -30,6 +30,8 @@ const (
 	maxStarting = 4
 	// batchSize is about how much memory the items of one batch take.
 	batchSize = 1 << 20
+	// pagesAhead lets a log go on decoding for as long as Emit works on a batch.
+	pagesAhead = batchSize / pageSize
 )
 
 // Reader decodes files in batches. It calls Emit, Idle and Warn on the goroutine that calls Read.
