@@ -40,6 +40,8 @@ type fixture struct {
 	traces    consumertest.TracesSink
 	logs      consumertest.LogsSink
 	running   []component.Component
+	// latency is how long the traces pipeline takes to answer, once it has the data.
+	latency time.Duration
 
 	mu                 sync.Mutex
 	tracesErr, logsErr error
@@ -70,6 +72,7 @@ func (f *fixture) start() {
 			traces.MoveTo(ptrace.NewTraces()) // A consumer may take the data and then fail.
 			return err
 		}
+		defer time.Sleep(f.latency)
 		return f.traces.ConsumeTraces(ctx, traces)
 	})
 	require.NoError(f.t, err)

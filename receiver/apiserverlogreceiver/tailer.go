@@ -45,7 +45,7 @@ type tailer struct {
 
 	gzipFiles gzipFiles
 	sizes     fileSizes
-	// interrupt asks for a new file consumer at once, in the middle of a poll.
+	// interrupt asks for a new file consumer in the middle of a poll.
 	interrupt chan struct{}
 
 	checkpoints *checkpoints
@@ -96,24 +96,32 @@ func (t *tailer) newFileConsumer(startAt string) (*fileconsumer.Manager, error) 
 // callback returns no error, since the file consumer would only log it. The
 // offset moves on unless the context is cancelled.
 func (t *tailer) callback(budget *budget, shelf *shelf) emit.Callback {
+	var reading activity
 	return func(ctx context.Context, tokens [][]byte, attributes map[string]any, _ int64, offsets []int64) error {
 		path, _ := attributes[attrs.LogFilePath].(string)
+		size, release := offsets[len(tokens)]-offsets[0], shelf.take(tokens)
+		free := func() {
+			release()
+			clear(tokens) // The file consumer would keep them until it has a hundred more.
+			budget.add(-size)
+		}
 		if t.gzipFiles.putAsideIfUnfinished(path) {
+			free()
+			// What the other files are sending at the interrupt would be sent again.
+			reading.waitForLull(ctx)
 			signal(t.interrupt)
 			<-ctx.Done()
 			return nil
 		}
-		size := offsets[len(tokens)] - offsets[0]
+		end := reading.begin()
+		defer end()
 		if size == 0 {
 			budget.waitForTurn(ctx)
 			return nil
 		}
 		t.sizes.note(path, offsets[0] == 0)
-		release := shelf.take(tokens)
 		t.consume(ctx, path, tokens)
-		release()
-		clear(tokens) // The file consumer would keep them until it has a hundred more.
-		budget.add(-size)
+		free()
 		return nil
 	}
 }

@@ -50,6 +50,24 @@ func TestAGzipFileThatIsWrittenSlowly(t *testing.T) {
 	}
 }
 
+func TestANewGzipFileRepeatsNothingOfOtherFiles(t *testing.T) {
+	for name, latency := range map[string]time.Duration{"fast pipeline": time.Millisecond, "slow pipeline": time.Second} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f := newFixture(t)
+				f.latency = latency
+				f.writeNow("a.log.1.gz", logtest.Gzip(t, []byte(blocks(1, 2000))))
+				time.Sleep(time.Hour)
+				f.writeNow("a.log.2.gz", logtest.Gzip(t, []byte(blocks(2001, 2000))))
+				f.writeNow("a.log.3.gz", logtest.Gzip(t, []byte(blocks(4001, 2000))))
+				f.write("b.log", blocks(6001, 2000))
+				f.start()
+				assert.Len(t, f.after(time.Minute).Roots(), 8000)
+			})
+		})
+	}
+}
+
 func TestAGzipFileThatStaysCutOffGivesWhatItHas(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)
