@@ -1,6 +1,7 @@
 package apiserverlogreceiver
 
 import (
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -19,6 +20,8 @@ const (
 	// gzipPatience is how long the writer of a gzip file may pause. After that
 	// the file counts as cut off, and what it has is read.
 	gzipPatience = 5 * time.Minute
+	// endingSize is enough text to tell the end of a log from every other place in it.
+	endingSize = 1 << 10
 )
 
 // gzipFiles knows the gzip files that are still being written, as logrotate
@@ -38,7 +41,8 @@ type gzipFile struct {
 }
 
 // putAsideIfUnfinished reports whether the file must not be read yet.
-func (g *gzipFiles) putAsideIfUnfinished(path string) bool {
+// lastRead is the latest text that the file consumer has from it.
+func (g *gzipFiles) putAsideIfUnfinished(path string, lastRead []byte) bool {
 	if filepath.Ext(path) != ".gz" {
 		return false
 	}
@@ -52,7 +56,9 @@ func (g *gzipFiles) putAsideIfUnfinished(path string) bool {
 		g.byPath = map[string]*gzipFile{}
 	}
 	g.byPath[path] = file
-	file.isPutAside = file.isPutAside || !file.isFinished(path)
+	// To put a file aside makes the file consumer forget how much of it was read before
+	// it was compressed. So a new file stays, if it is plain that all of it is there.
+	file.isPutAside = file.isPutAside || (!file.isFinished(path) && !gzipEndsWith(path, lastRead))
 	return file.isPutAside
 }
 
@@ -104,11 +110,27 @@ func (f *gzipFile) isFinished(path string) bool {
 	case age < gzipQuietTime:
 		return false
 	}
-	f.checkedSize, f.isWhole = info.Size(), !errors.Is(readGzip(path), io.ErrUnexpectedEOF)
+	f.checkedSize, f.isWhole = info.Size(), !errors.Is(readGzip(path, io.Discard), io.ErrUnexpectedEOF)
 	return f.isWhole
 }
 
-func readGzip(path string) error {
+// gzipEndsWith reports whether the file is whole, and its text ends as the given one does.
+func gzipEndsWith(path string, text []byte) bool {
+	var got ending
+	return len(text) > 0 && readGzip(path, &got) == nil && bytes.HasSuffix(got, endingOf(text))
+}
+
+// ending keeps the end of what is written to it.
+type ending []byte
+
+func endingOf(text []byte) ending { return text[max(0, len(text)-endingSize):] }
+
+func (e *ending) Write(text []byte) (int, error) {
+	*e = endingOf(append(*e, endingOf(text)...))
+	return len(text), nil
+}
+
+func readGzip(path string, to io.Writer) error {
 	file, err := os.Open(filepath.Clean(path))
 	if err != nil {
 		return err
@@ -116,7 +138,7 @@ func readGzip(path string) error {
 	defer file.Close()
 	text, err := gzip.NewReader(file)
 	if err == nil {
-		_, err = io.Copy(io.Discard, text) //nolint:gosec // Nothing of it is kept.
+		_, err = io.Copy(to, text) //nolint:gosec // At most its end is kept.
 	}
 	return err
 }

@@ -105,7 +105,7 @@ func (t *tailer) callback(budget *budget, shelf *shelf) emit.Callback {
 			clear(tokens) // The file consumer would keep them until it has a hundred more.
 			budget.add(-size)
 		}
-		if t.gzipFiles.putAsideIfUnfinished(path) {
+		if t.gzipFiles.putAsideIfUnfinished(path, tokens[len(tokens)-1]) {
 			free()
 			// What the other files are sending at the interrupt would be sent again.
 			reading.waitForLull(ctx)

@@ -58,14 +58,41 @@ func TestANewGzipFileRepeatsNothingOfOtherFiles(t *testing.T) {
 				f.latency = latency
 				f.writeNow("a.log.1.gz", logtest.Gzip(t, []byte(blocks(1, 2000))))
 				time.Sleep(time.Hour)
-				f.writeNow("a.log.2.gz", logtest.Gzip(t, []byte(blocks(2001, 2000))))
+				unfinished := logtest.Gzip(t, []byte(blocks(2001, 2000)))
+				f.writeNow("a.log.2.gz", unfinished[:len(unfinished)/2])
 				f.writeNow("a.log.3.gz", logtest.Gzip(t, []byte(blocks(4001, 2000))))
 				f.write("b.log", blocks(6001, 2000))
 				f.start()
+				assert.Len(t, f.after(time.Minute).Roots(), 6000)
+				f.writeNow("a.log.2.gz", unfinished[len(unfinished)/2:])
 				assert.Len(t, f.after(time.Minute).Roots(), 8000)
 			})
 		})
 	}
+}
+
+func TestALogThatIsCompressedBeforeItsEndIsRead(t *testing.T) {
+	for name, unread := range map[string]int{"one block": 1, "many blocks": 2000} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f := newFixture(t)
+				path := f.write("a.log", blocks(1, 100))
+				f.start()
+				f.after(time.Second)
+				require.NoError(t, os.Remove(path))
+				f.writeNow("a.log.1.gz", logtest.Gzip(t, []byte(blocks(1, 100+unread))))
+				assert.Len(t, f.after(2*settled).Roots(), 100+unread)
+			})
+		})
+	}
+}
+
+func TestAGzipFileThatIsFinishedWhileItIsRead(t *testing.T) {
+	dir, text := t.TempDir(), []byte(blocks(1, 100))
+	path := logtest.Write(t, dir, "a.log.1.gz", logtest.Gzip(t, text))
+	assert.False(t, new(gzipFiles).putAsideIfUnfinished(path, text))
+	assert.True(t, new(gzipFiles).putAsideIfUnfinished(path, []byte(blocks(1, 99))), "it was shorter when it was opened")
+	assert.True(t, new(gzipFiles).putAsideIfUnfinished(path, nil))
 }
 
 func TestAGzipFileThatStaysCutOffGivesWhatItHas(t *testing.T) {
