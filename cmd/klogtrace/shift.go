@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/ids"
 	"github.com/klogtrace/klogtrace/internal/input"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/otlp/ids"
 	"github.com/klogtrace/klogtrace/internal/tempfile"
 )
 

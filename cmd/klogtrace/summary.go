@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/kube"
+	"github.com/klogtrace/klogtrace/internal/decode/kube"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 

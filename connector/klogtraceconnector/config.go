@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/stream"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 )
 
 // Config configures the connector.

@@ -16,10 +16,10 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/klogtrace/klogtrace/connector/klogtraceconnector/internal/metadata"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/notice"
 	"github.com/klogtrace/klogtrace/internal/refusal"
-	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"go.opentelemetry.io/collector/pipeline"
 
 	"github.com/klogtrace/klogtrace/connector/klogtraceconnector/internal/metadata"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/shared"
-	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // NewFactory returns the factory of the klog_trace connector.

@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 

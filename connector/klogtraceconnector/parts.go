@@ -9,12 +9,12 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/xpdata/xhash"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/format"
-	"github.com/klogtrace/klogtrace/internal/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format"
+	"github.com/klogtrace/klogtrace/internal/decode/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
+	"github.com/klogtrace/klogtrace/internal/ids"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/otlp/ids"
-	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // part is one source's records in one batch.

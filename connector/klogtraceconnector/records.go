@@ -4,9 +4,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/format/audit"
-	"github.com/klogtrace/klogtrace/internal/format/etcd"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format/audit"
+	"github.com/klogtrace/klogtrace/internal/decode/format/etcd"
 )
 
 // readRecord fills record from a log record. shared holds what its resource says.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/refusal"
-	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // source is the state of the records with one resource and one set of stream attributes.

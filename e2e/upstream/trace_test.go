@@ -16,8 +16,8 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/trace"
 
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/logtest"
-	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // item is what was given to the library, and so what has to come back.

@@ -14,12 +14,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/diagnosis"
-	"github.com/klogtrace/klogtrace/internal/envelope"
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/model/trouble"
-	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // asked is a request, from which tests print an audit event.

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/klogtrace/klogtrace/internal/ids"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/model/trouble"
-	"github.com/klogtrace/klogtrace/internal/otlp/ids"
 )
 
 func TestClockTimesFindTheirDay(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/otlp/attr"
 )
 
 // commonKeys holds the keys that are worth filtering by, with their values where those are a fixed set.

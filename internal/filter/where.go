@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/model/trouble"
-	"github.com/klogtrace/klogtrace/internal/otlp/attr"
 )
 
 // eventName is the key for a record's event name, which OTLP holds beside the attributes.

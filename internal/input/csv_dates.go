@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/format"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format"
 )
 
 // localDate matches a date as spreadsheets and the Azure portal write it:

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 )
 
 // noDelimiter is in no log, so a row stays one cell whatever delimiter its writer had in mind.

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/format"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // maxRecordSize bounds a row of CSV or a value of JSON, which is held whole to be parsed.

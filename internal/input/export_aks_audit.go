@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 )
 
 // The tables AKSAudit and AKSAuditAdmin have no column for a text: each member

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/format"
-	"github.com/klogtrace/klogtrace/internal/scan"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format"
+	"github.com/klogtrace/klogtrace/internal/decode/scan"
 )
 
 // csvLayout says how to read a CSV export.

@@ -12,9 +12,9 @@ import (
 	"io"
 	"strings"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/format"
-	"github.com/klogtrace/klogtrace/internal/jsonscan"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format"
+	"github.com/klogtrace/klogtrace/internal/decode/jsonscan"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 )
 
 // StdinName is the argument that stands for standard input.

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/format"
-	"github.com/klogtrace/klogtrace/internal/jsonscan"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format"
+	"github.com/klogtrace/klogtrace/internal/decode/jsonscan"
 )
 
 // document is an object at the top of the JSON. Its lists are streamed, and its other members are collected.

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/format"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format"
 )
 
 // printedJSON undoes what jq does to some lines of a log: it indents an entry, and

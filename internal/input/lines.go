@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/format"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format"
 )
 
 // chunkSize is about how much text is decoded at a time.

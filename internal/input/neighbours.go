@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/stream"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 )
 
 // neighbours tells a log that shows no year the dates at which the others begin.

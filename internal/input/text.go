@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/klogtrace/klogtrace/internal/scan"
+	"github.com/klogtrace/klogtrace/internal/decode/scan"
 )
 
 // sniffSize is how much of a file decides what it is.

@@ -13,11 +13,11 @@ import (
 func TestLayers(t *testing.T) {
 	const internal, pdata = "github.com/klogtrace/klogtrace/internal/", "go.opentelemetry.io/collector"
 	for layer, forbidden := range map[string][]string{
-		"diagnosis":  {pdata, internal + "format", internal + "kube"},
-		"report/...": {pdata, internal + "format", internal + "kube"},
-		"envelope":   {pdata, internal + "format", internal + "kube"},
-		"stream":     {pdata},
-		"model":      {"github.com/", "golang.org/", "go.opentelemetry.io/"},
+		"diagnosis":       {pdata, internal + "decode"},
+		"report/...":      {pdata, internal + "decode"},
+		"decode/envelope": {pdata, internal + "decode/format", internal + "decode/kube"},
+		"decode/stream":   {pdata},
+		"model":           {"github.com/", "golang.org/", "go.opentelemetry.io/"},
 	} {
 		imports, err := exec.Command("go", "list", "-f", `{{join .Deps "\n"}}`, internal+layer).Output()
 		require.NoError(t, err)

@@ -13,12 +13,12 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/klogtrace/klogtrace/internal/attr"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp"
-	"github.com/klogtrace/klogtrace/internal/otlp/attr"
-	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // deliver writes all batches, has them diagnosed as the processor does, and

@@ -3,8 +3,8 @@ package otlp
 import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/otlp/attr"
 )
 
 // These are upper bounds of what protobuf needs beside the texts. With them, a

@@ -5,8 +5,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/logtext"
-	"github.com/klogtrace/klogtrace/internal/otlp/attr"
 )
 
 // minTextSize is how much of an attribute's text is always kept.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/model/trouble"
-	"github.com/klogtrace/klogtrace/internal/otlp/attr"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/otlp/attr"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/logtest"
-	"github.com/klogtrace/klogtrace/internal/stream"
 )
 
 // blocks returns so many blocks of two spans, numbered from first.

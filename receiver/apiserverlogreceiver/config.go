@@ -8,7 +8,7 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/matcher"
 	"go.opentelemetry.io/collector/component"
 
-	"github.com/klogtrace/klogtrace/internal/stream"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 )
 
 // Config configures the receiver. It has its own keys for what it passes on to

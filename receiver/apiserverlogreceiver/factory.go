@@ -8,8 +8,8 @@ import (
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/receiver"
 
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/shared"
-	"github.com/klogtrace/klogtrace/internal/stream"
 	"github.com/klogtrace/klogtrace/receiver/apiserverlogreceiver/internal/metadata"
 )
 

@@ -7,8 +7,8 @@ import (
 	"os"
 	"sync"
 
-	"github.com/klogtrace/klogtrace/internal/envelope"
-	"github.com/klogtrace/klogtrace/internal/stream"
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 )
 
 // files holds a decoder for each path. Between two calls of the file consumer a

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/klogtrace/klogtrace/internal/stream"
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 )
 
 // maxTokenSize is the most that is held while waiting for the end of a block.

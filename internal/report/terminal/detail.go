@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/otlp/attr"
 	"github.com/klogtrace/klogtrace/internal/report"
 )
 
