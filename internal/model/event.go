@@ -72,6 +72,8 @@ type Meaning struct {
 	Why string
 	// IsToldLate marks a start that the log shows only once the program serves.
 	IsToldLate bool
+	// IsRestart marks a start in a log that shows an earlier life of the program.
+	IsRestart bool
 	// IsFailedStart marks a stop on an error, by a process that had not begun to serve.
 	IsFailedStart bool
 
@@ -98,6 +100,8 @@ const (
 	WatchCacheFailure     EventKind = "apiserver.watch_cache.failure"
 	LeaderElectionLost    EventKind = "apiserver.leader_election.lost"
 	ProcessStart          EventKind = "apiserver.process.start"
+	// ProcessServing ends a start: the process has opened its port.
+	ProcessServing EventKind = "apiserver.process.serving"
 	// ProcessStop has an ErrorType if the process stopped on an error.
 	ProcessStop EventKind = "apiserver.process.stop"
 	// Fragment holds lines of a block that gave no trace.

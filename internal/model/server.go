@@ -5,13 +5,6 @@ import (
 	"strings"
 )
 
-// The services that the rules know. APIServer is also that of a log that names no program.
-const (
-	APIServer = "kube-apiserver"
-	Etcd      = "etcd"
-	Kine      = "kine"
-)
-
 // Server is a program that wrote a log. Many traces and events point to one
 // Server, so it never changes once it is in use.
 type Server struct {
