@@ -104,7 +104,7 @@ func TestOneClearLineAndAnExitCode(t *testing.T) {
 	}{
 		{[]string{filepath.Join(dir, "missing\x1b[2J.log")}, exitFailed, "missing\uFFFD[2J.log: no such file"},
 		{[]string{logtest.Write(t, dir, "bin/core", []byte("\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x03"))}, exitFailed, "binary file"},
-		{[]string{logtest.Write(t, dir, "bin/logs.xz", []byte("\xfd7zXZ"))}, exitFailed, "unpack it first"},
+		{[]string{logtest.Write(t, dir, "bin/logs.7z", []byte("7z\xbc\xaf"))}, exitFailed, "unpack it first"},
 		{[]string{logtest.Write(t, dir, "logs.zip", []byte("PK\x03\x04"))}, exitFailed, "cut off or damaged"},
 		{[]string{logtest.Write(t, dir, "bin/notes.txt", []byte("Dear diary\n"))}, exitFailed, "no klog line"},
 		{[]string{filepath.Join(dir, "bin")}, exitFailed, "no klog line in 3 files"},

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/klogtrace/klogtrace/internal/unpack"
 )
 
 // An archive, with the archives in it, may expand to maxExpansion times its size,
@@ -40,9 +42,8 @@ var (
 )
 
 func isArchive(file File) bool {
-	name := strings.ToLower(file.Path)
-	return file.Info != nil && file.Info.Mode().IsRegular() &&
-		slices.ContainsFunc([]string{".tar", ".tar.gz", ".tgz", ".zip"}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+	name, _ := unpack.CutSuffix(strings.ToLower(file.Path))
+	return file.Info != nil && file.Info.Mode().IsRegular() && (path.Ext(name) == ".tar" || path.Ext(name) == ".zip")
 }
 
 // unpack puts the members of each archive in its place. They are copied into the
@@ -130,7 +131,7 @@ func (u *unpacker) read(archive File) ([]File, error) {
 }
 
 func (u *unpacker) readTar(archive File, raw io.Reader) (members []File, err error) {
-	if _, raw, err = withoutGzip(raw, nil); err != nil {
+	if _, raw, err = decompress(raw, nil); err != nil {
 		return nil, errNoArchive
 	}
 	for reader, isFirst := tar.NewReader(raw), true; ; isFirst = false {

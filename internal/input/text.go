@@ -2,13 +2,13 @@ package input
 
 import (
 	"bytes"
-	"compress/gzip"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
+	"github.com/klogtrace/klogtrace/internal/unpack"
 )
 
 // sniffSize is how much of a file decides what it is.
@@ -21,32 +21,32 @@ func (e notTextError) Error() string { return string(e) }
 
 const (
 	errBinary  notTextError = "it is a binary file"
-	errArchive notTextError = "it is compressed with something other than gzip, or is an archive but no whole file named *.tar, *.tar.gz, *.tgz or *.zip; unpack it first"
+	errArchive notTextError = "it is packed with something other than gzip, xz, bzip2 or zstd, or is an archive but no whole file named *.zip, *.tar, *.tar.gz or the like; unpack it first"
 )
 
 var archiveMarks = []struct {
 	at   int
 	mark string
-}{{0, zipMark}, {0, "\x28\xb5\x2f\xfd"}, {0, "\xfd7zXZ"}, {0, "BZh9"}, {0, "7z\xbc\xaf"}, {257, "ustar"}}
+}{{0, zipMark}, {0, "\x04\x22\x4d\x18"}, {0, "Rar!\x1a"}, {0, "7z\xbc\xaf"}, {257, "ustar"}}
 
-// asText undoes the ways of saving a file that affect all its bytes: gzip,
+// asText undoes the ways of saving a file that affect all its bytes: compression,
 // UTF-16, a byte-order mark, and lines that end in a carriage return alone.
 func asText(raw io.Reader, hasMore func() bool) (io.Reader, error) {
-	head, raw, err := withoutGzip(raw, hasMore)
+	head, raw, err := decompress(raw, hasMore)
 	if err != nil {
 		return nil, err
 	}
 	return decodeText(raw, head)
 }
 
-func withoutGzip(raw io.Reader, hasMore func() bool) (head []byte, all io.Reader, err error) {
+func decompress(raw io.Reader, hasMore func() bool) (head []byte, all io.Reader, err error) {
 	// CloudWatch's gzip is compressed once more by some ways of delivery.
 	const maxLayers = 3
 	for range maxLayers {
-		if head, raw, err = readHead(raw, sniffSize, hasMore); err != nil || !scan.HasPrefix(head, "\x1f\x8b") {
+		if head, raw, err = readHead(raw, sniffSize, hasMore); err != nil || !unpack.IsCompressed(head) {
 			return head, raw, err
 		}
-		if raw, err = gzip.NewReader(raw); err != nil {
+		if raw, err = unpack.NewReader(raw); err != nil {
 			return nil, nil, err
 		}
 		hasMore = nil

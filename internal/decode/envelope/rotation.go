@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
+	"github.com/klogtrace/klogtrace/internal/unpack"
 )
 
 // SplitRotation parts a path from what rotation added to it: a number or a
 // time, as in 0.log.20250310-111215 or syslog.2 or audit-TIME.log, and then
-// ".gz". The suffix is returned without its separator and the ".gz".
+// ".gz" or the like. The suffix is returned without its separator and that ending.
 func SplitRotation(name string) (base, suffix string) {
-	name = strings.TrimSuffix(name, ".gz")
+	name, _ = unpack.CutSuffix(name)
 	if base, stamp, ok := cutInnerStamp(name); ok {
 		return base, stamp
 	}
