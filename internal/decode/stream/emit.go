@@ -109,6 +109,7 @@ func (d *Decoder) jsonEntry(s *source, text []byte, class *format.Line) {
 
 // emitEntry emits d.entry, if it means something or is severe enough.
 func (d *Decoder) emitEntry(s *source, h *heldEntry, identity string) {
+	d.maskEntry()
 	meaning, isEcho := s.history.Meaning(&d.entry, h.time, h.mayBeWarning)
 	switch {
 	case isEcho:

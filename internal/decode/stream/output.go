@@ -3,17 +3,20 @@ package stream
 import (
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/decode/mask"
 	"github.com/klogtrace/klogtrace/internal/ids"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
-// Every trace and event leaves the Decoder through this file.
+// Every trace and event leaves the Decoder through this file, and without
+// its secrets. IDs are made from the text as it was logged.
 
 func (d *Decoder) addTrace(s *source, t *model.Trace) { d.addTraceOf(d.serverOf(s), t) }
 
 func (d *Decoder) addTraceOf(server *model.Server, t *model.Trace) {
 	d.out.Stats.Spans += int64(len(t.Items))
 	d.out.Stats.Cover(model.TimeOf(t.Root().Start), model.TimeOf(t.Root().End))
+	mask.Trace(t)
 	t.Server = server
 	d.out.Traces = append(d.out.Traces, t)
 }
@@ -26,6 +29,26 @@ func (d *Decoder) addEvent(s *source, e *model.Event, at time.Time, path, identi
 func (d *Decoder) addEventOf(server *model.Server, e *model.Event, at time.Time, path, identity string) {
 	d.out.Stats.Records++
 	d.out.Stats.Cover(at, at)
+	mask.Event(e)
 	e.Server, e.Time, e.LogFile, e.UID = server, at, path, ids.Hash(identity)
 	d.out.Events = append(d.out.Events, e)
+}
+
+// maskEntry masks d.entry before its meaning is read. A piece that is cut from a
+// message may lack what shows that it is secret.
+func (d *Decoder) maskEntry() {
+	d.entry.Message = mask.Text(d.entry.Message)
+	for i := range d.entry.Pairs {
+		pair := &d.entry.Pairs[i]
+		pair.Value = mask.Value(pair.Key, pair.Value)
+	}
+}
+
+// maskStorageEntry is maskEntry for d.storageEntry.
+func (d *Decoder) maskStorageEntry() {
+	d.storageEntry.Message = mask.Text(d.storageEntry.Message)
+	for i := range d.storageEntry.Pairs {
+		pair := &d.storageEntry.Pairs[i]
+		pair.Value = mask.Value(pair.Key, pair.Value)
+	}
 }

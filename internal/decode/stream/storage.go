@@ -24,15 +24,17 @@ func (d *Decoder) storageLine(s *source, wrapper *envelope.Line, line *etcd.Line
 		return
 	}
 	line.Fill(&d.storageEntry)
+	identity := kube.StorageIdentity(&d.storageEntry)
+	d.maskStorageEntry()
 	found := history.Read(&d.storageEntry, at)
 	server := d.storageOf(s, line.Program)
 	switch {
 	case found.Trace != nil:
-		kube.FinishStorageTrace(found.Trace, kube.StorageIdentity(&d.storageEntry))
+		kube.FinishStorageTrace(found.Trace, identity)
 		d.addTraceOf(server, found.Trace)
 	case found.Kind != "" || found.Why != "" || isSevere:
 		event := kube.StorageEvent(&d.storageEntry, &found.Meaning)
-		d.addEventOf(server, event, at, d.framer.place.Path, kube.StorageIdentity(&d.storageEntry))
+		d.addEventOf(server, event, at, d.framer.place.Path, identity)
 	default:
 		d.out.Stats.Skipped[model.BelowSeverity]++
 	}

@@ -1,0 +1,118 @@
+// Package mask hides the credentials that programs print into their logs. It
+// knows them by where they stand or by their form, and leaves the text around
+// them as it is, since diagnosis and people need it.
+package mask
+
+import "strings"
+
+// Hidden stands in for a secret. OpenTelemetry's conventions use this word in URLs.
+const Hidden = "REDACTED"
+
+// Text returns the text without its secrets. It allocates only if there is one,
+// and changes nothing in a text that it has returned.
+func Text(text string) string {
+	m := masker{text: text}
+	for at := 0; at < len(text); {
+		if isSign[text[at]] {
+			at = max(at+1, m.look(at))
+		} else {
+			at++
+		}
+	}
+	if m.copied == 0 {
+		return text
+	}
+	return string(append(m.out, text[m.copied:]...))
+}
+
+// Value is Text for the value of a field, which its key may show to be secret as a whole.
+func Value(key, value string) string {
+	if isSecretPair(key, value) {
+		return Hidden
+	}
+	return Text(value)
+}
+
+// masker copies a text, with Hidden for some stretches of it.
+type masker struct {
+	text string
+	// out holds the result for the text up to copied.
+	out    []byte
+	copied int
+}
+
+var isSign = setOf(":=?@-BJ")
+
+// look hides the secret that the sign at that place belongs to, if there is one.
+// Like each rule, it returns how far it has dealt with the text, or 0.
+func (m *masker) look(at int) int {
+	switch rest := m.text[at:]; rest[0] {
+	case ':':
+		if strings.HasPrefix(rest, "://") {
+			return m.userInfo(at + len("://"))
+		}
+		return m.pair(at)
+	case '=':
+		return m.pair(at)
+	case '?':
+		return m.query(at + 1)
+	case '@':
+		return m.mysqlUser(at)
+	case '-':
+		if strings.HasPrefix(rest, pemBegin) {
+			return m.privateKey(at)
+		}
+		return m.flag(at)
+	case 'B':
+		return m.authorization(at)
+	}
+	return m.webToken(at)
+}
+
+// hide returns the end of the stretch.
+func (m *masker) hide(start, end int) int {
+	start = max(start, m.copied)
+	if start < end && m.text[start:end] != Hidden {
+		m.out, m.copied = append(append(m.out, m.text[m.copied:start]...), Hidden...), end
+	}
+	return end
+}
+
+type byteSet [256]bool
+
+func setOf(members string) (set byteSet) {
+	for i := range len(members) {
+		set[members[i]] = true
+	}
+	return set
+}
+
+const (
+	digits  = "0123456789"
+	lower   = "abcdefghijklmnopqrstuvwxyz"
+	letters = lower + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	spaces  = " \t\r\n"
+)
+
+// skip returns the first place from at on whose byte is not in the set.
+func (s *byteSet) skip(text string, at int) int {
+	for at < len(text) && s[text[at]] {
+		at++
+	}
+	return at
+}
+
+// find returns the first place from at on whose byte is in the set, or the end.
+func (s *byteSet) find(text string, at int) int {
+	for at < len(text) && !s[text[at]] {
+		at++
+	}
+	return at
+}
+
+func (s *byteSet) hasAll(text string) bool { return s.skip(text, 0) == len(text) }
+
+// withoutPunctuation moves the end of a value back over what belongs to the sentence around it.
+func (m *masker) withoutPunctuation(start, end int) int {
+	return start + len(strings.TrimRight(m.text[start:end], ".,:;)]}>'"))
+}

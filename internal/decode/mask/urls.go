@@ -1,0 +1,101 @@
+package mask
+
+import "strings"
+
+// maxUserInfo bounds the search for the two ends of a user and a password.
+const maxUserInfo = 2048
+
+var (
+	endsWord      = setOf(spaces + `"\`)
+	endsAuthority = setOf(spaces + `"\/?#`)
+	endsParameter = setOf(spaces + `"\&`)
+	isDigit       = setOf(digits)
+	isInParameter = setOf(letters + digits + "_-.%[]$")
+)
+
+// userInfo hides the user and the password of a URL. A user alone is often a token.
+func (m *masker) userInfo(start int) int {
+	text := m.text[:min(len(m.text), start+maxUserInfo)]
+	end := endsAuthority.find(text, start)
+	// Nobody escapes the password in a database's address, so it may hold a slash.
+	if _, port, hasPort := strings.Cut(text[start:end], ":"); hasPort && text[start] != '[' && isDigit.skip(port, 0) != len(strings.TrimRight(port, ".,;)]")) && !strings.Contains(port, ",") {
+		end = endsWord.find(text, end)
+		if next := strings.Index(text[start:end], "://"); next >= 0 {
+			end = start + next
+		}
+	}
+	length := strings.LastIndexByte(text[start:end], '@')
+	if length < 0 {
+		return start
+	}
+	if colon := strings.IndexByte(text[start:start+length], ':'); colon >= 0 {
+		m.hide(start, start+colon)
+		return m.hide(start+colon+1, start+length)
+	}
+	return m.hide(start, start+length)
+}
+
+// mysqlUser hides the password in USER:PASSWORD@tcp(HOST)/DATABASE, which has no scheme.
+func (m *masker) mysqlUser(at int) int {
+	if rest := m.text[at:]; !strings.HasPrefix(rest, "@tcp(") && !strings.HasPrefix(rest, "@unix(") {
+		return 0
+	}
+	start := at
+	for start > max(m.copied, at-maxUserInfo) && !endsWord[m.text[start-1]] {
+		start--
+	}
+	if colon := strings.IndexByte(m.text[start:at], ':'); colon >= 0 && !strings.HasPrefix(m.text[start+colon:], "://") {
+		return m.hide(start+colon+1, at)
+	}
+	return 0
+}
+
+// query hides the value of each parameter that is not known to be harmless. The
+// server passes on whatever a client sends to a proxy, so no list of secret ones would do.
+func (m *masker) query(at int) int {
+	for {
+		equals := isInParameter.skip(m.text, at)
+		end := equals
+		if equals > at && strings.HasPrefix(m.text[equals:], "=") {
+			end = endsParameter.find(m.text, equals)
+			if !harmlessParameters[m.text[at:equals]] {
+				m.hide(equals+1, m.withoutPunctuation(equals+1, end))
+			}
+		}
+		separator := separatorLength(m.text[end:])
+		if separator == 0 {
+			return end
+		}
+		at = end + separator
+	}
+}
+
+// separatorLength returns the length of the & that a text begins with, as URLs, HTML and JSON write it, or 0.
+func separatorLength(text string) int {
+	switch unescaped := strings.TrimLeft(text, `\`); {
+	case strings.HasPrefix(text, "&amp;"):
+		return len("&amp;")
+	case strings.HasPrefix(text, "&"):
+		return 1
+	case len(unescaped) < len(text) && strings.HasPrefix(unescaped, "u0026"):
+		return len(text) - len(unescaped) + len("u0026")
+	}
+	return 0
+}
+
+// harmlessParameters are the options of the Kubernetes API, of the kubelet and of health
+// checks, less an exec's command, and those of a database that say how to connect.
+var harmlessParameters = func() map[string]bool {
+	known := map[string]bool{}
+	for name := range strings.FieldsSeq(`
+		limit continue timeout timeoutSeconds labelSelector fieldSelector resourceVersion resourceVersionMatch
+		watch allowWatchBookmarks sendInitialEvents includeObject includeUninitialized pretty export exact hash
+		dryRun fieldManager fieldValidation force gracePeriodSeconds propagationPolicy orphanDependents
+		container stdin stdout stderr tty input output error port ports
+		follow previous sinceSeconds sinceTime timestamps tailLines limitBytes stream insecureSkipTLSVerifyBackend
+		verbose exclude serializable metricLabelSelector only_cpu_and_memory
+		sslmode tls parseTime cache _journal _journal_mode _busy_timeout _txlock`) {
+		known[name] = true
+	}
+	return known
+}()
