@@ -72,7 +72,7 @@ func convert(ctx context.Context, env *environment, f *convertFlags, args []stri
 			return failure{err}
 		}
 	}
-	out, err := openOutput(env, f.output)
+	out, err := openOutput(env, f.output, j.privacy())
 	if err != nil {
 		return failure{fmt.Errorf("cannot write the output: %w", err)}
 	}

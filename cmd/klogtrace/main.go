@@ -53,7 +53,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After a signal, what a pipe gave is still written. That can take long, so a second signal must be able to kill.
 	context.AfterFunc(ctx, stop)
-	code := run(ctx, os.Args[1:], &environment{os.Stdin, os.Stdout, os.Stderr, os.Getenv, time.Now})
+	exitIfStuckAfterSIGTERM()
+	code := run(ctx, os.Args[1:], &environment{os.Stdin, watched(os.Stdout), watched(os.Stderr), os.Getenv, time.Now})
 	stop()
 	os.Exit(code)
 }

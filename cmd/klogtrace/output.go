@@ -12,7 +12,7 @@ import (
 )
 
 func isOpenAs(stream any, info fs.FileInfo) bool {
-	file, ok := stream.(*os.File)
+	file, ok := stream.(fs.File)
 	if !ok {
 		return false
 	}
@@ -41,7 +41,7 @@ type output interface {
 }
 
 // openOutput takes "" and "-" for standard output.
-func openOutput(env *environment, path string) (output, error) {
+func openOutput(env *environment, path string, logs privacy) (output, error) {
 	if path == "" || path == "-" {
 		return standardStream{env.stdout}, nil
 	}
@@ -50,12 +50,14 @@ func openOutput(env *environment, path string) (output, error) {
 	if err == nil && env.streamTo(info) != nil {
 		return standardStream{env.streamTo(info)}, nil
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	var file *os.File
+	// To open a named pipe waits for its reader.
+	waits.during(func() { file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, logs.modeOfNewFile()) })
 	switch {
 	case err != nil:
 		return nil, err
 	case info == nil || !info.Mode().IsRegular():
-		return directOutput{file, isNew}, nil
+		return directOutput{watchedFile{file}, isNew}, nil
 	}
 	draft, err := tempfile.Create(filepath.Dir(path))
 	if err != nil {
@@ -66,7 +68,7 @@ func openOutput(env *environment, path string) (output, error) {
 		_ = file.Close()
 		return nil, err
 	}
-	return replacement{draft, file}, nil
+	return replacement{draft, file, logs}, nil
 }
 
 type standardStream struct{ io.Writer }
@@ -76,7 +78,7 @@ func (standardStream) discard()      {}
 
 // directOutput has nothing to lose: it is a new file, a device or a pipe.
 type directOutput struct {
-	*os.File
+	watchedFile
 	isNew bool
 }
 
@@ -93,7 +95,10 @@ func (o directOutput) discard() {
 // replacement collects the result in a draft, and then copies it into the
 // earlier file. A rename would need a named draft, which a killed process leaves
 // behind. It would also lose the file's owner and links, and fail on a mounted file.
-type replacement struct{ draft, target *os.File }
+type replacement struct {
+	draft, target *os.File
+	logs          privacy
+}
 
 func (r replacement) Write(p []byte) (int, error) { return r.draft.Write(p) }
 
@@ -107,7 +112,7 @@ func (r replacement) discard() { _, _ = r.draft.Close(), r.target.Close() }
 func (r replacement) overwrite() error {
 	newSize, draftErr := r.draft.Seek(0, io.SeekEnd)
 	oldSize, targetErr := r.target.Seek(0, io.SeekEnd)
-	if err := cmp.Or(draftErr, targetErr); err != nil {
+	if err := cmp.Or(draftErr, targetErr, r.logs.restrict(r.target)); err != nil {
 		return err
 	}
 	// The file grows first, so that a full disk shows while the earlier content is whole.

@@ -90,7 +90,7 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 	if f.json || j.filter.MatchedNothing() {
 		env.sayWhatPassed(j.filter)
 	}
-	if err = cmp.Or(f.print(env, r), writePage(env, f.html, r)); err != nil {
+	if err = cmp.Or(f.print(env, r), writePage(j, f.html, r)); err != nil {
 		return failure{err}
 	}
 	return cmp.Or(j.conclude(result), f.check(r))
@@ -116,11 +116,11 @@ func (f *reportFlags) check(r *report.Report) error {
 	return nil
 }
 
-func writePage(env *environment, path string, r *report.Report) error {
+func writePage(j *job, path string, r *report.Report) error {
 	if path == "" {
 		return nil
 	}
-	out, err := openOutput(env, path)
+	out, err := openOutput(j.env, path, j.privacy())
 	if err == nil {
 		if err = page.Write(out, r); err == nil {
 			err = out.commit()
@@ -131,6 +131,6 @@ func writePage(env *environment, path string, r *report.Report) error {
 	if err != nil {
 		return fmt.Errorf("cannot write the page: %w", err)
 	}
-	env.say("wrote " + path)
+	j.env.say("wrote " + path)
 	return nil
 }
