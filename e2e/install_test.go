@@ -59,7 +59,7 @@ func TestOwnManifest(t *testing.T) {
 	collector.Stop()
 	got := sink.Result()
 	assert.ElementsMatch(t, spanIDs(want), spanIDs(got))
-	assert.Len(t, got.Records, 19+1, "the failures and the start")
+	assert.Len(t, got.Records, 19+2, "the failures, the start and its end")
 	assert.Len(t, got.Events("apiserver.process.start"), 1)
 
 	inherited, err := os.ReadFile(filepath.Join(dir, "dist", "go.mod"))

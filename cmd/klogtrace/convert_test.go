@@ -60,9 +60,9 @@ func TestConvertFieldLogs(t *testing.T) {
 	}
 	path := logtest.Path(t, "field/etcd-stalls.log")
 	r := runConvert(t, path)
-	assert.Equal(t, `klogtrace: read 524 lines in 1 file: 69 blocks, 172 spans, 20 log records, and on top of these 7 storage stalls
+	assert.Equal(t, `klogtrace: read 524 lines in 1 file: 69 blocks, 172 spans, 21 log records, and on top of these 7 storage stalls
 klogtrace: from 2026-07-21 05:23:12 to 2026-07-21 05:31:48 UTC
-klogtrace: skipped 245 lines below the minimum severity, 18 lines repeating a webhook failure
+klogtrace: skipped 244 lines below the minimum severity, 18 lines repeating a webhook failure
 `, r.stderr)
 	assert.Len(t, r.result(t).Named("storage stall"), 7)
 	assert.Equal(t, path, r.result(t).Records[0].Attributes["log.file.path"])

@@ -33,6 +33,8 @@ func ofMeaning[S Sink](m *model.Meaning, to S) {
 	putText(to, Path, m.Path)
 	putFlag(to, TimeoutRepeat, m.IsRepeat)
 	putText(to, AggregatedAPI, m.AggregatedAPI)
+	putFlag(to, Restart, m.IsRestart)
+	putFlag(to, ToldLate, m.IsToldLate)
 	putFlag(to, FailedStart, m.IsFailedStart)
 	putText(to, ErrorType, m.ErrorType)
 	if m.Request != nil {

@@ -40,6 +40,9 @@ const (
 	LeaseFirstStart      = "apiserver.lease.first_start"
 	TimeoutRepeat        = "apiserver.request.timeout.repeat"
 	AggregatedAPI        = "apiserver.aggregated_api.name"
+	Restart              = "apiserver.process.restart"
+	ToldLate             = "apiserver.process.told_late"
+	Program              = "apiserver.process.program"
 	FailedStart          = "apiserver.process.failed_start"
 
 	Cause         = "apiserver.latency.cause"

@@ -21,6 +21,7 @@ var serverFields = []struct {
 	{"service.name", func(s *model.Server) *string { return &s.Service }},
 	{ServiceInstance, func(s *model.Server) *string { return &s.Instance }},
 	{"service.version", func(s *model.Server) *string { return &s.Version }},
+	{Program, func(s *model.Server) *string { return &s.Detected }},
 	{"k8s.cluster.name", func(s *model.Server) *string { return &s.Cluster }},
 	{"k8s.namespace.name", func(s *model.Server) *string { return &s.Namespace }},
 	{"k8s.pod.name", func(s *model.Server) *string { return &s.Pod }},

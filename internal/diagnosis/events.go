@@ -113,7 +113,7 @@ func (j *eventJudge) add(e *model.Event, at model.Instant) trouble.Kind {
 		return j.start(life, e, at)
 	case e.Kind == model.ProcessStop:
 		return j.stop(life, e, at)
-	case e.IsRepeat || e.Kind == model.Fragment || (e.Kind == model.RequestFailure && j.addFailure(e, at)):
+	case e.IsRepeat || e.Kind == model.ProcessServing || e.Kind == model.Fragment || (e.Kind == model.RequestFailure && j.addFailure(e, at)):
 		return ""
 	case e.ErrorType == model.ErrNoSpace && e.Kind != model.LeaseFailure:
 		return trouble.StorageFull

@@ -60,7 +60,7 @@ func TestEveryNameIsDeclared(t *testing.T) {
 	for _, some := range []map[string]attribute{receiver.Resource, receiver.Emitted, processor.Emitted} {
 		maps.Copy(declared, some)
 	}
-	for _, name := range namesIn(t, "../otlp/attr/*.go") {
+	for _, name := range namesIn(t, "../attr/*.go") {
 		assert.NotEmpty(t, declared[name].Description, "declare %s in metadata.yaml, and run make generate", name)
 	}
 	assert.ElementsMatch(t, namesIn(t, "../model/event.go"), slices.Collect(maps.Keys(receiver.Events)))

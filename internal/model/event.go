@@ -70,7 +70,7 @@ type Meaning struct {
 	// Why is the error in a few plain words, where its wording is known. It is for the report, and no attribute.
 	// An entry that has it is kept whatever its severity, also if it has no Kind.
 	Why string
-	// IsToldLate marks a start that the log shows only once the program serves.
+	// IsToldLate marks a start or a stop whose own line is missing, so that another stands in for it. It may have begun earlier.
 	IsToldLate bool
 	// IsRestart marks a start in a log that shows an earlier life of the program.
 	IsRestart bool

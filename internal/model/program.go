@@ -1,13 +1,25 @@
 package model
 
+import "cmp"
+
 // The programs that the rules know by name. APIServer is also that of a log that names no program.
 const (
-	APIServer         = "kube-apiserver"
-	ControllerManager = "kube-controller-manager"
-	Scheduler         = "kube-scheduler"
-	Kubelet           = "kubelet"
-	Etcd              = "etcd"
-	Kine              = "kine"
+	APIServer              = "kube-apiserver"
+	ControllerManager      = "kube-controller-manager"
+	CloudControllerManager = "cloud-controller-manager"
+	Scheduler              = "kube-scheduler"
+	Kubelet                = "kubelet"
+	Proxy                  = "kube-proxy"
+	Etcd                   = "etcd"
+	Kine                   = "kine"
+
+	K3s  = "k3s"
+	RKE2 = "rke2"
+	K0s  = "k0s"
+	// These three are the same programs on a node without a control plane.
+	K3sAgent  = "k3s-agent"
+	RKE2Agent = "rke2-agent"
+	K0sWorker = "k0s-worker"
 )
 
 // Role says what a program is to a cluster, and so whose trouble its trouble is.
@@ -21,21 +33,25 @@ const (
 	RoleControlPlane
 )
 
-var roles = map[string]Role{
-	APIServer: RoleControlPlane, ControllerManager: RoleControlPlane, Scheduler: RoleControlPlane,
-	Etcd: RoleControlPlane, Kine: RoleControlPlane, "cloud-controller-manager": RoleControlPlane,
-	"k3s": RoleControlPlane, "rke2": RoleControlPlane, "k0s": RoleControlPlane,
-	Kubelet: RoleNode, "kube-proxy": RoleNode,
+// RoleOf returns the role of a program.
+func RoleOf(program string) Role {
+	switch program {
+	case APIServer, ControllerManager, CloudControllerManager, Scheduler, Etcd, Kine, K3s, RKE2, K0s:
+		return RoleControlPlane
+	case Kubelet, Proxy, K3sAgent, RKE2Agent, K0sWorker, "containerd", "crio", "cri-dockerd", "dockerd":
+		return RoleNode
+	}
+	return RoleOther
 }
 
-// Program returns the program that wrote the log.
-func (s *Server) Program() string { return s.Service }
+// Program returns the program that wrote the log, whatever the service is called.
+func (s *Server) Program() string { return cmp.Or(s.Detected, s.Service) }
 
 // Role returns what the server's program is to its cluster.
-func (s *Server) Role() Role { return roles[s.Program()] }
+func (s *Server) Role() Role { return RoleOf(s.Program()) }
 
 // IsSupervisor reports whether the program holds or runs a whole control plane, which ends with it.
 func (s *Server) IsSupervisor() bool {
 	program := s.Program()
-	return program == "k3s" || program == "rke2" || program == "k0s"
+	return program == K3s || program == RKE2 || program == K0s
 }

@@ -8,8 +8,10 @@ import (
 // Server is a program that wrote a log. Many traces and events point to one
 // Server, so it never changes once it is in use.
 type Server struct {
-	// Service is the program, and Instance tells it from others of its kind.
+	// Service names the program, and Instance tells it from others of its kind.
 	Service, Instance, Version string
+	// Detected is the program, if Service has another name for it. Use Program.
+	Detected string
 
 	Cluster, Namespace, Pod, PodUID, Container, Host string
 	Cloud                                            Cloud
@@ -24,7 +26,7 @@ type Cloud struct {
 }
 
 // ServerKey is equal for all logs of one server, whatever version it ran.
-type ServerKey struct{ Instance, Service, Cluster, Host string }
+type ServerKey struct{ Instance, Service, Cluster, Host, Detected string }
 
 // Minor is MinorOf for the server's version.
 func (s *Server) Minor() int { return MinorOf(s.Version) }
@@ -41,7 +43,9 @@ func MinorOf(version string) int {
 }
 
 // IsStorage reports whether the server is etcd, or stands in for it.
-func (s *Server) IsStorage() bool { return s.Service == Etcd || s.Service == Kine }
+func (s *Server) IsStorage() bool { return s.Program() == Etcd || s.Program() == Kine }
 
 // Key returns what tells the server from others.
-func (s *Server) Key() ServerKey { return ServerKey{s.Instance, s.Service, s.Cluster, s.Host} }
+func (s *Server) Key() ServerKey {
+	return ServerKey{s.Instance, s.Service, s.Cluster, s.Host, s.Detected}
+}

@@ -11,6 +11,8 @@ const (
 	WebhookEcho
 	NotKlog
 	BelowDuration
+	// OtherText is what belongs beside the logs: tables, dumps, and the lines of programs that are no part of the control plane.
+	OtherText
 	LineTooLong
 	BlockTooLarge
 	BlockTooDeep
@@ -27,6 +29,7 @@ var skipReasons = [SkipReasons]struct{ name, text string }{
 	WebhookEcho:     {"webhook_echo", "repeating a webhook failure"},
 	NotKlog:         {"not_klog", "not klog"},
 	BelowDuration:   {"below_duration", "about no slow or failed request"},
+	OtherText:       {"other_text", "tables, dumps or other programs' text"},
 	LineTooLong:     {"line_too_long", "over the limit of 1 MiB for a line"},
 	BlockTooLarge:   {"block_too_large", "over the limit of 8 MiB for a block, or for all open blocks together"},
 	BlockTooDeep:    {"block_too_deep", "over the limit of 64 levels for a block"},

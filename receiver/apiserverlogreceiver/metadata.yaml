@@ -14,6 +14,10 @@ tests:
     include: [testdata/none.log]
 
 resource_attributes:
+  apiserver.process.program:
+    description: The program that wrote the log, if service.name has another name for it.
+    type: string
+    enabled: true
   cloud.account.id:
     description: The cloud account or project, where a cloud's record has it.
     type: string
@@ -79,7 +83,7 @@ attributes:
   reason:
     description: Why the lines were skipped.
     type: string
-    enum: [below_severity, webhook_echo, not_klog, below_duration, line_too_long, block_too_large, block_too_deep, too_many_sources, record_too_large, audit_incomplete, audit_not_read]
+    enum: [below_severity, webhook_echo, not_klog, below_duration, other_text, line_too_long, block_too_large, block_too_deep, too_many_sources, record_too_large, audit_incomplete, audit_not_read]
   signal:
     description: The kind of item.
     type: string
@@ -151,6 +155,12 @@ emitted_attributes:
     type: string
   apiserver.process.failed_start:
     description: Set if the process stopped before it had begun to serve.
+    type: bool
+  apiserver.process.restart:
+    description: Set if the log shows that the program ran before this start.
+    type: bool
+  apiserver.process.told_late:
+    description: Set if the log lacks the line of the start or stop, so that another stands in for it.
     type: bool
   apiserver.request.group:
     description: The API group.
@@ -356,12 +366,18 @@ events:
       - apiserver.lease.operation
       - apiserver.lease.webhook
       - error.type
+  apiserver.process.serving:
+    description: The end of a start, when the process has opened its port.
   apiserver.process.start:
     description: A start of a process.
+    attributes:
+      - apiserver.process.restart
+      - apiserver.process.told_late
   apiserver.process.stop:
     description: A stop of a process, clean or on an error.
     attributes:
       - apiserver.process.failed_start
+      - apiserver.process.told_late
       - error.type
   apiserver.request.failure:
     description: A request that was answered with 429 or 5xx, however fast.

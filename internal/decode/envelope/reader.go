@@ -51,6 +51,10 @@ type Line struct {
 	Text   []byte
 	Source Source
 	Time   Timestamp
+	// Clock is the time in a prefix of syslog or the journal, which has no year and no zone: "Jan _2 15:04:05".
+	Clock []byte
+	// IsAboutProcess marks a line that systemd wrote about the source's program.
+	IsAboutProcess bool
 	// Caller is what a record kept of a klog header that it took off, or nil.
 	Caller *Caller
 	// Fault is set if the line must be skipped. Text then holds its beginning.

@@ -18,7 +18,7 @@ func Event(entry *klog.Entry, meaning *model.Meaning, arena *model.Arena) *model
 		CodeFile: entry.File, CodeLine: entry.Line, AuditID: auditIDOf(entry), Meaning: *meaning,
 	}
 	e.TraceID = ids.OfAuditID(e.AuditID)
-	if isRoutine := e.Kind == model.ProcessStart || (e.Kind == model.ProcessStop && e.ErrorType == ""); e.Kind != "" && !isRoutine {
+	if isRoutine := e.Kind == model.ProcessStart || e.Kind == model.ProcessServing || (e.Kind == model.ProcessStop && e.ErrorType == ""); e.Kind != "" && !isRoutine {
 		e.Severity = max(e.Severity, model.Warning)
 	}
 	e.Fields = arena.NewFields(len(entry.Pairs))

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +16,7 @@ import (
 type StorageHistory struct {
 	// Version is the latest that etcd has announced.
 	Version string
-	process process
+	life    storageLife
 	raft    raftHistory
 	// defragmenting is when 3.4's text said that a defragmentation began.
 	defragmenting time.Time
@@ -60,12 +59,6 @@ var storageWordings = []storageWording{
 	{"raft.node: ", (*StorageHistory).leaderChange},
 	{"newRaft ", (*StorageHistory).raftStart},
 
-	{"Running: ", (*StorageHistory).launch},
-	{"starting an etcd server", (*StorageHistory).start},
-	{"etcd Version: ", (*StorageHistory).start},
-	{"ready to serve client requests", (*StorageHistory).serve},
-	{"received ", (*StorageHistory).signal},
-
 	{"message exceeded backend quota", storageFailure(model.ErrNoSpace, "")},
 	{"applying raft message exceeded backend quota", storageFailure(model.ErrNoSpace, "")},
 	{"alarm raised", (*StorageHistory).alarm},
@@ -105,13 +98,13 @@ func findStorageWording[T scan.Text](message T) *storageWording {
 // Needs is the quick test before Read, which every line must go through. It does not allocate.
 func (h *StorageHistory) Needs(line *etcd.Line) bool {
 	h.hasInfoLines = h.hasInfoLines || line.Level < etcd.Warning
-	return line.Level >= etcd.Fatal || findStorageWording(line.Message) != nil || mayBeElectionSign(line.Message)
+	return h.life.needs(line) || findStorageWording(line.Message) != nil || mayBeElectionSign(line.Message)
 }
 
 // Read returns what an entry that was logged at that time tells of.
 func (h *StorageHistory) Read(e *etcd.Entry, at time.Time) StorageReading {
-	if e.Level == etcd.Fatal {
-		return StorageReading{Meaning: h.process.fail(cmp.Or(e.Value("error"), e.Message), at)}
+	if life, isAll := h.readLife(e, at); isAll {
+		return StorageReading{Meaning: life}
 	}
 	if wording := findStorageWording(e.Message); wording != nil {
 		found := wording.read(h, e, e.Message[len(wording.text):], at)
@@ -121,31 +114,6 @@ func (h *StorageHistory) Read(e *etcd.Entry, at time.Time) StorageReading {
 		return found
 	}
 	return h.electionSign(e, at)
-}
-
-func (h *StorageHistory) launch(_ *etcd.Entry, _ string, at time.Time) StorageReading {
-	h.process.launch(at)
-	return StorageReading{}
-}
-
-func (h *StorageHistory) start(e *etcd.Entry, rest string, at time.Time) StorageReading {
-	h.Version = strings.Clone(cmp.Or(e.Value("etcd-version"), rest))
-	h.process.launch(at)
-	h.raft, h.defragmenting = raftHistory{isJoining: true}, time.Time{}
-	return StorageReading{Meaning: model.Meaning{Kind: model.ProcessStart}}
-}
-
-func (h *StorageHistory) serve(*etcd.Entry, string, time.Time) StorageReading {
-	h.process.serve()
-	return StorageReading{}
-}
-
-// signal reads "received signal; shutting down", or 3.4's "received terminated signal, shutting down...".
-func (h *StorageHistory) signal(_ *etcd.Entry, rest string, at time.Time) StorageReading {
-	if !strings.Contains(rest, "signal") || !strings.Contains(rest, "shutting down") {
-		return StorageReading{}
-	}
-	return StorageReading{Meaning: h.process.stop(at)}
 }
 
 // storageFailure reads a failure of one type, if the message or its error holds the text.

@@ -82,6 +82,7 @@ func (d *Decoder) single(s *source, line *envelope.Line, class *format.Line) {
 		d.storageLine(s, line, &class.Storage)
 		return
 	}
+	d.observe(s, line, class)
 	d.jsonEntry(s, line.Text, class)
 }
 
@@ -117,7 +118,7 @@ func (d *Decoder) emitEntry(s *source, h *heldEntry, identity string) {
 	case meaning.Kind == "" && meaning.Why == "" && d.entry.Severity < d.options.MinSeverity:
 		d.out.Stats.Skipped[model.BelowSeverity] += h.lines
 	default:
-		d.addEventOf(d.componentOf(s, s.history.ServiceOf(&d.entry, &meaning)), kube.Event(&d.entry, &meaning, d.out.Arena), h.time, h.place.Path, identity)
+		d.addEntryOf(s, d.writerOf(s, &d.entry, &meaning), kube.Event(&d.entry, &meaning, d.out.Arena), h.time, h.place.Path, identity)
 	}
 }
 

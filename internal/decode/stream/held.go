@@ -61,6 +61,7 @@ func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
 		return
 	}
 	d.noteLine(s, line, class)
+	d.observe(s, line, class)
 	if (s.kind == crashDump || class.Kind == format.ExitError) && !s.calendar.hasTime() && line.Caller == nil {
 		d.skip(s, model.NotKlog) // Nothing shows that the program is one of ours.
 		return

@@ -46,7 +46,8 @@ func TestFieldLogs(t *testing.T) {
 			len(r.Events(webhookFailure)), len(r.Events(leaseFailure)), len(r.Events("")),
 		}, name)
 		assert.Len(t, r.Events("apiserver.process.start"), 1, name)
-		assert.Len(t, r.Records, want[3]+want[4]+want[5]+1, name)
+		assert.Len(t, r.Events("apiserver.process.serving"), 1, name)
+		assert.Len(t, r.Records, want[3]+want[4]+want[5]+2, name)
 	}
 }
 

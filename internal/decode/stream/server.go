@@ -8,6 +8,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/format/etcd"
+	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -19,6 +20,11 @@ type knownServer struct {
 
 // serverOf returns the program that writes the source's klog lines.
 func (d *Decoder) serverOf(s *source) *model.Server { return d.componentOf(s, s.history.Service) }
+
+// writerOf returns the program that wrote an entry with that meaning.
+func (d *Decoder) writerOf(s *source, e *klog.Entry, meaning *model.Meaning) *model.Server {
+	return d.componentOf(s, s.history.ServiceOf(e, meaning))
+}
 
 // componentOf is serverOf for a line that shows its service. A path or a wrapper that names one wins.
 func (d *Decoder) componentOf(s *source, shown string) *model.Server {
@@ -64,6 +70,9 @@ func newServer(o *envelope.Origin, service, version string, options *Options) *m
 	// One receiver may read both logs under one name, but diagnosis must tell them apart.
 	if detected.IsStorage() {
 		attr.SetOnServer(server, "service.name", service)
+	}
+	if server.Detected == "" && server.Service != service {
+		server.Detected = validText(service)
 	}
 	return server
 }

@@ -18,6 +18,7 @@ type source struct {
 	calendar calendar
 	coverage coverage
 	history  kube.History
+	journal  journalClock
 	// servers holds one for each program that has shown itself in the source.
 	servers []knownServer
 }

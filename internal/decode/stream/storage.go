@@ -14,6 +14,7 @@ func (d *Decoder) storageLine(s *source, wrapper *envelope.Line, line *etcd.Line
 	history, at := &s.history.Storage, d.storageTime(s, wrapper, line)
 	if !at.IsZero() {
 		d.noteTime(s, at)
+		s.journal.note(wrapper, at)
 	}
 	// etcd logs its failures as warnings, so they count as errors.
 	severity := kube.StorageSeverity(line.Level)
@@ -34,7 +35,7 @@ func (d *Decoder) storageLine(s *source, wrapper *envelope.Line, line *etcd.Line
 		d.addTraceOf(server, found.Trace)
 	case found.Kind != "" || found.Why != "" || isSevere:
 		event := kube.StorageEvent(&d.storageEntry, &found.Meaning)
-		d.addEventOf(server, event, at, d.framer.place.Path, identity)
+		d.addEntryOf(s, server, event, at, d.framer.place.Path, identity)
 	default:
 		d.out.Stats.Skipped[model.BelowSeverity]++
 	}

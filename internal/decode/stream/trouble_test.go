@@ -81,7 +81,7 @@ func TestAHealthyStartGivesNoFailure(t *testing.T) {
 			}
 			// The readiness check fails until the server is ready, and one run begins with webhooks that fail.
 			if e.Time.Sub(started).Abs() < 8*time.Second && e.Kind != model.RequestFailure && e.Kind != model.WebhookFailure && !e.IsFirstStart {
-				assert.Contains(t, []model.EventKind{"", model.ProcessStart}, e.Kind, "%s: %s", name, e.Summary)
+				assert.Contains(t, []model.EventKind{"", model.ProcessStart, model.ProcessServing}, e.Kind, "%s: %s", name, e.Summary)
 			}
 		}
 		require.NotZero(t, started, name)
@@ -102,20 +102,20 @@ func TestWordingsInContext(t *testing.T) {
 	for name, test := range map[string]struct{ lines, want []string }{
 		"a clean stop": {
 			[]string{starts, serves, "I controller.go:128] Shutting down kubernetes service endpoint reconciler", "W cacher.go:1] Terminating all watchers from cacher pods", closes},
-			[]string{"process.start", "process.stop"},
+			[]string{"process.start", "process.serving", "process.stop"},
 		},
 		"a hook fails after the port is open": {
 			[]string{starts, serves, `F hooks.go:203] PostStartHook "crd-informer-synced" failed: timed out waiting for the condition`},
-			[]string{"process.start", "process.stop timeout at start"},
+			[]string{"process.start", "process.serving", "process.stop timeout at start"},
 		},
 		"a fatal error of etcd keeps its name": {
 			[]string{`F hooks.go:203] PostStartHook "rbac" failed: etcdserver: no leader`}, []string{"etcd.failure no_leader at start"},
 		},
-		"a crash while serving": {[]string{starts, serves, "panic: nil map"}, []string{"process.start", "process.stop _OTHER"}},
+		"a crash while serving": {[]string{starts, serves, "panic: nil map"}, []string{"process.start", "process.serving", "process.stop _OTHER"}},
 		"etcd is down at the start": {
 			[]string{dial("10.0.0.1:4001", refused), "Error: context deadline exceeded"}, []string{"etcd.failure connection_refused", "process.stop timeout"},
 		},
-		"another program's error": {[]string{starts, serves, "Error: UPGRADE FAILED"}, []string{"process.start", "entry"}},
+		"another program's error": {[]string{starts, serves, "Error: UPGRADE FAILED"}, []string{"process.start", "process.serving", "entry"}},
 		"the scheduler closes its port before it says why": {
 			[]string{"I leaderelection.go:1] failed to renew lease kube-system/kube-scheduler: timed out", closes, `E server.go:2] "Leaderelection lost"`},
 			[]string{"kube-scheduler lease.failure timeout", "kube-scheduler leader_election.lost"},

@@ -27,25 +27,29 @@ func (rac *ResourceAttributeConfig) Unmarshal(parser *confmap.Conf) error {
 
 // ResourceAttributesConfig provides config for klog_trace resource attributes.
 type ResourceAttributesConfig struct {
-	CloudAccountID        ResourceAttributeConfig `mapstructure:"cloud.account.id"`
-	CloudAvailabilityZone ResourceAttributeConfig `mapstructure:"cloud.availability_zone"`
-	CloudPlatform         ResourceAttributeConfig `mapstructure:"cloud.platform"`
-	CloudProvider         ResourceAttributeConfig `mapstructure:"cloud.provider"`
-	CloudRegion           ResourceAttributeConfig `mapstructure:"cloud.region"`
-	CloudResourceID       ResourceAttributeConfig `mapstructure:"cloud.resource_id"`
-	HostName              ResourceAttributeConfig `mapstructure:"host.name"`
-	K8sClusterName        ResourceAttributeConfig `mapstructure:"k8s.cluster.name"`
-	K8sContainerName      ResourceAttributeConfig `mapstructure:"k8s.container.name"`
-	K8sNamespaceName      ResourceAttributeConfig `mapstructure:"k8s.namespace.name"`
-	K8sPodName            ResourceAttributeConfig `mapstructure:"k8s.pod.name"`
-	K8sPodUID             ResourceAttributeConfig `mapstructure:"k8s.pod.uid"`
-	ServiceInstanceID     ResourceAttributeConfig `mapstructure:"service.instance.id"`
-	ServiceName           ResourceAttributeConfig `mapstructure:"service.name"`
-	ServiceVersion        ResourceAttributeConfig `mapstructure:"service.version"`
+	ApiserverProcessProgram ResourceAttributeConfig `mapstructure:"apiserver.process.program"`
+	CloudAccountID          ResourceAttributeConfig `mapstructure:"cloud.account.id"`
+	CloudAvailabilityZone   ResourceAttributeConfig `mapstructure:"cloud.availability_zone"`
+	CloudPlatform           ResourceAttributeConfig `mapstructure:"cloud.platform"`
+	CloudProvider           ResourceAttributeConfig `mapstructure:"cloud.provider"`
+	CloudRegion             ResourceAttributeConfig `mapstructure:"cloud.region"`
+	CloudResourceID         ResourceAttributeConfig `mapstructure:"cloud.resource_id"`
+	HostName                ResourceAttributeConfig `mapstructure:"host.name"`
+	K8sClusterName          ResourceAttributeConfig `mapstructure:"k8s.cluster.name"`
+	K8sContainerName        ResourceAttributeConfig `mapstructure:"k8s.container.name"`
+	K8sNamespaceName        ResourceAttributeConfig `mapstructure:"k8s.namespace.name"`
+	K8sPodName              ResourceAttributeConfig `mapstructure:"k8s.pod.name"`
+	K8sPodUID               ResourceAttributeConfig `mapstructure:"k8s.pod.uid"`
+	ServiceInstanceID       ResourceAttributeConfig `mapstructure:"service.instance.id"`
+	ServiceName             ResourceAttributeConfig `mapstructure:"service.name"`
+	ServiceVersion          ResourceAttributeConfig `mapstructure:"service.version"`
 }
 
 func DefaultResourceAttributesConfig() ResourceAttributesConfig {
 	return ResourceAttributesConfig{
+		ApiserverProcessProgram: ResourceAttributeConfig{
+			Enabled: true,
+		},
 		CloudAccountID: ResourceAttributeConfig{
 			Enabled: true,
 		},

@@ -21,6 +21,13 @@ func NewResourceBuilder(rac ResourceAttributesConfig) *ResourceBuilder {
 	}
 }
 
+// SetApiserverProcessProgram sets provided value as "apiserver.process.program" attribute.
+func (rb *ResourceBuilder) SetApiserverProcessProgram(val string) {
+	if rb.config.ApiserverProcessProgram.Enabled {
+		rb.res.Attributes().PutStr("apiserver.process.program", val)
+	}
+}
+
 // SetCloudAccountID sets provided value as "cloud.account.id" attribute.
 func (rb *ResourceBuilder) SetCloudAccountID(val string) {
 	if rb.config.CloudAccountID.Enabled {

@@ -13,6 +13,7 @@ func TestResourceBuilder(t *testing.T) {
 		t.Run(tt, func(t *testing.T) {
 			cfg := loadResourceAttributesConfig(t, tt)
 			rb := NewResourceBuilder(cfg)
+			rb.SetApiserverProcessProgram("apiserver.process.program-val")
 			rb.SetCloudAccountID("cloud.account.id-val")
 			rb.SetCloudAvailabilityZone("cloud.availability_zone-val")
 			rb.SetCloudPlatform("cloud.platform-val")
@@ -34,14 +35,19 @@ func TestResourceBuilder(t *testing.T) {
 
 			switch tt {
 			case "default":
-				assert.Equal(t, 15, res.Attributes().Len())
+				assert.Equal(t, 16, res.Attributes().Len())
 			case "all_set":
-				assert.Equal(t, 15, res.Attributes().Len())
+				assert.Equal(t, 16, res.Attributes().Len())
 			case "none_set":
 				assert.Equal(t, 0, res.Attributes().Len())
 				return
 			default:
 				assert.Failf(t, "unexpected test case: %s", tt)
+			}
+			apiserverProcessProgramAttrVal, ok := res.Attributes().Get("apiserver.process.program")
+			assert.True(t, ok)
+			if ok {
+				assert.Equal(t, "apiserver.process.program-val", apiserverProcessProgramAttrVal.Str())
 			}
 			cloudAccountIDAttrVal, ok := res.Attributes().Get("cloud.account.id")
 			assert.True(t, ok)

@@ -16,7 +16,21 @@ type Entry struct {
 	Line     int
 	Message  string
 	Pairs    []Pair
+	// Logger is what wrote the entry.
+	Logger Logger
 }
+
+// Logger tells the entries of klog from others that are given the same form.
+type Logger uint8
+
+// The loggers.
+const (
+	Klog Logger = iota
+	// Logrus is the logger of k3s, RKE2 and k0s themselves.
+	Logrus
+	// Systemd writes about a program, and not as it.
+	Systemd
+)
 
 // MaxPairs is how many keys one entry, or one item of a block, is split into.
 // Adding to an attribute map takes longer the larger it is. Text past the limit

@@ -40,6 +40,8 @@ type Header struct {
 	// File points into the parsed line.
 	File []byte
 	Line int
+	// Process is the ID of the process, or 0.
+	Process int64
 	// Len is the offset of the message.
 	Len int
 }
@@ -82,8 +84,9 @@ func ParseHeader(line []byte, h *Header) bool {
 	h.Stamp = Stamp{Month: time.Month(month), Day: day, Clock: clock}
 
 	i := skipSpaces(line, clockAt+n)
-	if thread := i + scan.Digits(line[i:]); thread < len(line) && line[thread] == ' ' {
-		i = skipSpaces(line, thread)
+	h.Process = 0
+	if id, digits := scan.Number(line[i:]); i+digits < len(line) && line[i+digits] == ' ' {
+		h.Process, i = id, skipSpaces(line, i+digits)
 	}
 	end := bytes.IndexByte(line[i:min(len(line), i+maxCallerSize)], ']')
 	if end < 0 {
@@ -136,4 +139,12 @@ func skipSpaces(line []byte, i int) int {
 		i++
 	}
 	return i
+}
+
+// daysBefore holds the days of a leap year before each month.
+var daysBefore = [...]int{time.February: 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335}
+
+// SinceNewYear is a quick way to compare stamps.
+func (s Stamp) SinceNewYear() time.Duration {
+	return time.Duration(daysBefore[s.Month]+s.Day-1)*24*time.Hour + s.Clock
 }

@@ -75,6 +75,12 @@ func first[T ~[]byte](seen, next T) T {
 	return next
 }
 
+// File returns the source file that logged the entry.
+func (j *JSONLine) File() []byte {
+	file, _, _ := splitCaller(j.caller)
+	return file
+}
+
 // Fill builds the whole entry.
 func (j *JSONLine) Fill(e *Entry) {
 	file, line, _ := splitCaller(j.caller)

@@ -17,7 +17,7 @@ func TestParseHeader(t *testing.T) {
 	var h Header
 	require.True(t, ParseHeader([]byte(infoLine), &h))
 	clock := 5*time.Hour + 23*time.Minute + 12068771*time.Microsecond
-	assert.Equal(t, Header{model.Info, Stamp{time.July, 21, clock}, []byte("server.go"), 148, 45}, h)
+	assert.Equal(t, Header{model.Info, Stamp{time.July, 21, clock}, []byte("server.go"), 148, 1, 45}, h)
 
 	// A paste with folded spaces, and --add-dir-header.
 	require.True(t, ParseHeader([]byte("E0229 23:59:59.999999 4194304 app/server.go:7] x"), &h))
@@ -58,7 +58,7 @@ func TestScanJSON(t *testing.T) {
 	assert.Equal(t, "2026-12-25T08:15:20.7817637Z", line.Time.Format(time.RFC3339Nano))
 	var e Entry
 	line.Fill(&e)
-	assert.Equal(t, Entry{model.Error, "lease/controller.go", 195, "Failed", []Pair{{"err", `a"b`, true}, {"n", "3", false}}}, e)
+	assert.Equal(t, Entry{model.Error, "lease/controller.go", 195, "Failed", []Pair{{"err", `a"b`, true}, {"n", "3", false}}, Klog}, e)
 
 	line, _ = ScanJSON([]byte(`{"ts":1798186520781.7,"msg":"x","v":0}`))
 	assert.True(t, line.Severity == model.Info && line.MayBeWarning)

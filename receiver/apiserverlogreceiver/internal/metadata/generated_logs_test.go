@@ -20,6 +20,7 @@ func TestLogsBuilderAppendLogRecord(t *testing.T) {
 	lb := NewLogsBuilder(settings)
 
 	rb := lb.NewResourceBuilder()
+	rb.SetApiserverProcessProgram("apiserver.process.program-val")
 	rb.SetCloudAccountID("cloud.account.id-val")
 	rb.SetCloudAvailabilityZone("cloud.availability_zone-val")
 	rb.SetCloudPlatform("cloud.platform-val")

@@ -1,6 +1,8 @@
 default:
 all_set:
   resource_attributes:
+    apiserver.process.program:
+      enabled: true
     cloud.account.id:
       enabled: true
     cloud.availability_zone:
@@ -33,6 +35,8 @@ all_set:
       enabled: true
 none_set:
   resource_attributes:
+    apiserver.process.program:
+      enabled: false
     cloud.account.id:
       enabled: false
     cloud.availability_zone:
