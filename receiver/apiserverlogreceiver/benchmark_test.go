@@ -35,9 +35,9 @@ func benchmarkFile(b *testing.B, pattern string) {
 		require.NoError(b, err)
 		r.delivery.nextTraces, r.delivery.nextLogs = consumertest.NewNop(), consumertest.NewNop()
 		unread, done := len(log), make(chan struct{}, 1)
-		r.tailer.consume = func(ctx context.Context, path string, tokens [][]byte) {
-			r.consume(ctx, path, tokens)
-			for _, token := range tokens {
+		r.tailer.consume = func(ctx context.Context, p *piece) {
+			r.consume(ctx, p)
+			for _, token := range p.tokens {
 				unread -= len(token)
 			}
 			if unread < readSize {

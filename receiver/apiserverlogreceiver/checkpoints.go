@@ -3,42 +3,123 @@ package apiserverlogreceiver
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 
+	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.uber.org/zap"
+
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
 )
+
+const (
+	// offsetsKey is the file consumer's, and notesKey is ours. Both are written at once.
+	offsetsKey = "knownFiles"
+	notesKey   = "notes"
+
+	damageWarning = "The checkpoint is damaged. It is set aside, and all logs are read again from their beginning"
+)
+
+// notes is what is stored beside the offsets. It holds no text of a log but versions.
+type notes struct {
+	// Sum is the hash of the offsets. The database has none, and a wrong offset would skip lines.
+	Sum uint64 `json:"sum"`
+	// Announced goes by the live name of a log.
+	Announced map[string][]stream.Announced `json:"announced,omitempty"`
+}
 
 // checkpoints is where the file consumer keeps its offsets. It does not write a
 // checkpoint that is stored already: one is saved at every poll, and the disk is
 // often the one etcd is on. It is called from one goroutine at a time.
 type checkpoints struct {
 	storage.Client
-	// key and value are the latest checkpoint. Without a storage extension they are the only copy.
-	key   string
-	value []byte
+	files *files
+	// offsets is the latest checkpoint. On a full disk, or without a storage extension, it is the only copy.
+	offsets  []byte
+	isStored bool
+	// hasRunBefore is set if the receiver has been started with this storage, whatever it read then.
+	hasRunBefore bool
 	// saved gets a signal at each checkpoint, which is how the end of a poll shows.
 	saved chan struct{}
 }
 
-func openCheckpoints(ctx context.Context, host component.Host, id *component.ID, receiver component.ID) (*checkpoints, error) {
-	client := storage.NewNopClient()
-	if id != nil {
-		extension, ok := host.GetExtensions()[*id].(storage.Extension)
-		if !ok {
-			return nil, fmt.Errorf("'storage' names %q, which is no storage extension of this service", id)
-		}
-		var err error
-		if client, err = extension.GetClient(ctx, component.KindReceiver, receiver, ""); err != nil {
-			return nil, err
+func (r *logReceiver) openCheckpoints(ctx context.Context, host component.Host) (*checkpoints, error) {
+	c := &checkpoints{Client: storage.NewNopClient(), files: r.files, saved: make(chan struct{}, 1)}
+	if r.config.Storage == nil {
+		return c, nil
+	}
+	extension, ok := host.GetExtensions()[*r.config.Storage].(storage.Extension)
+	if !ok {
+		return nil, fmt.Errorf("'storage' names %q, which is no storage extension of this service", r.config.Storage)
+	}
+	var err error
+	if c.hasRunBefore, err = setAsideIfDamaged(extension, r.id, r.logger); err != nil {
+		return nil, err
+	}
+	if c.Client, err = extension.GetClient(ctx, component.KindReceiver, r.id, ""); err != nil {
+		return nil, err
+	}
+	if err = c.load(ctx, r.logger); err != nil {
+		return nil, errors.Join(err, c.Close(ctx))
+	}
+	return c, nil
+}
+
+func (c *checkpoints) load(ctx context.Context, logger *zap.Logger) error {
+	offsets, err := c.Client.Get(ctx, offsetsKey)
+	if err != nil {
+		return err
+	}
+	written, err := c.Client.Get(ctx, notesKey)
+	if err != nil {
+		return err
+	}
+	c.hasRunBefore = c.hasRunBefore || offsets != nil || written != nil
+	if damage := c.restore(offsets, written); damage != nil {
+		logger.Warn(damageWarning, zap.Error(damage))
+		err = c.Client.Batch(ctx, storage.SetOperation(offsetsKey+damagedSuffix, offsets))
+	}
+	// The file consumer saves nothing while no file matches, but the next start must know of this one.
+	if err = errors.Join(err, c.store(ctx)); err != nil {
+		logger.Warn("Cannot save the checkpoint", zap.Error(err))
+	}
+	return nil
+}
+
+// restore takes a checkpoint, unless it is damaged. One of an earlier release has no notes.
+func (c *checkpoints) restore(offsets, written []byte) error {
+	stored := notes{Sum: xxhash.Sum64(offsets)}
+	if written != nil {
+		if err := json.Unmarshal(written, &stored); err != nil {
+			return err
 		}
 	}
-	return &checkpoints{Client: client, saved: make(chan struct{}, 1)}, nil
+	if stored.Sum != xxhash.Sum64(offsets) {
+		return errors.New("its checksum is wrong")
+	}
+	if err := c.files.progress.update(offsets); err != nil {
+		return err
+	}
+	c.offsets = offsets
+	c.files.recall(stored.Announced)
+	return nil
+}
+
+func (c *checkpoints) store(ctx context.Context) error {
+	written, err := json.Marshal(notes{xxhash.Sum64(c.offsets), c.files.allAnnounced()})
+	if err == nil {
+		err = c.Client.Batch(ctx, storage.SetOperation(offsetsKey, c.offsets), storage.SetOperation(notesKey, written))
+	}
+	c.isStored = err == nil
+	return err
 }
 
 func (c *checkpoints) Get(ctx context.Context, key string) ([]byte, error) {
-	if key == c.key {
-		return c.value, nil
+	if key == offsetsKey {
+		return c.offsets, nil
 	}
 	return c.Client.Get(ctx, key)
 }
@@ -48,14 +129,17 @@ func (c *checkpoints) Set(ctx context.Context, key string, value []byte) error {
 }
 
 func (c *checkpoints) Batch(ctx context.Context, operations ...*storage.Operation) error {
+	if len(operations) != 1 || operations[0].Type != storage.Set || operations[0].Key != offsetsKey {
+		return c.Client.Batch(ctx, operations...)
+	}
 	defer signal(c.saved)
-	isOneSet := len(operations) == 1 && operations[0].Type == storage.Set
-	if isOneSet && operations[0].Key == c.key && bytes.Equal(operations[0].Value, c.value) {
+	c.files.endPoll()
+	if offsets := operations[0].Value; !bytes.Equal(offsets, c.offsets) {
+		c.offsets, c.isStored = bytes.Clone(offsets), false
+		return errors.Join(c.files.progress.update(c.offsets), c.store(ctx))
+	}
+	if c.isStored {
 		return nil
 	}
-	err := c.Client.Batch(ctx, operations...)
-	if c.key = ""; isOneSet && err == nil {
-		c.key, c.value = operations[0].Key, bytes.Clone(operations[0].Value)
-	}
-	return err
+	return c.store(ctx)
 }

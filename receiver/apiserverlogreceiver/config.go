@@ -19,8 +19,8 @@ type Config struct {
 	Include []string `mapstructure:"include"`
 	// Exclude lists glob patterns of files to leave out.
 	Exclude []string `mapstructure:"exclude"`
-	// StartAt is "beginning" or "end". It applies to the files that exist at a
-	// start with no checkpoint.
+	// StartAt is "beginning" or "end". It applies to the files that exist at the
+	// first start with a storage, or at any start without one.
 	StartAt string `mapstructure:"start_at"`
 	// PollInterval is how often the files are looked at.
 	PollInterval time.Duration `mapstructure:"poll_interval"`

@@ -1,6 +1,7 @@
 package apiserverlogreceiver
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -15,42 +16,93 @@ import (
 // decoder holds no line, only what helps with later ones: the year, the
 // version, the latest webhook failures.
 type files struct {
+	config   *Config
+	options  stream.Options
+	text     *textReader
+	progress progress
+	// catchingUp is held by the one file whose decoder reads earlier text.
+	catchingUp sync.Mutex
+
 	mu     sync.Mutex
 	byPath map[string]*file
+	// announced goes by the live name of a log, and is as of the latest checkpoint.
+	announced map[string][]stream.Announced
+	// parts holds the files of each log, oldest first. It is made when a poll first needs it.
+	parts map[string][]string
 }
 
 type file struct {
 	// mu is for a path that names a new file while its old one is still being read.
 	mu      sync.Mutex
 	decoder *stream.Decoder
+	// info is the file that the decoder reads, and next the offset that it has
+	// come to. That is 0 if the decoder is ahead of what was delivered.
+	info fs.FileInfo
+	next int64
+	// hasNews is set if the decoder has read anything since the latest checkpoint.
+	hasNews bool
 }
 
-func (f *files) get(path string, options stream.Options) *file {
-	base, _ := envelope.SplitRotation(path)
+// decode calls use with a decoder that has seen what lies before the piece.
+func (f *files) decode(ctx context.Context, p *piece, use func(*stream.Decoder)) {
 	f.mu.Lock()
-	state, live := f.byPath[path], f.byPath[base]
+	state := f.byPath[p.path]
+	if state == nil {
+		state = &file{}
+		f.byPath[p.path] = state
+	}
 	f.mu.Unlock()
-	if state != nil {
-		return state
+
+	state.mu.Lock()
+	defer state.mu.Unlock()
+	if p.start == 0 || p.start != state.next {
+		f.catchUp(ctx, state, p)
 	}
-	state = &file{decoder: stream.NewDecoder(options, envelope.FromPath(path))}
-	if live != nil {
-		// The rest of a file that rotation has renamed goes on where its old name left off.
-		live.mu.Lock()
-		state.decoder = live.decoder.Successor(envelope.FromPath(path))
-		live.mu.Unlock()
+	if ctx.Err() == nil {
+		use(state.decoder)
 	}
-	state.decoder.SetPath(path)
+	if state.next, state.hasNews = p.end, true; ctx.Err() != nil {
+		state.next, state.hasNews = 0, false
+	}
+}
+
+// endPoll runs when no file is being read. Only then has each older part of a log
+// been read, which must not get the version that a newer one announces.
+func (f *files) endPoll() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.byPath[path] = state
-	return state
+	f.parts = nil
+	for path, state := range f.byPath {
+		if !state.hasNews {
+			continue
+		}
+		state.hasNews = false
+		if live, _ := envelope.SplitRotation(path); live == path {
+			f.announced[live] = state.decoder.Announced()
+		}
+	}
+}
+
+func (f *files) recall(announced map[string][]stream.Announced) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	maps.Copy(f.announced, announced)
+}
+
+func (f *files) allAnnounced() map[string][]stream.Announced {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	all := maps.Clone(f.announced)
+	maps.DeleteFunc(all, func(_ string, announced []stream.Announced) bool { return len(announced) == 0 })
+	return all
 }
 
 // forgetGone frees the state of files that no longer exist.
 func (f *files) forgetGone() {
+	parts := listParts(f.config)
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	maps.DeleteFunc(f.announced, func(live string, _ []stream.Announced) bool { return parts[live] == nil })
 	maps.DeleteFunc(f.byPath, func(path string, _ *file) bool {
 		_, err := os.Stat(path)
 		return errors.Is(err, fs.ErrNotExist)

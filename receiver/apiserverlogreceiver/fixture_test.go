@@ -2,6 +2,7 @@ package apiserverlogreceiver
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -142,6 +143,8 @@ type memoryStorage struct {
 	mu     sync.Mutex
 	values map[string][]byte
 	writes int
+	// writeErr fails every write.
+	writeErr error
 	// client is what the receiver asked for. file_storage names its file after it.
 	client   string
 	statuses []componentstatus.Status
@@ -177,11 +180,26 @@ func (m *memoryStorage) Get(_ context.Context, key string) ([]byte, error) {
 func (m *memoryStorage) Batch(_ context.Context, operations ...*storage.Operation) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.writeErr != nil {
+		return m.writeErr
+	}
+	m.writes++
 	for _, operation := range operations {
 		m.values[operation.Key] = operation.Value
-		m.writes++
 	}
 	return nil
+}
+
+func (m *memoryStorage) fail(err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.writeErr = err
+}
+
+func (m *memoryStorage) snapshot() map[string][]byte {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return maps.Clone(m.values)
 }
 
 func (*memoryStorage) Close(context.Context) error { return nil }

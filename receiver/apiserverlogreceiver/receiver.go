@@ -24,14 +24,13 @@ const (
 )
 
 type logReceiver struct {
-	id      component.ID
-	logger  *zap.Logger
-	config  *Config
-	options stream.Options
+	id     component.ID
+	logger *zap.Logger
+	config *Config
 
 	tailer      *tailer
 	checkpoints *checkpoints
-	files       files
+	files       *files
 	delivery    *delivery
 
 	// sawEntry is closed at the first klog line, for the hint about missing blocks.
@@ -48,21 +47,25 @@ func newReceiver(settings receiver.Settings, config *Config) (*logReceiver, erro
 	if err != nil {
 		return nil, err
 	}
+	text, err := newTextReader(config.Encoding)
+	if err != nil {
+		return nil, err
+	}
 	r := &logReceiver{
-		id: settings.ID, logger: settings.Logger, config: config, options: options,
-		files: files{byPath: map[string]*file{}}, sawEntry: make(chan struct{}), stop: make(chan struct{}),
+		files: &files{config: config, options: options, text: text, byPath: map[string]*file{}, announced: map[string][]stream.Announced{}},
+		id:    settings.ID, logger: settings.Logger, config: config, sawEntry: make(chan struct{}), stop: make(chan struct{}),
 	}
 	if r.delivery, err = newDelivery(settings); err != nil {
 		return nil, err
 	}
-	r.tailer, err = newTailer(settings.TelemetrySettings, config, r.delivery.notices, r.consume)
-	return r, err
+	r.tailer = newTailer(settings.TelemetrySettings, r.files, r.delivery.notices, r.consume)
+	return r, nil
 }
 
 // Start begins to read.
 func (r *logReceiver) Start(ctx context.Context, host component.Host) (err error) {
 	r.delivery.host = host
-	if r.checkpoints, err = openCheckpoints(ctx, host, r.config.Storage, r.id); err != nil {
+	if r.checkpoints, err = r.openCheckpoints(ctx, host); err != nil {
 		return err
 	}
 	if err = r.tailer.start(host, r.checkpoints); err == nil {
@@ -111,21 +114,20 @@ func (r *logReceiver) watchFiles() {
 	}
 }
 
-// consume returns when the pipelines have taken all that the tokens give, or the context is cancelled.
-func (r *logReceiver) consume(ctx context.Context, path string, tokens [][]byte) {
-	state := r.files.get(path, r.options)
-	state.mu.Lock()
-	defer state.mu.Unlock()
-	for len(tokens) > 0 {
-		count, size := 0, 0
-		for ; count < len(tokens) && size < batchSize; count++ {
-			size += len(tokens[count])
+// consume returns when the pipelines have taken all that the piece gives, or the context is cancelled.
+func (r *logReceiver) consume(ctx context.Context, p *piece) {
+	r.files.decode(ctx, p, func(decoder *stream.Decoder) {
+		for tokens := p.tokens; len(tokens) > 0; {
+			count, size := 0, 0
+			for ; count < len(tokens) && size < batchSize; count++ {
+				size += len(tokens[count])
+			}
+			if err := r.consumeBatch(ctx, p.path, decoder, tokens[:count]); err != nil {
+				return
+			}
+			tokens = tokens[count:]
 		}
-		if err := r.consumeBatch(ctx, path, state.decoder, tokens[:count]); err != nil {
-			return
-		}
-		tokens = tokens[count:]
-	}
+	})
 }
 
 var arenas = sync.Pool{New: func() any { return &model.Arena{} }}

@@ -233,7 +233,7 @@ func TestRotationWhileDown(t *testing.T) {
 		assert.Equal(t, int64(1), f.counter("otelcol_apiserver_log_incomplete_blocks"))
 		assert.Equal(t, int64(1), f.counter("otelcol_apiserver_log_fragments"))
 
-		files := &f.running[0].(*shared.Component[*logReceiver]).Inner.files
+		files := f.running[0].(*shared.Component[*logReceiver]).Inner.files
 		require.NoError(t, os.Remove(path+".20260310-110001.gz"))
 		f.after(2 * forgetInterval)
 		files.mu.Lock()

@@ -1,7 +1,6 @@
 package apiserverlogreceiver
 
 import (
-	"bufio"
 	"context"
 	"slices"
 	"sync"
@@ -27,11 +26,17 @@ const (
 	rawEncoding = "utf-8-raw"
 )
 
-// consumeFunc takes tokens of a file. It returns when they are delivered, or the context
-// is cancelled, and keeps none of their memory.
-type consumeFunc func(ctx context.Context, path string, tokens [][]byte)
+// piece is the tokens between two offsets of a file.
+type piece struct {
+	path       string
+	start, end int64
+	tokens     [][]byte
+}
 
-// tailer runs stanza's file consumer, which loses lines in two cases: a gzip
+// consumeFunc returns when a piece is delivered, or the context is cancelled. It keeps none of its memory.
+type consumeFunc func(context.Context, *piece)
+
+// tailer runs stanza's file consumer, which loses lines in two cases: a compressed
 // file that is still being written, and a file that was truncated but has kept
 // its head. Its settings cannot change while it runs. So in either case the
 // tailer replaces it with one that has other settings, and the same checkpoint.
@@ -39,14 +44,15 @@ type tailer struct {
 	settings component.TelemetrySettings
 	config   *Config
 	notices  *notice.Logger
-	split    bufio.SplitFunc
-	encoding string
+	files    *files
 	consume  consumeFunc
 
-	gzipFiles gzipFiles
-	sizes     fileSizes
+	unfinished unfinishedFiles
+	sizes      fileSizes
 	// interrupt asks for a new file consumer in the middle of a poll.
 	interrupt chan struct{}
+	// unpacking is held by the one packed file that is being read.
+	unpacking chan struct{}
 
 	checkpoints *checkpoints
 	consumer    *fileconsumer.Manager
@@ -57,27 +63,18 @@ type tailer struct {
 	background sync.WaitGroup
 }
 
-func newTailer(settings component.TelemetrySettings, config *Config, notices *notice.Logger, consume consumeFunc) (*tailer, error) {
-	charset, err := lookUpEncoding(config.Encoding)
-	if err != nil {
-		return nil, err
+func newTailer(settings component.TelemetrySettings, files *files, notices *notice.Logger, consume consumeFunc) *tailer {
+	return &tailer{
+		settings: settings, config: files.config, files: files, notices: notices, consume: consume,
+		interrupt: make(chan struct{}, 1), unpacking: make(chan struct{}, 1), stopping: make(chan struct{}),
 	}
-	t := &tailer{
-		settings: settings, config: config, notices: notices, consume: consume, encoding: config.Encoding,
-		interrupt: make(chan struct{}, 1), stopping: make(chan struct{}),
-	}
-	if charset == nil {
-		t.encoding = rawEncoding
-	}
-	t.split, err = splitFunc(charset)
-	return t, err
 }
 
 func (t *tailer) newFileConsumer(startAt string) (*fileconsumer.Manager, error) {
 	c := fileconsumer.NewConfig()
-	c.Include, c.Exclude = t.config.Include, slices.Concat(t.config.Exclude, t.gzipFiles.patterns())
+	c.Include, c.Exclude = t.config.Include, slices.Concat(t.config.Exclude, t.unfinished.patterns())
 	c.StartAt, c.PollInterval, c.FlushPeriod = startAt, t.config.PollInterval, t.config.ForceFlushPeriod
-	c.Encoding, c.Compression = t.encoding, "auto"
+	c.Encoding, c.Compression = t.config.Encoding, "auto"
 	c.MaxLogSize, c.InitialBufferSize, c.MaxConcurrentFiles = maxTokenSize, readSize, maxOpenFiles
 	c.IncludeFileName, c.IncludeFilePath = false, true
 	c.TrimConfig.PreserveLeading, c.TrimConfig.PreserveTrailing = true, true
@@ -86,8 +83,9 @@ func (t *tailer) newFileConsumer(startAt string) (*fileconsumer.Manager, error) 
 		c.OnTruncate = fileconsumer.OnTruncateReadWholeFile
 	}
 	budget, shelf := newBudget(), newShelf()
-	split := budget.limit(t.split)
-	if t.encoding == rawEncoding {
+	split := budget.limit(t.files.text.split)
+	if t.files.text.charset == nil {
+		c.Encoding = rawEncoding
 		split = shelf.store(split) // The file consumer would decode a ticket, and not its text.
 	}
 	return c.Build(t.settings, t.callback(budget, shelf), fileconsumer.WithSplitFunc(split))
@@ -100,35 +98,48 @@ func (t *tailer) callback(budget *budget, shelf *shelf) emit.Callback {
 	return func(ctx context.Context, tokens [][]byte, attributes map[string]any, _ int64, offsets []int64) error {
 		path, _ := attributes[attrs.LogFilePath].(string)
 		size, release := offsets[len(tokens)]-offsets[0], shelf.take(tokens)
-		free := func() {
-			release()
-			clear(tokens) // The file consumer would keep them until it has a hundred more.
-			budget.add(-size)
-		}
-		if t.gzipFiles.putAsideIfUnfinished(path, tokens[len(tokens)-1]) {
-			free()
+		isDone := t.take(ctx, &piece{path, offsets[0], offsets[0] + size, tokens}, budget, &reading)
+		release()
+		clear(tokens) // The file consumer would keep them until it has a hundred more.
+		budget.add(-size)
+		if !isDone {
 			// What the other files are sending at the interrupt would be sent again.
 			reading.waitForLull(ctx)
 			signal(t.interrupt)
 			<-ctx.Done()
-			return nil
 		}
-		end := reading.begin()
-		defer end()
-		if size == 0 {
-			budget.waitForTurn(ctx)
-			return nil
-		}
-		t.sizes.note(path, offsets[0] == 0)
-		t.consume(ctx, path, tokens)
-		free()
 		return nil
 	}
 }
 
+// take reports false if the piece must come again, from another file consumer.
+func (t *tailer) take(ctx context.Context, p *piece, budget *budget, reading *activity) bool {
+	if isPacked(p.path) && p.start > 0 && p.end > p.start {
+		return true
+	}
+	if t.unfinished.putAsideIfUnfinished(p.path, p.tokens[len(p.tokens)-1]) {
+		return false
+	}
+	defer reading.begin()()
+	switch {
+	case p.end == p.start:
+		budget.waitForTurn(ctx)
+	case isPacked(p.path):
+		return t.unpackFile(ctx, p)
+	default:
+		t.sizes.note(p.path, p.start == 0)
+		t.consume(ctx, p)
+	}
+	return true
+}
+
 func (t *tailer) start(host component.Host, checkpoints *checkpoints) error {
 	t.checkpoints = checkpoints
-	if err := t.run(t.config.StartAt); err != nil {
+	startAt := t.config.StartAt
+	if checkpoints.hasRunBefore {
+		startAt = "beginning"
+	}
+	if err := t.run(startAt); err != nil {
 		return err
 	}
 	t.background.Go(func() {
@@ -170,7 +181,7 @@ func (t *tailer) afterPoll() error {
 		t.notices.Warn("A file has become shorter, and is read again from its beginning", 1, zap.String("path", path))
 	}
 	t.isRereading = len(shortened) > 0
-	if finished := t.gzipFiles.takeFinished(); finished > 0 || t.isRereading || wasRereading {
+	if finished := t.unfinished.takeFinished(); finished > 0 || t.isRereading || wasRereading {
 		return t.replaceConsumer()
 	}
 	return nil
@@ -184,7 +195,7 @@ func (t *tailer) replaceConsumer() error {
 	}
 	drain(t.checkpoints.saved)
 	drain(t.interrupt)
-	// start_at is only about the files that were there when the collector started.
+	// start_at is only about the files that were there when the collector first started.
 	return t.run("beginning")
 }
 

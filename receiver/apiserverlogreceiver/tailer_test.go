@@ -90,9 +90,9 @@ func TestALogThatIsCompressedBeforeItsEndIsRead(t *testing.T) {
 func TestAGzipFileThatIsFinishedWhileItIsRead(t *testing.T) {
 	dir, text := t.TempDir(), []byte(blocks(1, 100))
 	path := logtest.Write(t, dir, "a.log.1.gz", logtest.Gzip(t, text))
-	assert.False(t, new(gzipFiles).putAsideIfUnfinished(path, text))
-	assert.True(t, new(gzipFiles).putAsideIfUnfinished(path, []byte(blocks(1, 99))), "it was shorter when it was opened")
-	assert.True(t, new(gzipFiles).putAsideIfUnfinished(path, nil))
+	assert.False(t, new(unfinishedFiles).putAsideIfUnfinished(path, text))
+	assert.True(t, new(unfinishedFiles).putAsideIfUnfinished(path, []byte(blocks(1, 99))), "it was shorter when it was opened")
+	assert.True(t, new(unfinishedFiles).putAsideIfUnfinished(path, nil))
 }
 
 func TestAGzipFileThatStaysCutOffGivesWhatItHas(t *testing.T) {
@@ -101,7 +101,7 @@ func TestAGzipFileThatStaysCutOffGivesWhatItHas(t *testing.T) {
 		packed := logtest.Gzip(t, []byte(blocks(1, 2000)))
 		f.writeNow("a.log.1.gz", packed[:len(packed)/2])
 		f.start()
-		assert.Greater(t, len(f.after(gzipPatience+settled).Roots()), 800)
+		assert.Greater(t, len(f.after(writerPatience+settled).Roots()), 800)
 		assert.Positive(t, f.logged.FilterMessageSnippet("failed during scan").Len())
 	})
 }

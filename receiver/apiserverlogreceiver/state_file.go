@@ -1,0 +1,106 @@
+package apiserverlogreceiver
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"go.etcd.io/bbolt"
+	bbolterrors "go.etcd.io/bbolt/errors"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.uber.org/zap"
+)
+
+// This file checks the database of file_storage before that extension opens it.
+// A power loss can leave it zeroed or cut off, and bbolt then crashes the
+// collector at every start, on a goroutine of its own. Nothing can recover from
+// that, nor does the extension's setting 'recreate'.
+
+const damagedSuffix = ".damaged"
+
+// setAsideIfDamaged reports whether it has renamed the receiver's database.
+func setAsideIfDamaged(extension storage.Extension, receiver component.ID, logger *zap.Logger) (bool, error) {
+	path := stateFileOf(extension, receiver)
+	if path == "" {
+		return false, nil
+	}
+	damage := checkStateFile(path)
+	// A file that is missing, forbidden or in use is the extension's to deal with.
+	if _, isOfSystem := errors.AsType[syscall.Errno](damage); damage == nil || isOfSystem || errors.Is(damage, bbolterrors.ErrTimeout) {
+		return false, nil
+	}
+	if err := os.Rename(path, path+damagedSuffix); err != nil {
+		return false, fmt.Errorf("cannot set the damaged checkpoint aside: %w", err)
+	}
+	logger.Warn(damageWarning, zap.String("path", path+damagedSuffix), zap.Error(damage))
+	return true, nil
+}
+
+var unsafeInFileName = regexp.MustCompile(`[^\w.-]`)
+
+// stateFileOf returns the file in which file_storage keeps a receiver's data, or ""
+// for another extension. No interface tells its folder, so that is read from its settings.
+func stateFileOf(extension storage.Extension, receiver component.ID) string {
+	value := reflect.ValueOf(extension)
+	for _, field := range []string{"cfg", "Directory"} {
+		if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
+			return ""
+		}
+		value = value.FieldByName(field)
+	}
+	if value.Kind() != reflect.String {
+		return ""
+	}
+	name := fmt.Sprintf("receiver_%s_%s", receiver.Type(), receiver.Name())
+	return filepath.Join(value.String(), unsafeInFileName.ReplaceAllStringFunc(name, func(letter string) string {
+		return fmt.Sprintf("~%04X", []rune(letter)[0])
+	}))
+}
+
+// checkStateFile reads all of a database on this goroutine, where a crash can be caught.
+func checkStateFile(path string) (err error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if info.Size() == 0 {
+		return errors.New("the file is empty")
+	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if crash := recover(); crash != nil {
+			err = fmt.Errorf("it cannot be read: %v", crash)
+		}
+	}()
+	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.View(func(tx *bbolt.Tx) error { return checkContent(tx, info) })
+}
+
+func checkContent(tx *bbolt.Tx, info fs.FileInfo) error {
+	if tx.Size() > info.Size() {
+		return errors.New("the file is cut off")
+	}
+	return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
+		var previous []byte
+		return bucket.ForEach(func(key, value []byte) error {
+			if bytes.Compare(previous, key) >= 0 || int64(len(value)) > info.Size() {
+				return errors.New("its keys are out of order")
+			}
+			previous, _ = key, bytes.Clone(value)
+			return nil
+		})
+	})
+}
