@@ -19,8 +19,8 @@ var (
 	severalCausesType = reflect.TypeOf(fmt.Errorf("%w: %w", errors.ErrUnsupported, errors.ErrUnsupported))
 )
 
-// Temporary returns a part of err that is not permanent, or nil if every
-// pipeline took the batch or refused it for good.
+// Temporary returns a part of err that may pass, or nil if every pipeline
+// took the batch or refused it for what it is.
 //
 // The collector joins the errors of all pipelines and exporters, and
 // consumererror.IsPermanent is true if any one of them is. To go by that would
@@ -30,7 +30,7 @@ func Temporary(err error) error {
 		return err
 	}
 	if kind := reflect.TypeOf(err); kind == permanentType || kind == severalCausesType {
-		return nil
+		return faultOfBackend(err)
 	}
 	joined, isJoined := err.(interface{ Unwrap() []error })
 	if !isJoined {
