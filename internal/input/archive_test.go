@@ -112,10 +112,10 @@ func TestNamesAndLinksInAnArchiveLeadNowhere(t *testing.T) {
 // The headers alone must be enough: neither archive has the bytes that it announces.
 func TestAnArchiveThatExpandsTooFarIsRefused(t *testing.T) {
 	var tarred, zipped bytes.Buffer
-	require.NoError(t, tar.NewWriter(&tarred).WriteHeader(&tar.Header{Name: "a.log", Size: minUnpacked + 1}))
+	require.NoError(t, tar.NewWriter(&tarred).WriteHeader(&tar.Header{Name: "a.log", Size: 256<<20 + 1}))
 	writer := zip.NewWriter(&zipped)
 	for _, name := range []string{"a.log", "b.log"} {
-		_, err := writer.CreateRaw(&zip.FileHeader{Name: name, UncompressedSize64: minUnpacked/2 + 1})
+		_, err := writer.CreateRaw(&zip.FileHeader{Name: name, UncompressedSize64: 128<<20 + 1})
 		require.NoError(t, err)
 	}
 	require.NoError(t, writer.Close())
@@ -123,7 +123,7 @@ func TestAnArchiveThatExpandsTooFarIsRefused(t *testing.T) {
 	_, result := read(t, nil, logtest.Write(t, dir, "a.tar", tarred.Bytes()), logtest.Write(t, dir, "a.zip", zipped.Bytes()), logtest.Write(t, dir, "a.log", []byte(undated)))
 	require.Len(t, result.Problems, 2)
 	for _, problem := range result.Problems {
-		require.ErrorIs(t, problem, errExpands)
+		require.ErrorContains(t, problem, "expands past the limit")
 	}
 	assert.Equal(t, 1, result.Logs, "the other files are read")
 }
@@ -139,14 +139,14 @@ func TestACutArchiveGivesWhatItHas(t *testing.T) {
 func TestAZipFileThatCannotBeReadSaysWhy(t *testing.T) {
 	var locked bytes.Buffer
 	writer := zip.NewWriter(&locked)
-	_, err := writer.CreateRaw(&zip.FileHeader{Name: "a.log", Flags: zipEncrypted})
+	_, err := writer.CreateRaw(&zip.FileHeader{Name: "a.log", Flags: 1})
 	require.NoError(t, err)
 	require.NoError(t, writer.Close())
 	whole := zipOf(t, bundle(t))
-	for want, data := range map[error][]byte{errEncrypted: locked.Bytes(), errCutZip: whole[:len(whole)/2]} {
+	for want, data := range map[string][]byte{"has a password": locked.Bytes(), "cut off or damaged": whole[:len(whole)/2]} {
 		_, result := read(t, nil, logtest.Write(t, t.TempDir(), "a.zip", data))
 		require.Len(t, result.Problems, 1)
-		assert.ErrorIs(t, result.Problems[0], want)
+		assert.ErrorContains(t, result.Problems[0], want)
 	}
 }
 

@@ -1,18 +1,17 @@
 package input
 
 import (
-	"bytes"
 	"cmp"
 	"io"
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/format"
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
+	"github.com/klogtrace/klogtrace/internal/input/exports"
+	"github.com/klogtrace/klogtrace/internal/input/order"
+	"github.com/klogtrace/klogtrace/internal/input/text"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
-
-// maxRecordSize bounds a row of CSV or a value of JSON, which is held whole to be parsed.
-const maxRecordSize = 8 << 20
 
 // textDecoder gives a file to a Decoder, as lines or as the records of an export.
 type textDecoder struct {
@@ -20,6 +19,8 @@ type textDecoder struct {
 	out     *model.Batch
 	// decoded is called after each chunk of text. Its error ends the reading.
 	decoded func() error
+	// size is how much text has been decoded, and pending how much of it since the latest take.
+	size    int64
 	pending int
 	path    string
 	// passWaiting passes on the text that has been read but waits for more. It may be nil.
@@ -45,84 +46,81 @@ func (t *textDecoder) take() *model.Batch {
 // read decodes one file. hasMore is set for a pipe.
 func (t *textDecoder) read(raw io.Reader, hasMore func() bool) error {
 	defer func() { t.passWaiting = nil }()
-	text, err := asText(raw, hasMore)
+	all, err := text.Of(raw, hasMore)
 	if err != nil {
 		return err
 	}
-	head, text, err := readHead(text, chunkSize, hasMore)
+	head, all, err := text.ReadHead(all, text.ChunkSize, hasMore)
 	if err != nil {
 		return err
 	}
-	layout, isCSV := sniffCSV(head)
-	if !isCSV {
-		layout, isCSV = sniffOneColumn(head)
+	readExport := exports.ReaderFor(head)
+	if readExport == nil {
+		return t.readLines(all, 1)
 	}
-	// A cell of CSV may hold indented JSON.
-	if beginsAsJSON := bytes.IndexAny(bytes.TrimSpace(head), "{[") == 0; (beginsAsJSON || !isCSV) && isJSONExport(head) {
-		return t.readJSON(text)
+	records := order.NewRecords(t.decodeRecord)
+	t.passWaiting = records.DecideNow
+	rest, err := readExport(all, recordSink{records, t})
+	if stop := records.Finish(); stop != nil || rest == nil {
+		return cmp.Or(stop, err)
 	}
-	if isCSV {
-		records := t.newRecords()
-		err = layout.read(text, head, records)
-		return cmp.Or(records.finish(), err)
-	}
-	return t.readLines(text, 1)
+	return cmp.Or(t.readLines(rest.Text, rest.Line), err)
 }
 
-func (t *textDecoder) readLines(text io.Reader, firstLine int64) error {
-	printed := printedJSON{use: t.decodeLines, line: firstLine}
-	lines := chunker{use: func(lines []byte) error {
-		printed.add(lines)
-		return t.decoded()
+type recordSink struct {
+	*order.Records
+	*textDecoder
+}
+
+func (t *textDecoder) readLines(r io.Reader, firstLine int64) error {
+	var stop error
+	lines := order.NewLines(t.decodeLines)
+	printed := exports.PrintedJSON{Line: firstLine, Use: func(whole []byte, line int64) {
+		if stop == nil {
+			stop = lines.Add(whole, line)
+		}
 	}}
-	t.passWaiting = lines.passWholeLines
-	err := lines.readAll(text)
-	printed.finish()
-	return err
+	chunks := text.Chunker{Use: func(whole []byte) error {
+		printed.Add(whole)
+		return stop
+	}}
+	t.passWaiting = func() error { return cmp.Or(chunks.PassWholeLines(), lines.DecideNow()) }
+	err := chunks.ReadAll(r)
+	printed.Finish()
+	return cmp.Or(stop, lines.Finish(), err)
 }
 
-func (t *textDecoder) decodeLines(lines []byte, firstLine int64) {
-	if len(lines) > 0 {
-		t.decoder.SetLine(firstLine)
-		t.decoder.Decode(lines, t.out)
-	}
-}
-
-// readJSON goes on line by line if a log follows the JSON, as in a cluster-info dump.
-func (t *textDecoder) readJSON(text io.Reader) error {
-	records := t.newRecords()
-	export := newJSONExport(text, records)
-	isLogNext, err := export.read()
-	if err = cmp.Or(records.finish(), err); err == nil && isLogNext {
-		err = t.readLines(export.in.Reader, export.in.line)
-	}
-	return cmp.Or(err, export.firstDamage)
-}
-
-func (t *textDecoder) newRecords() *oldestFirst {
-	records := &oldestFirst{use: t.decodeRecord, skip: t.skip}
-	t.passWaiting = records.decideEarly
-	return records
+func (t *textDecoder) decodeLines(lines []byte, firstLine int64) error {
+	t.decoder.SetLine(firstLine)
+	t.decoder.Decode(lines, t.out)
+	return t.count(len(lines))
 }
 
 func (t *textDecoder) decodeRecord(record *envelope.Record, line int64) error {
 	size := len(record.Text())
 	switch {
 	case size > envelope.MaxLineSize && (format.Syntax{}).FilterFor(record.Text()) == nil:
-		t.skip(model.LineTooLong, line)
+		t.Skip(model.LineTooLong, line)
 	case size == 0 && !record.HasText():
-		t.skip(model.NotKlog, line)
+		t.Skip(model.NotKlog, line)
 	default:
 		t.decoder.SetLine(line)
 		t.decoder.DecodeRecord(record, t.out)
 	}
-	if t.pending += size + 1; t.pending < chunkSize {
+	return t.count(size + 1)
+}
+
+// count notes that so much more text has been decoded.
+func (t *textDecoder) count(size int) error {
+	t.size += int64(size)
+	if t.pending += size; t.pending < text.ChunkSize/2 {
 		return nil
 	}
 	return t.decoded()
 }
 
-func (t *textDecoder) skip(reason model.SkipReason, line int64) {
+// Skip counts a record that is not decoded.
+func (t *textDecoder) Skip(reason model.SkipReason, line int64) {
 	t.out.Stats.Lines++
 	t.out.Stats.Skip(reason, 1, model.Place{Path: t.path, Line: line})
 }

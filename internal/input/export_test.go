@@ -124,7 +124,7 @@ func TestAnExportOfTheTextAlone(t *testing.T) {
 		"newest first":      append([]string{"MESSAGE"}, newestFirst...),
 		"a block in a cell": {"Message", strings.TrimSpace(logtest.SlowGet(1, 0, 600)), strings.TrimSpace(logtest.SlowGet(2, 5, 700))},
 	} {
-		for _, delimiter := range delimiters {
+		for _, delimiter := range ",;\t" {
 			t.Run(name+string(delimiter), func(t *testing.T) {
 				var out bytes.Buffer
 				writer := csv.NewWriter(&out)
@@ -186,7 +186,7 @@ func TestWhatIsPastALimitIsRefusedAsItStreamsBy(t *testing.T) {
 		after  string
 		line   int
 	}{
-		"a row of commas": {"id,message\n" + row, ',', 2 * maxColumns, "\n" + row, 3},
+		"a row of commas": {"id,message\n" + row, ',', 2 * 10_000, "\n" + row, 3},
 		"a cell":          {"id,message\n" + row + "2,\"a \"\"b\"\",\n", 'x', size, "\n\"\n" + row, 3},
 		"an element":      {"[" + record + ",\n" + `{"message":"\"]`, 'x', size, `"},` + record + "]", 2},
 		"a member":        {"{\n" + record[1:] + "\n{\n" + `"message":"`, 'x', size, `"}` + record, 3},

@@ -1,37 +1,64 @@
 package input
 
-import "bytes"
+import (
+	"context"
+	"io"
+
+	"github.com/klogtrace/klogtrace/internal/input/merge"
+	"github.com/klogtrace/klogtrace/internal/input/pipe"
+	"github.com/klogtrace/klogtrace/internal/model"
+)
 
 // This file decodes a log that comes through a pipe, and may pause.
 
+const (
+	// quietPauses is how many pauses without an item make a pipe quiet.
+	quietPauses = 2
+	// startPauses is how long the other logs wait for a pipe's first byte.
+	startPauses = 10
+)
+
+func alreadyOpen(r io.Reader) func() (io.ReadCloser, error) {
+	return func() (io.ReadCloser, error) { return io.NopCloser(r), nil }
+}
+
+// CopyPipe copies r to its end, or until the context is done, which is no error.
+func CopyPipe(ctx context.Context, w io.Writer, r io.Reader) (size int64, isInterrupted bool, err error) {
+	done := make(chan struct{})
+	defer close(done)
+	p := pipe.Start(alreadyOpen(r), ctx.Done(), done, nil)
+	p.StopRecording()
+	size, err = io.Copy(w, p)
+	return size, p.IsInterrupted, err
+}
+
 func (l *savedLog) startPipe() {
-	open := l.parts[0].open
+	open := l.parts[0].Open
 	if l.parts[0].Path == StdinName {
 		open = alreadyOpen(l.reading.Stdin)
 	}
-	pieces := make(chan piece, piecesAhead)
-	l.pipe.pieces, l.pipe.failed, l.pipe.recorded = pieces, l.ctx.Done(), &bytes.Buffer{}
+	var onPause func() error
 	if l.reading.Idle != nil {
-		l.pipe.onPause = l.pause
+		onPause = l.pause
 	}
-	go pump(open, pieces, l.ctx.Done())
+	l.pipe = pipe.Start(open, l.reading.interrupt, l.ctx.Done(), onPause)
 }
 
-func (l *savedLog) isInterrupted() bool { return l.pipe != nil && l.pipe.isInterrupted }
+func (l *savedLog) isInterrupted() bool { return l.pipe != nil && l.pipe.IsInterrupted }
 
 // pause passes on what a live pipe has given so far.
 func (l *savedLog) pause() error {
-	if l.stopped != nil || (!l.pipe.hasGiven && l.pipe.silentPauses < startPauses) {
+	if l.stopped != nil || (!l.pipe.HasGiven && l.pipe.SilentPauses < startPauses) {
 		return l.stopped
 	}
 	if err := l.text.decodeWaiting(); err != nil {
 		return err
 	}
 	// A program writes an entry all at once. Silence within a line is the network's doing.
-	isSilent := l.pipe.silentPauses >= quietPauses && !l.pipe.isInLine
+	isSilent := l.pipe.SilentPauses >= quietPauses && !l.pipe.IsInLine
 	if isSilent {
 		l.text.decoder.Release(l.text.out)
-	} else if !l.pipe.isInLine {
+	} else if !l.pipe.IsInLine {
 		l.text.decoder.EmitWhole(l.text.out)
 	}
 	l.pauses++
@@ -42,15 +69,26 @@ func (l *savedLog) pause() error {
 }
 
 func (l *savedLog) announcePause(isQuiet bool) error {
-	if !l.isYearSettled && !l.undated.isEmpty() {
-		if err := l.settleYear(); err != nil {
-			return err
-		}
+	if !l.offerToStream() {
+		return nil
 	}
-	if l.messages == nil {
-		if err := l.offerToStream(); err != nil || l.messages == nil {
-			return err
-		}
+	if !l.sorter.IsEmpty() {
+		l.settle()
 	}
-	return l.send(message{isPause: true, isQuiet: isQuiet})
+	if err := l.sorter.Flush(); err != nil {
+		return err
+	}
+	if err := l.sorter.SendRuns(l.ctx, l.sendLive); err != nil {
+		return err
+	}
+	return l.send(merge.Message{IsPause: true, IsQuiet: isQuiet})
+}
+
+// sendLive keeps an entry that is dated in the future from holding back the rest of its pipe.
+func (l *savedLog) sendLive(items []merge.Item) error {
+	now := model.InstantOf(l.reading.Options.Now())
+	for i := range items {
+		items[i].At = min(items[i].At, now)
+	}
+	return l.sendItems(items)
 }

@@ -1,12 +1,15 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
+	"github.com/klogtrace/klogtrace/internal/input/merge"
+	"github.com/klogtrace/klogtrace/internal/input/pipe"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -17,19 +20,19 @@ const stdinInstance = "stdin"
 type savedLog struct {
 	reading *reading
 	parts   []File
-	// pipe is nil for a regular file.
-	pipe *pipe
+	isPipe  bool
+	// pipe is set once a pipe has begun to be read.
+	pipe *pipe.Pipe
 
-	// Once ready has been called, queue belongs to the merge. If messages is set
-	// then, the rest of the log follows through it.
+	sorter *merge.Sorter
+	// ready lets the merge begin. If messages is set by then, the items go through
+	// it. Otherwise the log has ended, and they are the sorter's runs.
 	ready    func()
-	queue    *queue
-	messages chan message
-	// unsent gathers a file's items into messages of a page.
-	unsent storedPage
+	messages chan merge.Message
+	// isStreamed is set once the items go on as they come.
+	isStreamed  bool
+	hasSections bool
 
-	// undated holds the items until isYearSettled.
-	undated            *queue
 	expected           stream.Clues
 	isYearSettled      bool
 	hasAskedNeighbours bool
@@ -50,30 +53,29 @@ type savedLog struct {
 }
 
 // run gives an error that must end all reading to fail.
-func (l *savedLog) run(ctx context.Context, fail func(error)) {
-	l.ctx = ctx
-	if l.pipe != nil {
+func (l *savedLog) run(ctx context.Context, ready func(), fail func(error)) {
+	l.ctx, l.ready = ctx, ready
+	if l.isPipe && l.pipe == nil {
 		l.startPipe()
 	}
 	for l.decode(); errors.Is(l.stopped, errStartAgain); l.decode() {
 		l.rewind()
 	}
-	if l.stopped == nil && !l.isYearSettled {
-		l.stopped = l.settleYear()
+	if l.stopped == nil {
+		l.stopped = l.sorter.Flush()
 	}
-	if l.stopped == nil && l.messages == nil {
-		l.stopped = l.queue.closePage()
-	} else if l.stopped == nil {
-		l.stopped = l.sendUnsent()
+	messages := l.messages
+	if l.stopped == nil && messages != nil {
+		l.stopped = l.sorter.SendRuns(ctx, l.sendItems)
 	}
 	if l.stopped != nil {
 		fail(l.stopped)
 	}
 	l.text = nil
 	l.begin()
-	l.ready()
-	if l.messages != nil {
-		close(l.messages)
+	ready()
+	if messages != nil {
+		close(messages)
 	}
 }
 
@@ -105,14 +107,14 @@ func (l *savedLog) readFile(file File) error {
 	_, path := originOf(file)
 	l.text.setPath(path)
 	if l.pipe != nil {
-		return l.text.read(countingReader{l.pipe, l}, l.pipe.hasMore)
+		return l.text.read(countingReader{l.pipe, l}, l.pipe.HasMore)
 	}
-	raw, err := file.open()
+	raw, err := file.Open()
 	if err != nil {
 		return err
 	}
 	defer raw.Close()
-	if file.isMember {
+	if file.IsMember {
 		return l.text.read(raw, nil) // Its archive has been counted.
 	}
 	return l.text.read(countingReader{raw, l}, nil)
@@ -139,74 +141,55 @@ func (l *savedLog) take(batch *model.Batch) error {
 			l.guessedYear = covered.First.Year()
 		}
 	}
-	items := itemsOf(batch)
-	if len(items) > 0 {
+	if len(batch.Traces)+len(batch.Events)+len(batch.Served) > 0 {
 		l.pauses = 0
 	}
-	if !l.isYearSettled {
-		if err := l.lookForYear(); err != nil {
-			return err
-		}
-	}
-	switch {
-	case !l.isYearSettled:
-		return l.undated.add(items...)
-	case l.messages != nil:
-		return l.stream(items)
-	}
-	if err := l.queue.add(items...); err != nil || len(l.queue.pages) == 0 {
+	if err := l.lookAhead(); err != nil {
 		return err
 	}
-	return l.offerToStream()
+	if err := l.sorter.Add(batch); err != nil || l.isStreamed || !l.isLongAndInOrder() || !l.offerToStream() {
+		return err
+	}
+	l.isStreamed = true
+	l.settle()
+	return l.sorter.Stream(l.ctx, l.sendItems)
 }
 
-// offerToStream lets the merge begin, if this log may stay open for it.
-func (l *savedLog) offerToStream() error {
-	if l.pipe != nil {
+// isLongAndInOrder reports whether the log need not be read to its end before the
+// merge. A bundle must be: its next section begins before this one ends.
+func (l *savedLog) isLongAndInOrder() bool {
+	l.hasSections = l.hasSections || l.text.decoder.IsInSection()
+	return l.isYearSettled && !l.hasSections && l.sorter.IsInOrder() && l.text.size >= cmp.Or(l.reading.longLog, longLog)
+}
+
+// offerToStream lets the merge begin, and reports whether this log may stay open for it.
+func (l *savedLog) offerToStream() bool {
+	switch {
+	case l.messages != nil:
+		return true
+	case l.isPipe:
 		// One program may fill several pipes in turn. To stop reading this one could block it.
-		l.begin()
-		if l.reading.silentPipes.Load() > 0 {
-			return nil
+		if l.begin(); l.reading.silentPipes.Load() > 0 {
+			return false
 		}
-	} else if l.reading.streamed.Load() >= maxStreamed || l.reading.streamed.Add(1) > maxStreamed {
-		return nil
+	case l.reading.streamed.Load() >= maxStreamed || l.reading.streamed.Add(1) > maxStreamed:
+		return false
 	}
-	if err := l.queue.closePage(); err != nil {
-		return err
-	}
-	l.messages = make(chan message, pagesAhead)
+	l.messages = make(chan merge.Message, pagesAhead)
 	l.ready()
-	return nil
+	return true
 }
 
 func (l *savedLog) begin() {
-	if l.pipe != nil && !l.hasBegun {
+	if l.isPipe && !l.hasBegun {
 		l.hasBegun = true
 		l.reading.silentPipes.Add(-1)
 	}
 }
 
-// stream passes items on to the merge. Only a pipe's cannot wait for more.
-func (l *savedLog) stream(items []item) error {
-	for _, it := range items {
-		l.unsent.add(it)
-	}
-	if l.pipe == nil && l.unsent.size < pageSize {
-		return nil
-	}
-	return l.sendUnsent()
-}
+func (l *savedLog) sendItems(items []merge.Item) error { return l.send(merge.Message{Items: items}) }
 
-func (l *savedLog) sendUnsent() error {
-	items := l.unsent.items
-	if len(items) == 0 {
-		return nil
-	}
-	l.unsent = storedPage{items: make([]item, 0, len(items)+len(items)/8)}
-	return l.send(message{items: items})
-}
-
-func (l *savedLog) send(m message) error {
+func (l *savedLog) send(m merge.Message) error {
 	select {
 	case l.messages <- m:
 		return nil

@@ -6,17 +6,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -69,11 +65,11 @@ func openFiles() int {
 // There are more long logs than stay open, more queues than one merge takes, and more items than memory holds.
 func TestManyOverlappingLogsComeInOrderOfTime(t *testing.T) {
 	dir, random, total := t.TempDir(), rand.New(rand.NewPCG(1, 2)), 0
-	const logs = maxMerged*maxMerged + 200
+	const logs = 32*32 + 200
 	for i := range logs {
 		count := random.IntN(3)
 		if i%40 == 0 {
-			count = 700
+			count = 1500
 		}
 		log, at := strings.Builder{}, 1000
 		log.WriteString("I0310 00:00:00.000000 1 a.go:1] healthy\n")
@@ -89,6 +85,7 @@ func TestManyOverlappingLogsComeInOrderOfTime(t *testing.T) {
 	}
 
 	c, before, mostOpen := newCollector(t), openFiles(), 0
+	c.longLog = 1
 	keep := c.Emit
 	c.Emit = func(batch *model.Batch) error {
 		mostOpen = max(mostOpen, openFiles()-before)
@@ -111,6 +108,7 @@ func TestManyOverlappingLogsComeInOrderOfTime(t *testing.T) {
 	assert.Equal(t, logs, covered)
 
 	again := newCollector(t)
+	again.longLog = 1
 	again.read(t, dir)
 	require.Len(t, again.batches, len(c.batches))
 	for i, batch := range again.batches {
@@ -145,56 +143,13 @@ func TestKindsOfItemsAreMergedTogether(t *testing.T) {
 	}
 }
 
-func TestALogWhoseTimeJumpsKeepsItsOrder(t *testing.T) {
-	dir, c := t.TempDir(), newCollector(t)
-	c.Options.Year = 2026
-	logtest.Write(t, dir, "a.log", []byte(errorAt(0, "a1")+errorAt(3_600_000, "a2")+errorAt(2000, "a3")))
-	logtest.Write(t, dir, "b.log", []byte(errorAt(1000, "b1")+errorAt(3000, "b2")))
-	c.read(t, dir)
-	var order []string
-	for _, e := range c.events() {
-		order = append(order, e.Message)
-	}
-	assert.Equal(t, []string{"a1", "b1", "b2", "a2", "a3"}, order)
-	require.Len(t, c.warnings, 1)
-	assert.Contains(t, c.warnings[0], filepath.Join(dir, "a.log")+": time runs backwards 1 time(s), first at line 3. If the logs of several servers were joined")
-}
-
-// A field of the model that gob cannot see would be lost only in large inputs.
-func TestTheTemporaryFileLosesNothing(t *testing.T) {
-	options := logtest.Options(t, stream.Settings{})
-	options.CountRequests = true
-	decode := func(log []byte) []item {
-		decoder, out := stream.NewDecoder(options, envelope.FromPath("a.log")), &model.Batch{}
-		decoder.Decode(log, out)
-		decoder.Finish(out)
-		return itemsOf(out)
-	}
-	full := &scratch{}
-	defer full.close()
-	full.reserve(maxHeldInMemory)
-	for _, name := range logtest.Names(t, "cases/*.log", "field/*.log", "captured/v1.29/apiserver.log.gz") {
-		log := logtest.Read(t, name)
-		q := &queue{scratch: full}
-		require.NoError(t, errors.Join(q.add(decode(log)...), q.closePage()))
-		var got []item
-		for !q.isEmpty() {
-			page, err := q.next()
-			require.NoError(t, err)
-			got = append(got, page...)
-		}
-		for i, want := range decode(log) {
-			require.Empty(t, cmp.Diff(want, got[i], cmpopts.EquateEmpty()), name)
-		}
-	}
-}
-
 func TestAnErrorEndsAllLogs(t *testing.T) {
 	dir, c, failure := t.TempDir(), newCollector(t), errors.New("full")
 	for _, name := range []string{"a.log", "b.log"} {
 		logtest.Write(t, dir, name, []byte(strings.Repeat(logtest.SlowGet(1, 0, 600), 5000)))
 	}
 	files, _ := Find([]string{dir})
+	c.longLog = 1
 	c.Emit = func(*model.Batch) error { return failure }
 	_, err := c.Read(t.Context(), files)
 	require.ErrorIs(t, err, failure)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
+	"github.com/klogtrace/klogtrace/internal/input/text"
 )
 
 // neighbours tells a log that shows no year the dates at which the others begin.
@@ -27,7 +28,7 @@ func folderOf(l *savedLog) string { return filepath.Dir(l.parts[0].Path) }
 func newNeighbours(options stream.Options, logs []*savedLog) *neighbours {
 	n := &neighbours{byFolder: map[string][]*neighbour{}}
 	for _, l := range logs {
-		if l.pipe == nil {
+		if !l.isPipe {
 			other := &neighbour{l, sync.OnceValue(func() time.Time { return firstDate(options, l.parts[len(l.parts)-1]) })}
 			n.all, n.byFolder[folderOf(l)] = append(n.all, other), append(n.byFolder[folderOf(l)], other)
 		}
@@ -53,16 +54,22 @@ func (n *neighbours) findDate(l *savedLog, clues *stream.Clues) {
 
 // firstDate looks at the beginning of a file. It ignores errors: the file's own reader reports them.
 func firstDate(options stream.Options, file File) time.Time {
-	raw, err := file.open()
+	raw, err := file.Open()
 	if err != nil {
 		return time.Time{}
 	}
 	defer raw.Close()
 	origin, _ := originOf(file)
-	text := newTextDecoder(options, origin, func() error { return errEnough })
-	_ = text.read(io.LimitReader(raw, 2*chunkSize), nil)
-	clues := text.decoder.Clues()
-	if clues.Date.Wall.IsZero() && text.out.Stats.Known > 0 {
+	head := newTextDecoder(options, origin, nil)
+	head.decoded = func() error {
+		if head.size < text.ChunkSize {
+			return nil
+		}
+		return errEnough
+	}
+	_ = head.read(io.LimitReader(raw, 2*text.ChunkSize), nil)
+	clues := head.decoder.Clues()
+	if clues.Date.Wall.IsZero() && head.out.Stats.Known > 0 {
 		return clues.Nearby // The dates in a file that is no log may be of anything.
 	}
 	return clues.Date.Wall

@@ -1,15 +1,15 @@
 // Package input reads saved logs and pipes, for the command. It does what only a
-// reader of whole files can: it walks folders and archives, looks ahead for the
-// year, finds the encoding, streams JSON and CSV exports, and merges logs by time.
+// reader of whole files can: it looks ahead for the year and the zone, and puts all
+// that the logs give in order of time. The packages below it do one step each:
+// files, pipe, text, exports, order, and after the decoder, merge.
 //
-// Each log is decoded on a goroutine of its own. The first few long logs stay
-// open and are decoded as the merge needs them. Any other is read to its end at
-// once, and what it gave waits in a queue. So neither memory nor the number of
-// open files grows with the input.
+// Each log is decoded on a goroutine of its own. The first few long logs that are in
+// order stay open, and are decoded as the merge needs them. Any other is read to its
+// end at once, and what it gave waits in scratch space. So neither memory nor the
+// number of open files grows with the input.
 package input
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"os"
@@ -20,6 +20,9 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
+	"github.com/klogtrace/klogtrace/internal/input/files"
+	"github.com/klogtrace/klogtrace/internal/input/merge"
+	"github.com/klogtrace/klogtrace/internal/input/scratch"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -31,8 +34,20 @@ const (
 	// batchSize is about how much memory the items of one batch take.
 	batchSize = 1 << 20
 	// pagesAhead lets a log go on decoding for as long as Emit works on a batch.
-	pagesAhead = batchSize / pageSize
+	pagesAhead = batchSize / merge.PageSize
+	// longLog is how much text a log must give in order of time, before the rest is trusted
+	// to follow so. The kubelet rotates a log at 10 MiB, so a dump has less of each pod.
+	longLog = 16 << 20
 )
+
+// StdinName is the argument that stands for standard input.
+const StdinName = files.StdinName
+
+// File is one input.
+type File = files.File
+
+// Find turns arguments into files. It goes on past what it cannot read, and returns an error for each.
+func Find(args []string) ([]File, []error) { return files.Find(args) }
 
 // Reader decodes files in batches. It calls Emit, Idle and Warn on the goroutine that calls Read.
 type Reader struct {
@@ -40,8 +55,9 @@ type Reader struct {
 	Stdin   io.Reader
 	// Emit takes each batch, and may keep it. An error ends the reading.
 	//
-	// The batches hold the items of all logs in the order of their times, except that
-	// each log keeps its own order. A source's Coverage comes after its last item.
+	// The batches hold the items of all logs in the order of their times, to within a second.
+	// Only a live pipe, and a log that goes back after its first 16 MiB, can be late. A source's
+	// Coverage comes just after its last line's time: a lone entry that is dated far ahead follows it.
 	// Their Stats are empty: the sums are in the Result.
 	Emit func(*model.Batch) error
 	// Idle, if set, makes pipes live: what a slow pipe gave is emitted without waiting
@@ -51,12 +67,15 @@ type Reader struct {
 	Warn func(string)
 	// BytesRead counts the bytes of the files as stored, for a progress display.
 	BytesRead atomic.Int64
+
+	// longLog, if set, stands in for the constant.
+	longLog int64
 }
 
 // reading is what the logs of one call of Read share.
 type reading struct {
 	*Reader
-	scratch    scratch
+	space      scratch.Space
 	neighbours *neighbours
 	// interrupt ends the pipes.
 	interrupt <-chan struct{}
@@ -75,15 +94,15 @@ type reading struct {
 // The error is that of a callback, of the temporary file or of the context. But
 // a pipe may never end, so if there is one, the context only ends the pipes and
 // sets Result.IsInterrupted.
-func (r *Reader) Read(ctx context.Context, files []File) (Result, error) {
+func (r *Reader) Read(ctx context.Context, found []File) (Result, error) {
 	all := &reading{Reader: r, interrupt: ctx.Done(), batch: &model.Batch{}}
-	defer all.scratch.close()
-	if HasPipe(files, r.Stdin) {
+	defer all.space.Close()
+	if HasPipe(found, r.Stdin) {
 		ctx = context.WithoutCancel(ctx)
 	}
 	var result Result
-	files, result.Problems = all.unpack(ctx, files)
-	logs := all.logsOf(files)
+	found, result.Problems = files.Unpack(ctx, found, &all.space, &r.BytesRead)
+	logs := all.logsOf(found)
 	if err := all.decodeAndMerge(ctx, logs); err != nil {
 		return result, err
 	}
@@ -98,10 +117,10 @@ func (r *Reader) Read(ctx context.Context, files []File) (Result, error) {
 
 // HasPipe reports whether one of the files can be read only once, and may never end.
 func HasPipe(files []File, stdin io.Reader) bool {
-	return slices.ContainsFunc(files, func(file File) bool { return file.isPipe(stdin) })
+	return slices.ContainsFunc(files, func(file File) bool { return isPipe(file, stdin) })
 }
 
-func (f File) isPipe(stdin io.Reader) bool {
+func isPipe(f File, stdin io.Reader) bool {
 	if f.Path == StdinName {
 		return asSection(stdin) == nil
 	}
@@ -111,17 +130,15 @@ func (f File) isPipe(stdin io.Reader) bool {
 // logsOf groups files that are in rotation order.
 func (r *reading) logsOf(files []File) (logs []*savedLog) {
 	for i, file := range files {
-		isPipe := file.isPipe(r.Stdin)
-		if i > 0 && !isPipe && logs[len(logs)-1].pipe == nil && rotationBase(file) == rotationBase(files[i-1]) {
+		l := &savedLog{reading: r, parts: []File{file}, isPipe: isPipe(file, r.Stdin), sorter: merge.NewSorter(&r.space)}
+		switch {
+		case l.isPipe:
+			r.silentPipes.Add(1)
+		case file.Path == StdinName:
+			l.parts[0].Content = asSection(r.Stdin)
+		case i > 0 && !logs[len(logs)-1].isPipe && file.Follows(files[i-1]):
 			logs[len(logs)-1].parts = append(logs[len(logs)-1].parts, file)
 			continue
-		}
-		l := &savedLog{reading: r, parts: []File{file}, queue: &queue{scratch: &r.scratch}, undated: &queue{scratch: &r.scratch}}
-		if isPipe {
-			l.pipe = &pipe{interrupt: r.interrupt}
-			r.silentPipes.Add(1)
-		} else if file.Path == StdinName {
-			l.parts[0].content = asSection(r.Stdin)
 		}
 		logs = append(logs, l)
 	}
@@ -131,47 +148,51 @@ func (r *reading) logsOf(files []File) (logs []*savedLog) {
 
 func (r *reading) decodeAndMerge(ctx context.Context, logs []*savedLog) error {
 	ctx, stop := context.WithCancelCause(ctx)
-	var starting, running sync.WaitGroup
+	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop(nil)
 
-	turns := make(chan struct{}, min(maxStarting, runtime.GOMAXPROCS(0)))
+	start(ctx, logs, &running, stop)
+	var inputs []*merge.Input
 	for _, l := range logs {
-		if l.pipe == nil {
-			turns <- struct{}{}
+		if l.messages != nil {
+			inputs = append(inputs, merge.Sent(l.messages))
+		} else {
+			inputs = append(inputs, l.sorter.TakeRuns()...)
 		}
-		if ctx.Err() != nil {
-			break
-		}
-		starting.Add(1)
-		l.ready = sync.OnceFunc(func() {
-			if l.pipe == nil {
-				<-turns
-			}
-			starting.Done()
-		})
-		running.Go(func() { l.run(ctx, stop) })
 	}
-	starting.Wait()
-
-	cursors := make([]*cursor, len(logs))
-	for i, l := range logs {
-		cursors[i] = &cursor{queue: l.queue, messages: l.messages}
-	}
-	cursors, err := reduce(ctx, cursors, &r.scratch)
-	if err = cmp.Or(context.Cause(ctx), err); err != nil {
-		return err
-	}
-	m := merger{use: r.add, idle: r.idle}
-	if err = m.merge(ctx, cursors); err != nil {
+	if err := merge.Merge(ctx, inputs, &r.space, r.add, r.idle); err != nil {
 		return err
 	}
 	return r.emit()
 }
 
+// start decodes the logs until each has ended, or goes on beside the merge.
+func start(ctx context.Context, logs []*savedLog, running *sync.WaitGroup, fail func(error)) {
+	var starting sync.WaitGroup
+	defer starting.Wait()
+	turns := make(chan struct{}, min(maxStarting, runtime.GOMAXPROCS(0)))
+	for _, l := range logs {
+		if !l.isPipe {
+			turns <- struct{}{}
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		starting.Add(1)
+		ready := sync.OnceFunc(func() {
+			if !l.isPipe {
+				<-turns
+			}
+			starting.Done()
+		})
+		running.Go(func() { l.run(ctx, ready, fail) })
+	}
+}
+
 // add cuts batches by their items alone, so the same input gives the same batches.
-func (r *reading) add(it item) error {
-	it.addTo(r.batch)
+func (r *reading) add(it merge.Item) error {
+	it.AddTo(r.batch)
 	if r.batchSize += it.Size; r.batchSize < batchSize {
 		return nil
 	}

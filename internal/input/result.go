@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/klogtrace/klogtrace/internal/input/files"
+	"github.com/klogtrace/klogtrace/internal/input/text"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -58,13 +60,13 @@ func (r *Result) add(logs []*savedLog) (warnings []string) {
 }
 
 func (r *Result) addFile(f *fileResult) (isLog bool) {
-	notText, isNotText := errors.AsType[notTextError](f.err)
+	notText, isNotText := errors.AsType[text.NotTextError](f.err)
 	_, isUnreadable := errors.AsType[*os.PathError](f.err)
 	switch {
 	case isNotText:
 		r.PassedOver = append(r.PassedOver, PassedOver{f.file, string(notText)})
 	case f.err != nil && (!f.file.Found || isUnreadable || f.stats.Known > 0):
-		r.Problems = append(r.Problems, readError(f.file.Name(), f.err))
+		r.Problems = append(r.Problems, files.ReadError(f.file.Name(), f.err))
 	case f.stats.Lines == 0 && f.err == nil:
 		r.Empty++
 	case f.stats.Known == 0:

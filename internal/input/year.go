@@ -2,21 +2,23 @@ package input
 
 import "errors"
 
-// errStartAgain says that the year has shown, after lines that needed it.
+// errStartAgain says that the year or the zone has shown, after lines that needed it.
 var errStartAgain = errors.New("the log must be read again from its start")
 
-// lookForYear runs after each piece of a log until its year is settled.
+// lookAhead runs after each piece of a log.
 //
-// Until then the log is decoded with a guess, and its items wait. If no year ever
-// shows, they are the result, and the log has been read once. If one does, they
+// Until its year is settled the log is decoded with a guess, and its items wait. If no
+// year ever shows, they are the result, and the log has been read once. If one does, they
 // are dropped and the log starts again: IDs and the links between entries depend
 // on the times, so moving the items would not give the same result.
-func (l *savedLog) lookForYear() error {
+func (l *savedLog) lookAhead() error {
+	if l.isYearSettled {
+		return nil
+	}
 	clues := l.text.decoder.Clues()
-	canRewind, hasDate := l.pipe == nil || l.pipe.isRecording(), !clues.Date.Wall.IsZero()
-	switch {
-	case !canRewind || (hasDate && !clues.IsWanted):
-		return l.settleYear()
+	switch hasDate := !clues.Date.Wall.IsZero(); {
+	case !l.canRewind() || (hasDate && !clues.IsWanted):
+		l.isYearSettled = true
 	case hasDate:
 		l.expected, l.isYearSettled = clues, true
 		return errStartAgain
@@ -30,31 +32,21 @@ func (l *savedLog) lookForYear() error {
 	return nil
 }
 
+func (l *savedLog) canRewind() bool { return !l.isStreamed && (!l.isPipe || l.pipe.CanRewind()) }
+
 func (l *savedLog) rewind() {
-	l.undated.clear()
+	l.sorter.Clear()
 	l.reading.BytesRead.Add(-l.counted)
 	l.stopped, l.results, l.guessedYear, l.counted = nil, nil, 0, 0
-	if l.pipe != nil {
-		l.pipe.rewind(!l.isYearSettled)
+	if l.isPipe {
+		l.pipe.Rewind()
 	}
 }
 
-// settleYear lets the items go on as they are.
-func (l *savedLog) settleYear() error {
+// settle lets the items go on as they are.
+func (l *savedLog) settle() {
 	l.isYearSettled = true
-	if l.pipe != nil {
-		l.pipe.stopRecording()
+	if l.isPipe {
+		l.pipe.StopRecording()
 	}
-	if l.messages == nil {
-		l.queue, l.undated = l.undated, l.queue
-		return nil
-	}
-	err := l.undated.closePage()
-	for err == nil && !l.undated.isEmpty() {
-		var items []item
-		if items, err = l.undated.next(); err == nil {
-			err = l.send(message{items: items})
-		}
-	}
-	return err
 }

@@ -133,3 +133,6 @@ func (d *Decoder) coverageOf(s *source) (covered model.Coverage) {
 	covered.First, covered.Last = bounds.first, bounds.last
 	return covered
 }
+
+// IsInSection reports whether the latest line is in a section of a bundle, such as that of "minikube logs".
+func (d *Decoder) IsInSection() bool { return d.framer.reader.IsInSection() }

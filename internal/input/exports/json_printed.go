@@ -1,4 +1,4 @@
-package input
+package exports
 
 import (
 	"bytes"
@@ -8,13 +8,13 @@ import (
 	"github.com/klogtrace/klogtrace/internal/decode/format"
 )
 
-// printedJSON undoes what jq does to some lines of a log: it indents an entry, and
+// PrintedJSON undoes what jq does to some lines of a log: it indents an entry, and
 // without -r it prints a text as a JSON string. All other lines pass unchanged.
-type printedJSON struct {
-	// use takes whole lines, and the number of the first.
-	use func(lines []byte, line int64)
-	// line is the number of the next line to come.
-	line int64
+type PrintedJSON struct {
+	// Use takes whole lines, and the number of the first.
+	Use func(lines []byte, line int64)
+	// Line is the number of the next line to come.
+	Line int64
 	// held has the lines of an indented object that is still open, from heldLine on.
 	held     []byte
 	heldLine int64
@@ -24,22 +24,23 @@ type printedJSON struct {
 	class         format.Line
 }
 
-func (p *printedJSON) add(lines []byte) {
+// Add takes whole lines.
+func (p *PrintedJSON) Add(lines []byte) {
 	// lines[from:at] have been looked at, and pass unchanged.
-	from, at, fromLine := 0, 0, p.line
+	from, at, fromLine := 0, 0, p.Line
 	for line := range bytes.Lines(lines) {
 		if len(p.held) > 0 || p.isAfterString || line[0] == '"' || line[0] == '\x1b' || opensDocument(line) {
-			p.use(lines[from:at], fromLine)
+			p.Use(lines[from:at], fromLine)
 			p.addLine(line)
-			from, fromLine = at+len(line), p.line+1
+			from, fromLine = at+len(line), p.Line+1
 		}
 		at += len(line)
-		p.line++
+		p.Line++
 	}
-	p.use(lines[from:], fromLine)
+	p.Use(lines[from:], fromLine)
 }
 
-func (p *printedJSON) addLine(line []byte) {
+func (p *PrintedJSON) addLine(line []byte) {
 	p.plain = envelope.AppendWithoutColour(p.plain[:0], line)
 	plain := bytes.TrimRight(p.plain, " \r\n")
 	if len(p.held) > 0 {
@@ -51,36 +52,36 @@ func (p *printedJSON) addLine(line []byte) {
 			}
 			return
 		}
-		p.finish()
+		p.Finish()
 	}
 	var text []byte
 	text, p.isAfterString = unquoteLogText(plain, p.isAfterString)
 	switch {
 	case p.isAfterString:
 		for part := range bytes.Lines(text) {
-			p.use(part, p.line)
+			p.Use(part, p.Line)
 		}
 	case string(plain) == "{":
-		p.held, p.heldLine = append(p.held, line...), p.line
+		p.held, p.heldLine = append(p.held, line...), p.Line
 	default:
-		p.use(line, p.line)
+		p.Use(line, p.Line)
 	}
 }
 
 // passObject leaves an object of no known format as it is: it may be part of an error's text.
-func (p *printedJSON) passObject() {
+func (p *PrintedJSON) passObject() {
 	var compact bytes.Buffer
 	if json.Compact(&compact, envelope.AppendWithoutColour(nil, p.held)) == nil {
 		if format.Classify(compact.Bytes(), &p.class); p.class.Kind != format.Plain {
 			p.held = compact.Bytes()
 		}
 	}
-	p.finish()
+	p.Finish()
 }
 
-// finish passes on what is held.
-func (p *printedJSON) finish() {
-	p.use(p.held, p.heldLine)
+// Finish passes on what is held.
+func (p *PrintedJSON) Finish() {
+	p.Use(p.held, p.heldLine)
 	p.held = p.held[:0]
 }
 
@@ -92,5 +93,5 @@ func unquoteLogText(line []byte, isAfterString bool) (text []byte, ok bool) {
 		return nil, false
 	}
 	text = []byte(unquoted)
-	return text, isAfterString || indexLogText(text) >= 0 || (format.Syntax{}).Begins(text)
+	return text, isAfterString || indexLogText(text) >= 0 || beginsLogText(text)
 }

@@ -1,4 +1,4 @@
-package input
+package exports
 
 import (
 	"bytes"
@@ -23,7 +23,7 @@ func sniffOneColumn(head []byte) (layout csvLayout, isCSV bool) {
 			reader := layout.reader(bytes.NewReader(head[at:]))
 			reader.LazyQuotes = false
 			cells, err := reader.Read()
-			return layout, err == nil && indexLogText([]byte(cells[0])) >= 0
+			return layout, err == nil && (indexLogText([]byte(cells[0])) >= 0 || beginsLogText([]byte(cells[0])))
 		}
 		at += len(line)
 	}

@@ -1,4 +1,5 @@
-package input
+// Package files finds the files to read, in folders and archives, and puts the parts of each log in order.
+package files
 
 import (
 	"bufio"
@@ -26,9 +27,9 @@ type File struct {
 	// Found is set if the file was found in a folder. Such a file may be anything.
 	Found bool
 
-	// content is set for a member of an archive, and for standard input that is a file.
-	content  *io.SectionReader
-	isMember bool
+	// Content is set for a member of an archive, and for standard input that is a file.
+	Content  *io.SectionReader
+	IsMember bool
 }
 
 // Name returns what to call the file in a message.
@@ -39,12 +40,16 @@ func (f File) Name() string {
 	return f.Path
 }
 
-func (f File) open() (io.ReadCloser, error) {
-	if f.content != nil {
-		return io.NopCloser(io.NewSectionReader(f.content, 0, f.content.Size())), nil
+// Open returns the file as it is stored, from its first byte.
+func (f File) Open() (io.ReadCloser, error) {
+	if f.Content != nil {
+		return io.NopCloser(io.NewSectionReader(f.Content, 0, f.Content.Size())), nil
 	}
 	return os.Open(f.Path)
 }
+
+// Follows reports whether the file is a later part of the same log as the other.
+func (f File) Follows(other File) bool { return rotationBase(f) == rotationBase(other) }
 
 func rotationBase(file File) string {
 	base, _ := envelope.SplitRotation(file.Path)
@@ -65,7 +70,7 @@ func Find(args []string) (files []File, problems []error) {
 		info, err := os.Stat(arg)
 		switch {
 		case err != nil:
-			problems = append(problems, readError(arg, err))
+			problems = append(problems, ReadError(arg, err))
 		case info.IsDir():
 			found, failed := walk(arg)
 			files, problems = append(files, withoutCopies(found)...), append(problems, failed...)
@@ -76,7 +81,8 @@ func Find(args []string) (files []File, problems []error) {
 	return inRotationOrder(files), problems
 }
 
-func readError(path string, err error) error {
+// ReadError says that a file could not be read, and names it once.
+func ReadError(path string, err error) error {
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err
 	}
@@ -87,7 +93,7 @@ func walk(root string) (files []File, problems []error) {
 	// The separator makes WalkDir follow a root that is a link.
 	_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
 		if err != nil {
-			problems = append(problems, readError(filepath.Clean(path), err))
+			problems = append(problems, ReadError(filepath.Clean(path), err))
 			return nil
 		}
 		// Links in a copied folder often lead nowhere, which is no error of this run.
@@ -140,12 +146,12 @@ func withoutCopies(files []File) []File {
 // oneBeginsTheOther compares two files as far as the shorter goes: the log may
 // have grown between the two copies.
 func oneBeginsTheOther(fileA, fileB File) bool {
-	a, err := fileA.open()
+	a, err := fileA.Open()
 	if err != nil {
 		return false
 	}
 	defer a.Close()
-	b, err := fileB.open()
+	b, err := fileB.Open()
 	if err != nil {
 		return false
 	}

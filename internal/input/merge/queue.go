@@ -1,4 +1,4 @@
-package input
+package merge
 
 import (
 	"bytes"
@@ -6,30 +6,31 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/klogtrace/klogtrace/internal/input/scratch"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
-// pageSize is how much of a queue is stored, and later loaded, at a time.
-const pageSize = 256 << 10
+// PageSize is how much of a queue is stored, and later loaded, at a time.
+const PageSize = 256 << 10
 
-// queue holds the items of a log that cannot be merged yet.
+// queue holds items that are in order, and cannot be merged yet.
 type queue struct {
-	scratch *scratch
-	pages   []storedPage
+	space *scratch.Space
+	pages []storedPage
 	// open is the page that is being filled.
 	open storedPage
 }
 
 // storedPage has its items either in memory or in the temporary file.
 type storedPage struct {
-	items   []item
+	items   []Item
 	size    int
 	encoded *io.SectionReader
 	// servers stay in memory, so that all items of a server still point to the same one.
 	servers []serverRun
 }
 
-func (p *storedPage) add(it item) { p.items, p.size = append(p.items, it), p.size+it.Size }
+func (p *storedPage) add(it Item) { p.items, p.size = append(p.items, it), p.size+it.Size }
 
 // serverRun says that the items before end, and after the run before it, are of that server.
 type serverRun struct {
@@ -39,16 +40,19 @@ type serverRun struct {
 
 func (q *queue) isEmpty() bool { return len(q.pages)+len(q.open.items) == 0 }
 
-func (q *queue) add(items ...item) error {
-	for _, it := range items {
-		if q.open.add(it); q.open.size < pageSize {
-			continue
-		}
-		if err := q.closePage(); err != nil {
-			return err
-		}
+func (q *queue) add(it Item) error {
+	if q.open.add(it); q.open.size < PageSize {
+		return nil
 	}
-	return nil
+	return q.closePage()
+}
+
+func (q *queue) addPage(items []Item) error {
+	q.open.items = items
+	for i := range items {
+		q.open.size += items[i].Size
+	}
+	return q.closePage()
 }
 
 // closePage must follow the last add.
@@ -58,8 +62,8 @@ func (q *queue) closePage() (err error) {
 	if len(page.items) == 0 {
 		return nil
 	}
-	if !q.scratch.reserve(page.size) {
-		if err = page.moveTo(q.scratch); err != nil {
+	if !q.space.Reserve(page.size) {
+		if err = page.moveTo(q.space); err != nil {
 			return fmt.Errorf("cannot set items aside for merging: %w", err)
 		}
 	}
@@ -67,7 +71,7 @@ func (q *queue) closePage() (err error) {
 	return nil
 }
 
-func (p *storedPage) moveTo(s *scratch) (err error) {
+func (p *storedPage) moveTo(s *scratch.Space) (err error) {
 	for i := range p.items {
 		server := p.items[i].server()
 		if len(p.servers) == 0 || p.servers[len(p.servers)-1].server != *server {
@@ -80,12 +84,12 @@ func (p *storedPage) moveTo(s *scratch) (err error) {
 		return err
 	}
 	p.items = nil
-	p.encoded, err = s.store(&encoded)
+	p.encoded, err = s.Store(&encoded)
 	return err
 }
 
 // next takes the oldest closed page, or returns nil.
-func (q *queue) next() ([]item, error) {
+func (q *queue) next() ([]Item, error) {
 	if len(q.pages) == 0 {
 		return nil, nil
 	}
@@ -93,7 +97,7 @@ func (q *queue) next() ([]item, error) {
 	q.pages[0] = storedPage{}
 	q.pages = q.pages[1:]
 	if page.encoded == nil {
-		q.scratch.release(page.size)
+		q.space.Release(page.size)
 		return page.items, nil
 	}
 	if err := gob.NewDecoder(page.encoded).Decode(&page.items); err != nil {
@@ -112,7 +116,7 @@ func (q *queue) next() ([]item, error) {
 func (q *queue) clear() {
 	for _, page := range q.pages {
 		if page.encoded == nil {
-			q.scratch.release(page.size)
+			q.space.Release(page.size)
 		}
 	}
 	q.pages, q.open = nil, storedPage{}

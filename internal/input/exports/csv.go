@@ -1,4 +1,4 @@
-package input
+package exports
 
 import (
 	"bytes"
@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
-	"github.com/klogtrace/klogtrace/internal/decode/format"
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
 )
 
@@ -30,6 +29,12 @@ func sniffCSV(head []byte) (layout csvLayout, isCSV bool) {
 		row, at = row+1, at+len(line)
 		switch textAt := indexLogText(line); {
 		case textAt < 0:
+			// A cell that holds JSON has its quotes doubled.
+			if at := bytes.Index(line, []byte(`"{""`)); !isCSV && at > 0 && line[0] != '{' {
+				if guessed, ok := asRow(line, at+1); ok && slices.Contains(guessed.columns, "message") {
+					return guessed, true
+				}
+			}
 			if !isCSV && row <= maxTitleRows && !bytes.HasPrefix(line, []byte(`{"`)) {
 				layout, isCSV = asHeader(line, at)
 			}
@@ -46,9 +51,6 @@ func sniffCSV(head []byte) (layout csvLayout, isCSV bool) {
 	}
 	return layout, isCSV
 }
-
-// indexLogText returns where the text of a log begins in a line, or -1.
-func indexLogText(line []byte) int { return format.IndexText(line, len(line)) }
 
 const delimiters = ",;\t"
 
@@ -107,7 +109,7 @@ func guessColumns(cells []string) []string {
 		_, isEpoch := scan.Epoch(cell)
 		_, dateLen := scan.ReadDateTime(cell)
 		switch {
-		case indexLogText([]byte(cell)) == 0:
+		case beginsLogText([]byte(cell)), indexLogText([]byte(cell)) == 0:
 			columns[i] = "message"
 		case (isEpoch || dateLen > 0 || localDate.MatchString(cell)) && !slices.Contains(columns, "timestamp"):
 			columns[i] = "timestamp"
@@ -137,11 +139,11 @@ func (l *csvLayout) reader(r io.Reader) *csv.Reader {
 }
 
 // read is given the head again, whose rows show how the dates are written.
-func (l *csvLayout) read(r io.Reader, head []byte, records *oldestFirst) error {
+func (l *csvLayout) read(r io.Reader, head []byte, records Sink) error {
 	if _, err := io.CopyN(io.Discard, r, int64(l.skip)); err != nil {
 		return err
 	}
-	rows := newRowFilter(r, byte(l.delimiter), int64(1+bytes.Count(head[:l.skip], []byte("\n"))), records.skip)
+	rows := newRowFilter(r, byte(l.delimiter), int64(1+bytes.Count(head[:l.skip], []byte("\n"))), records.Skip)
 	reader := l.reader(rows)
 	reader.ReuseRecord = true
 	dates := l.dateOrder(head[l.skip:])
@@ -170,7 +172,7 @@ func (l *csvLayout) read(r io.Reader, head []byte, records *oldestFirst) error {
 		if isAKSAudit {
 			setAKSAuditText(&record, l.columns, cells, dates)
 		}
-		if err := records.add(&record, rows.rowLine); err != nil {
+		if err := records.Add(&record, rows.rowLine); err != nil {
 			return err
 		}
 	}

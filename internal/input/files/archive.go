@@ -1,4 +1,4 @@
-package input
+package files
 
 import (
 	"archive/tar"
@@ -13,7 +13,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
+	"github.com/klogtrace/klogtrace/internal/input/scratch"
+	"github.com/klogtrace/klogtrace/internal/input/text"
 	"github.com/klogtrace/klogtrace/internal/unpack"
 )
 
@@ -46,9 +49,9 @@ func isArchive(file File) bool {
 	return file.Info != nil && file.Info.Mode().IsRegular() && (path.Ext(name) == ".tar" || path.Ext(name) == ".zip")
 }
 
-// unpack puts the members of each archive in its place. They are copied into the
+// Unpack puts the members of each archive in its place. They are copied into the
 // one temporary file, so their names are never used as paths on this machine.
-func (r *reading) unpack(ctx context.Context, files []File) (unpacked []File, problems []error) {
+func Unpack(ctx context.Context, files []File, space *scratch.Space, bytesRead *atomic.Int64) (unpacked []File, problems []error) {
 	if !slices.ContainsFunc(files, isArchive) {
 		return files, nil
 	}
@@ -69,12 +72,12 @@ func (r *reading) unpack(ctx context.Context, files []File) (unpacked []File, pr
 			unpacked = append(unpacked, file)
 			continue
 		}
-		u := unpacker{ctx: ctx, scratch: &r.scratch, room: min(maxUnpacked, max(minUnpacked, maxExpansion*file.Info.Size()))}
+		u := unpacker{ctx: ctx, space: space, room: min(maxUnpacked, max(minUnpacked, maxExpansion*file.Info.Size()))}
 		if err := u.add(file, 1); errors.Is(err, errExpands) {
-			u.members, u.problems = nil, []error{readError(file.Path, errExpands)}
+			u.members, u.problems = nil, []error{ReadError(file.Path, errExpands)}
 		}
-		r.BytesRead.Add(file.Info.Size())
-		unpacked = append(unpacked, slices.DeleteFunc(withoutCopies(u.members), func(f File) bool { return f.isMember && isOnDisk(f) })...)
+		bytesRead.Add(file.Info.Size())
+		unpacked = append(unpacked, slices.DeleteFunc(withoutCopies(u.members), func(f File) bool { return f.IsMember && isOnDisk(f) })...)
 		problems = append(problems, u.problems...)
 	}
 	return inRotationOrder(unpacked), problems
@@ -83,7 +86,7 @@ func (r *reading) unpack(ctx context.Context, files []File) (unpacked []File, pr
 // unpacker unpacks one archive, with those in it.
 type unpacker struct {
 	ctx      context.Context
-	scratch  *scratch
+	space    *scratch.Space
 	room     int64
 	entries  int
 	members  []File
@@ -103,7 +106,7 @@ func (u *unpacker) add(file File, depth int) error {
 	case errors.Is(err, errNoArchive):
 		u.members = append(u.members, file) // It may be a log with a wrong name. If not, its reader says what it is.
 	case err != nil:
-		u.problems = append(u.problems, readError(file.Path, err))
+		u.problems = append(u.problems, ReadError(file.Path, err))
 	}
 	slices.SortStableFunc(members, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	for _, member := range members {
@@ -115,7 +118,7 @@ func (u *unpacker) add(file File, depth int) error {
 }
 
 func (u *unpacker) read(archive File) ([]File, error) {
-	content := archive.content
+	content := archive.Content
 	if content == nil {
 		opened, err := os.Open(archive.Path)
 		if err != nil {
@@ -131,7 +134,7 @@ func (u *unpacker) read(archive File) ([]File, error) {
 }
 
 func (u *unpacker) readTar(archive File, raw io.Reader) (members []File, err error) {
-	if _, raw, err = decompress(raw, nil); err != nil {
+	if _, raw, err = text.Decompress(raw, nil); err != nil {
 		return nil, errNoArchive
 	}
 	for reader, isFirst := tar.NewReader(raw), true; ; isFirst = false {
@@ -161,7 +164,7 @@ func (u *unpacker) readTar(archive File, raw io.Reader) (members []File, err err
 func (u *unpacker) readZip(archive File, content *io.SectionReader) (members []File, err error) {
 	reader, err := zip.NewReader(content, content.Size())
 	if err != nil {
-		if head, _, _ := readHead(io.NewSectionReader(content, 0, content.Size()), len(zipMark), nil); string(head) == zipMark {
+		if head, _, _ := text.ReadHead(io.NewSectionReader(content, 0, content.Size()), len(zipMark), nil); string(head) == zipMark {
 			return nil, errCutZip
 		}
 		return nil, errNoArchive
@@ -177,7 +180,7 @@ func (u *unpacker) readZip(archive File, content *io.SectionReader) (members []F
 			continue
 		}
 		if file.Flags&zipEncrypted != 0 {
-			u.problems = append(u.problems, readError(archive.Path, fmt.Errorf("%s: %w", file.Name, errEncrypted)))
+			u.problems = append(u.problems, ReadError(archive.Path, fmt.Errorf("%s: %w", file.Name, errEncrypted)))
 			continue
 		}
 		packed, err := file.Open()
@@ -190,7 +193,7 @@ func (u *unpacker) readZip(archive File, content *io.SectionReader) (members []F
 			return nil, u.ctx.Err()
 		}
 		if err != nil {
-			u.problems = append(u.problems, readError(archive.Path, fmt.Errorf("%s: %w", file.Name, err)))
+			u.problems = append(u.problems, ReadError(archive.Path, fmt.Errorf("%s: %w", file.Name, err)))
 		}
 	}
 	return members, nil
@@ -206,9 +209,9 @@ func (u *unpacker) count(size int64) error {
 }
 
 func (u *unpacker) copy(archive File, name string, info fs.FileInfo, r io.Reader) (File, error) {
-	content, err := u.scratch.store(contextReader{u.ctx, r})
+	content, err := u.space.Store(contextReader{u.ctx, r})
 	name = path.Clean("/" + strings.ReplaceAll(name, `\`, "/"))
-	return File{Path: archive.Path + filepath.FromSlash(name), Info: info, Found: true, content: content, isMember: true}, err
+	return File{Path: archive.Path + filepath.FromSlash(name), Info: info, Found: true, Content: content, IsMember: true}, err
 }
 
 type contextReader struct {

@@ -1,4 +1,4 @@
-package input
+package exports
 
 import (
 	"bytes"
@@ -67,7 +67,7 @@ func (d *document) member() (err error) {
 	case err != nil:
 		d.members = d.members[:from]
 		return err
-	case key == "awslogs" && !e.isNested:
+	case key == "awslogs" && e.depth == 0:
 		d.isList, err = true, e.lambdaEvent(d.members[valueAt:])
 	}
 	d.members = append(d.members, ',')

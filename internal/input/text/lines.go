@@ -1,4 +1,4 @@
-package input
+package text
 
 import (
 	"bytes"
@@ -11,13 +11,13 @@ import (
 	"github.com/klogtrace/klogtrace/internal/decode/format"
 )
 
-// chunkSize is about how much text is decoded at a time.
-const chunkSize = 64 << 10
+// ChunkSize is about how much text is decoded at a time.
+const ChunkSize = 64 << 10
 
-// chunker cuts a text into pieces of whole lines, whose bounds depend on the text
+// Chunker cuts a text into pieces of whole lines, whose bounds depend on the text
 // alone. A line past the limit is cut, and the decoder then counts it.
-type chunker struct {
-	use func(lines []byte) error
+type Chunker struct {
+	Use func(lines []byte) error
 	// buf[used:] has been read and not passed on.
 	buf  []byte
 	used int
@@ -25,18 +25,18 @@ type chunker struct {
 	filter envelope.Filter
 }
 
-// readAll also passes on what was read before an error.
-func (c *chunker) readAll(r io.Reader) error {
+// ReadAll also passes on what was read before an error.
+func (c *Chunker) ReadAll(r io.Reader) error {
 	for {
-		end := len(c.buf) + chunkSize
-		c.buf = slices.Grow(c.buf, chunkSize)
+		end := len(c.buf) + ChunkSize
+		c.buf = slices.Grow(c.buf, ChunkSize)
 		var err error
 		for len(c.buf) < end && err == nil {
 			var n int
 			n, err = r.Read(c.buf[len(c.buf):end])
 			c.add(c.buf[len(c.buf) : len(c.buf)+n])
 		}
-		if stop := c.passWholeLines(); stop != nil {
+		if stop := c.PassWholeLines(); stop != nil {
 			return stop
 		}
 		c.buf, c.used = append(c.buf[:0], shorten(c.startFilter(c.buf[c.used:]))...), 0
@@ -46,12 +46,12 @@ func (c *chunker) readAll(r io.Reader) error {
 		if errors.Is(err, io.EOF) {
 			err = nil
 		}
-		return cmp.Or(c.use(c.buf), err)
+		return cmp.Or(c.Use(c.buf), err)
 	}
 }
 
 // add takes in the bytes that were read to the place behind buf.
-func (c *chunker) add(read []byte) {
+func (c *Chunker) add(read []byte) {
 	if c.filter == nil {
 		c.buf = c.buf[:len(c.buf)+len(read)]
 		return
@@ -66,7 +66,7 @@ func (c *chunker) add(read []byte) {
 }
 
 // startFilter drops the bodies from the beginning of an audit event that is past the limit.
-func (c *chunker) startFilter(line []byte) []byte {
+func (c *Chunker) startFilter(line []byte) []byte {
 	if c.filter != nil || len(line) <= envelope.MaxLineSize {
 		return line
 	}
@@ -77,15 +77,15 @@ func (c *chunker) startFilter(line []byte) []byte {
 	return c.filter.Append(line[:0], line)
 }
 
-// passWholeLines may be called from within the reader's Read, so it moves nothing in buf.
-func (c *chunker) passWholeLines() error {
+// PassWholeLines may be called from within the reader's Read, so it moves nothing in buf.
+func (c *Chunker) PassWholeLines() error {
 	rest := c.buf[c.used:]
 	end := bytes.LastIndexByte(rest, '\n') + 1
 	if end == 0 {
 		return nil
 	}
 	c.used += end
-	return c.use(rest[:end])
+	return c.Use(rest[:end])
 }
 
 // zeroRun is the shortest run of zeros that is taken for the hole that a crash leaves in a file.
@@ -100,9 +100,9 @@ func shorten(line []byte) []byte {
 	return line[:min(len(line), envelope.MaxRawLineSize)]
 }
 
-// readHead reads the beginning of r, and returns it with a reader of all of r.
+// ReadHead reads the beginning of r, and returns it with a reader of all of r.
 // hasMore is set for a pipe: a line of a live one is head enough.
-func readHead(r io.Reader, size int, hasMore func() bool) (head []byte, all io.Reader, err error) {
+func ReadHead(r io.Reader, size int, hasMore func() bool) (head []byte, all io.Reader, err error) {
 	head = make([]byte, 0, size)
 	for len(head) < size && err == nil {
 		if hasMore != nil && !hasMore() && bytes.IndexByte(head, '\n') >= 0 {

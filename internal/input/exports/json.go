@@ -1,4 +1,4 @@
-package input
+package exports
 
 import (
 	"bufio"
@@ -21,90 +21,28 @@ import (
 // itemsKey holds the objects in a list of the Kubernetes API, such as the events of an audit log.
 const itemsKey = "items"
 
-// isJSONExport recognises JSON that cannot be read line by line: an array, an
-// object that holds a list, several objects on one line, or anything that is indented.
-func isJSONExport(head []byte) bool {
-	if beginsWithTwoObjects(head) {
-		return true
-	}
-	isIndented := false
-	for line := range bytes.Lines(head) {
-		if isLogLine(line) {
-			return false // A log, with some JSON pasted above it or quoted in it.
-		}
-		isIndented = isIndented || opensDocument(line)
-		if !isIndented && (format.Syntax{}).Begins(line) && !holdsList(line) {
-			return false
-		}
-	}
-	head = bytes.TrimSpace(head)
-	if inside, isArray := bytes.CutPrefix(head, []byte("[")); isArray && !isIndented {
-		inside = bytes.TrimSpace(inside)
-		return bytes.HasPrefix(inside, []byte("{")) || string(inside) == "]"
-	}
-	return isIndented || holdsList(head)
-}
-
-// beginsWithTwoObjects recognises lines of JSON that have lost their line breaks.
-func beginsWithTwoObjects(head []byte) bool {
-	line, _, _ := bytes.Cut(head, []byte("\n"))
-	if !bytes.HasPrefix(line, []byte(`{"`)) {
-		return false
-	}
-	decoder := json.NewDecoder(bytes.NewReader(line))
-	return decoder.Decode(&json.RawMessage{}) == nil && bytes.HasPrefix(bytes.TrimSpace(line[decoder.InputOffset():]), []byte(`{"`))
-}
-
-// holdsList looks at the beginning of an object.
-func holdsList(object []byte) bool {
-	if !bytes.HasPrefix(object, []byte("{")) {
-		return false
-	}
-	it := jsonscan.Iterate(object)
-	for it.Next() {
-		if (isListKey(string(it.Key)) && it.Value.IsArray()) || string(it.Key) == "awslogs" {
-			return true
-		}
-	}
-	// The member that the head ends in, which is likely if it is the list.
-	return !it.Complete() && isListKey(string(it.Key))
-}
-
-func isListKey(key string) bool { return envelope.IsList(key) || key == itemsKey }
-
-// isLogLine reports whether a line has the text of a log outside any JSON string.
-func isLogLine(line []byte) bool {
-	at := indexLogText(line)
-	return at >= 0 && !bytes.Contains(line[:at], []byte(`"`))
-}
-
-// isQuotedLogLine is the same for a line that jq has printed as a string.
-func isQuotedLogLine(line []byte) bool {
-	_, ok := unquoteLogText(line, false)
-	return ok
-}
-
-func opensDocument(line []byte) bool {
-	line = bytes.TrimRight(line, " \r\n")
-	return string(line) == "{" || string(line) == "["
-}
-
 // jsonExport streams one or more JSON documents. Each value in them is a record
 // that holds a text, or else is itself a line of a log.
 type jsonExport struct {
 	in      jsonText
-	records *oldestFirst
+	records Sink
 	// firstDamage is the first fault in the JSON. Reading goes on after it.
 	firstDamage error
-	isNested    bool
+	// depth counts the exports around this one.
+	depth int
 
 	value  []byte
 	record envelope.Record
 	class  format.Line
 }
 
-func newJSONExport(r io.Reader, records *oldestFirst) *jsonExport {
-	return &jsonExport{in: jsonText{Reader: bufio.NewReaderSize(r, chunkSize), line: 1}, records: records}
+func readJSON(r io.Reader, records Sink) (*Rest, error) {
+	e := jsonExport{in: jsonText{Reader: bufio.NewReaderSize(r, bufferSize), line: 1}, records: records}
+	isLogNext, err := e.read()
+	if err != nil || !isLogNext {
+		return nil, cmp.Or(err, e.firstDamage)
+	}
+	return &Rest{Text: e.in.Reader, Line: e.in.line}, e.firstDamage
 }
 
 // read goes to the end, or to a line of a log that is not JSON.
@@ -145,11 +83,11 @@ func (e *jsonExport) textLines() (isLogNext bool, err error) {
 			return true, nil
 		case len(bytes.TrimSpace(line)) == 0:
 		case bytes.IndexAny(line[:1], " \t}]") == 0:
-			e.records.skip(model.NotKlog, e.in.line) // The rest of a damaged document.
+			e.records.Skip(model.NotKlog, e.in.line) // The rest of a damaged document.
 		default:
 			e.record.Reset()
 			e.record.SetText(string(line))
-			if err := e.records.add(&e.record, e.in.line); err != nil {
+			if err := e.records.Add(&e.record, e.in.line); err != nil {
 				return false, err
 			}
 		}
@@ -183,7 +121,7 @@ func (e *jsonExport) document() error {
 		return cmp.Or(stop, err)
 	}
 	if d.isTooLarge {
-		e.records.skip(model.RecordTooLarge, line)
+		e.records.Skip(model.RecordTooLarge, line)
 		return nil
 	}
 	if d.isAPIObject {
@@ -200,7 +138,7 @@ func (e *jsonExport) list(use func(value []byte, line int64) error) error {
 		}
 		line := e.in.line
 		if e.value, err = e.in.appendValue(e.value[:0]); errors.Is(err, errTooLarge) {
-			e.records.skip(model.RecordTooLarge, line)
+			e.records.Skip(model.RecordTooLarge, line)
 			return nil
 		} else if err != nil {
 			return err
@@ -215,37 +153,28 @@ func (e *jsonExport) element(shared *envelope.Record, value []byte, line int64) 
 	if jsonscan.Value(value).IsArray() {
 		return e.insightsRow(value, line)
 	}
-	if (format.Syntax{}).Begins(value) {
+	if beginsLogText(value) {
 		return e.logLine(shared, value, line)
 	}
 	list, _ := e.record.SetJSON(value)
 	switch {
 	case list == nil && e.record.HasText():
-		return e.records.add(&e.record, line)
-	case list == nil:
+		return e.records.Add(&e.record, line)
+	case list == nil, e.depth >= maxNesting:
 		return e.logLine(shared, value, line)
 	}
-	var payload envelope.Record
-	payload.CopyFrom(&e.record)
-	for it := jsonscan.Iterate(list); it.Next(); {
-		e.record.CopyFrom(&payload)
-		e.record.SetJSON(it.Value)
-		if err := e.records.add(&e.record, line); err != nil {
-			return err
-		}
-	}
-	return nil
+	return e.nested(bytes.NewReader(value), line)
 }
 
 // logLine passes on a value as a line. One of no known format must not be taken for the rest of the entry before it.
 func (e *jsonExport) logLine(shared *envelope.Record, value []byte, line int64) error {
 	if format.Classify(value, &e.class); e.class.Kind == format.Plain {
-		e.records.skip(model.NotKlog, line)
+		e.records.Skip(model.NotKlog, line)
 		return nil
 	}
 	e.record.CopyFrom(shared)
 	e.record.SetText(string(value))
-	return e.records.add(&e.record, line)
+	return e.records.Add(&e.record, line)
 }
 
 // insightsRow reads a row of "aws logs get-query-results".
@@ -257,7 +186,7 @@ func (e *jsonExport) insightsRow(row []byte, line int64) error {
 		}
 		e.record.Set("", cell.Field, cell.Value)
 	}
-	return e.records.add(&e.record, line)
+	return e.records.Add(&e.record, line)
 }
 
 // lambdaEvent reads a subscription payload as Lambda gets it: gzip in base64.
@@ -272,9 +201,16 @@ func (e *jsonExport) lambdaEvent(value []byte) error {
 	if err != nil {
 		return damageError{err}
 	}
-	nested := newJSONExport(payload, e.records)
-	nested.isNested, nested.in.line = true, e.in.line
-	_, err = nested.read()
-	e.firstDamage = cmp.Or(e.firstDamage, nested.firstDamage)
+	return e.nested(payload, e.in.line)
+}
+
+// maxNesting is how many payloads may lie within each other.
+const maxNesting = 2
+
+// nested reads a payload that was a value of this export.
+func (e *jsonExport) nested(payload io.Reader, line int64) error {
+	inner := jsonExport{in: jsonText{Reader: bufio.NewReader(payload), line: line}, records: e.records, depth: e.depth + 1}
+	_, err := inner.read()
+	e.firstDamage = cmp.Or(e.firstDamage, inner.firstDamage)
 	return err
 }

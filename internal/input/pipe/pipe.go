@@ -1,29 +1,26 @@
-package input
+// Package pipe reads an input that may block for ever, in a way that can be interrupted.
+package pipe
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"time"
 )
 
 const (
-	// maxRecorded is how much of a pipe is kept, so that it can be read again once its year shows.
+	// maxRecorded is how much of a pipe is kept, so that it can be read again once its year or zone shows.
 	maxRecorded = 8 << 20
 	// A live pipe pauses each time that it has made its reader wait for pauseTime
 	// without giving fastSize bytes. So a fast pipe is read exactly as a file is.
 	pauseTime = 500 * time.Millisecond
 	fastSize  = 256 << 10
-	// quietPauses is how many pauses without an item make a pipe quiet.
-	quietPauses = 2
-	// startPauses is how long the other logs wait for a pipe's first byte.
-	startPauses = 10
 	// piecesAhead is how many reads of a pipe may wait to be decoded.
 	piecesAhead = 4
+	pieceSize   = 64 << 10
 )
 
-// pipe reads an input that may block for ever, in a way that can be interrupted.
-type pipe struct {
+// Pipe is such an input. It keeps its first bytes, so that they can be read again.
+type Pipe struct {
 	// interrupt makes the pipe end, and failed makes it end because nobody reads on.
 	interrupt, failed <-chan struct{}
 	// onPause is nil unless the pipe is live. It is called from within Read.
@@ -35,12 +32,12 @@ type pipe struct {
 
 	waited time.Duration
 	given  int
-	// silentPauses counts the pauses since the latest byte.
-	silentPauses int
-	hasGiven     bool
-	// isInLine is set if the latest byte is not the end of a line.
-	isInLine      bool
-	isInterrupted bool
+	// SilentPauses counts the pauses since the latest byte.
+	SilentPauses int
+	HasGiven     bool
+	// IsInLine is set if the latest byte is not the end of a line.
+	IsInLine      bool
+	IsInterrupted bool
 	// recorded is nil once the pipe cannot be rewound.
 	recorded *bytes.Buffer
 }
@@ -50,8 +47,11 @@ type piece struct {
 	err  error
 }
 
-func alreadyOpen(r io.Reader) func() (io.ReadCloser, error) {
-	return func() (io.ReadCloser, error) { return io.NopCloser(r), nil }
+// Start begins to read. The pipe ends when interrupt or failed is closed. If onPause is set, the pipe is live.
+func Start(open func() (io.ReadCloser, error), interrupt, failed <-chan struct{}, onPause func() error) *Pipe {
+	pieces := make(chan piece, piecesAhead)
+	go pump(open, pieces, failed)
+	return &Pipe{interrupt: interrupt, failed: failed, onPause: onPause, pieces: pieces, recorded: &bytes.Buffer{}}
 }
 
 // pump runs on a goroutine of its own, which a read that never returns leaves behind.
@@ -62,7 +62,7 @@ func pump(open func() (io.ReadCloser, error), pieces chan<- piece, failed <-chan
 		return
 	}
 	defer r.Close()
-	for buf := make([]byte, chunkSize); err == nil; {
+	for buf := make([]byte, pieceSize); err == nil; {
 		var n int
 		n, err = r.Read(buf)
 		select {
@@ -73,16 +73,16 @@ func pump(open func() (io.ReadCloser, error), pieces chan<- piece, failed <-chan
 	}
 }
 
-func (p *pipe) Read(buf []byte) (int, error) {
+func (p *Pipe) Read(buf []byte) (int, error) {
 	for len(p.rest) == 0 {
 		if p.err != nil {
 			return 0, p.err
 		}
-		if p.hasMore() {
+		if p.HasMore() {
 			continue
 		}
 		p.waited, p.given = 0, 0
-		p.silentPauses++
+		p.SilentPauses++
 		if err := p.onPause(); err != nil {
 			return 0, err
 		}
@@ -92,8 +92,8 @@ func (p *pipe) Read(buf []byte) (int, error) {
 	return n, nil
 }
 
-// hasMore waits for more bytes or for the end. It returns false if a pause comes first.
-func (p *pipe) hasMore() bool {
+// HasMore waits for more bytes or for the end. It returns false if a pause comes first.
+func (p *Pipe) HasMore() bool {
 	if len(p.rest) > 0 || p.err != nil {
 		return true
 	}
@@ -128,14 +128,14 @@ func (p *pipe) hasMore() bool {
 }
 
 // endNow ends the pipe after what has been taken from it.
-func (p *pipe) endNow() {
+func (p *Pipe) endNow() {
 	for range len(p.pieces) {
 		p.accept(<-p.pieces)
 	}
-	p.err, p.isInterrupted = io.EOF, true
+	p.err, p.IsInterrupted = io.EOF, true
 }
 
-func (p *pipe) accept(next piece) {
+func (p *Pipe) accept(next piece) {
 	p.err = next.err
 	if len(next.data) == 0 {
 		return
@@ -145,36 +145,23 @@ func (p *pipe) accept(next piece) {
 	} else {
 		p.rest = append(p.rest, next.data...)
 	}
-	p.hasGiven, p.silentPauses, p.isInLine = true, 0, next.data[len(next.data)-1] != '\n'
+	p.HasGiven, p.SilentPauses, p.IsInLine = true, 0, next.data[len(next.data)-1] != '\n'
 	if p.given += len(next.data); p.given >= fastSize {
 		p.waited, p.given = 0, 0
 	}
 	if p.recorded != nil {
 		p.recorded.Write(next.data)
-		if p.recorded.Len() > maxRecorded+2*chunkSize {
-			p.stopRecording()
+		if p.recorded.Len() > maxRecorded+2*pieceSize {
+			p.StopRecording()
 		}
 	}
 }
 
-func (p *pipe) isRecording() bool { return p.recorded != nil }
+// CanRewind reports whether all that the pipe has given is still kept.
+func (p *Pipe) CanRewind() bool { return p.recorded != nil }
 
-func (p *pipe) stopRecording() { p.recorded = nil }
+// StopRecording frees what Rewind would need.
+func (p *Pipe) StopRecording() { p.recorded = nil }
 
-// rewind goes back to the first byte.
-func (p *pipe) rewind(keepRecording bool) {
-	p.rest = bytes.Clone(p.recorded.Bytes())
-	if !keepRecording {
-		p.stopRecording()
-	}
-}
-
-// CopyPipe copies r to its end, or until the context is done, which is no error.
-func CopyPipe(ctx context.Context, w io.Writer, r io.Reader) (size int64, isInterrupted bool, err error) {
-	pieces, done := make(chan piece, piecesAhead), make(chan struct{})
-	defer close(done)
-	go pump(alreadyOpen(r), pieces, done)
-	p := &pipe{interrupt: ctx.Done(), pieces: pieces}
-	size, err = io.Copy(w, p)
-	return size, p.isInterrupted, err
-}
+// Rewind goes back to the first byte.
+func (p *Pipe) Rewind() { p.rest = bytes.Clone(p.recorded.Bytes()) }

@@ -1,4 +1,5 @@
-package input
+// Package text turns the bytes of a file, however it was saved, into lines of UTF-8.
+package text
 
 import (
 	"bytes"
@@ -7,6 +8,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/klogtrace/klogtrace/internal/decode/format"
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
 	"github.com/klogtrace/klogtrace/internal/unpack"
 )
@@ -14,36 +16,37 @@ import (
 // sniffSize is how much of a file decides what it is.
 const sniffSize = 4096
 
-// notTextError says what a file is instead of text.
-type notTextError string
+// NotTextError says what a file is instead of text.
+type NotTextError string
 
-func (e notTextError) Error() string { return string(e) }
+func (e NotTextError) Error() string { return string(e) }
 
 const (
-	errBinary  notTextError = "it is a binary file"
-	errArchive notTextError = "it is packed with something other than gzip, xz, bzip2 or zstd, or is an archive but no whole file named *.zip, *.tar, *.tar.gz or the like; unpack it first"
+	errBinary  NotTextError = "it is a binary file"
+	errArchive NotTextError = "it is packed with something other than gzip, xz, bzip2 or zstd, or is an archive but no whole file named *.zip, *.tar, *.tar.gz or the like; unpack it first"
 )
 
 var archiveMarks = []struct {
 	at   int
 	mark string
-}{{0, zipMark}, {0, "\x04\x22\x4d\x18"}, {0, "Rar!\x1a"}, {0, "7z\xbc\xaf"}, {257, "ustar"}}
+}{{0, "PK\x03\x04"}, {0, "\x04\x22\x4d\x18"}, {0, "Rar!\x1a"}, {0, "7z\xbc\xaf"}, {257, "ustar"}}
 
-// asText undoes the ways of saving a file that affect all its bytes: compression,
+// Of undoes the ways of saving a file that affect all its bytes: compression,
 // UTF-16, a byte-order mark, and lines that end in a carriage return alone.
-func asText(raw io.Reader, hasMore func() bool) (io.Reader, error) {
-	head, raw, err := decompress(raw, hasMore)
+func Of(raw io.Reader, hasMore func() bool) (io.Reader, error) {
+	head, raw, err := Decompress(raw, hasMore)
 	if err != nil {
 		return nil, err
 	}
 	return decodeText(raw, head)
 }
 
-func decompress(raw io.Reader, hasMore func() bool) (head []byte, all io.Reader, err error) {
+// Decompress returns the first bytes of what a file holds, and a reader of all of it.
+func Decompress(raw io.Reader, hasMore func() bool) (head []byte, all io.Reader, err error) {
 	// CloudWatch's gzip is compressed once more by some ways of delivery.
 	const maxLayers = 3
 	for range maxLayers {
-		if head, raw, err = readHead(raw, sniffSize, hasMore); err != nil || !unpack.IsCompressed(head) {
+		if head, raw, err = ReadHead(raw, sniffSize, hasMore); err != nil || !unpack.IsCompressed(head) {
 			return head, raw, err
 		}
 		if raw, err = unpack.NewReader(raw); err != nil {
@@ -64,7 +67,7 @@ func decodeText(r io.Reader, head []byte) (io.Reader, error) {
 		return transform.NewReader(r, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), nil
 	}
 	// A log can hold zeros too: after a crash, or from a client.
-	if bytes.IndexByte(bytes.TrimLeft(head, "\x00"), 0) >= 0 && indexLogText(head) < 0 {
+	if bytes.IndexByte(bytes.TrimLeft(head, "\x00"), 0) >= 0 && format.IndexText(head, len(head)) < 0 {
 		return nil, errBinary
 	}
 	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head[:max(0, len(head)-1)], '\r') >= 0 {

@@ -1,4 +1,4 @@
-package input
+package exports
 
 import (
 	"bufio"
@@ -24,7 +24,7 @@ type rowFilter struct {
 }
 
 func newRowFilter(r io.Reader, delimiter byte, line int64, skip func(model.SkipReason, int64)) *rowFilter {
-	return &rowFilter{in: bufio.NewReaderSize(r, chunkSize), delimiter: delimiter, line: line, skip: skip}
+	return &rowFilter{in: bufio.NewReaderSize(r, bufferSize), delimiter: delimiter, line: line, skip: skip}
 }
 
 func (f *rowFilter) Read(p []byte) (int, error) {
