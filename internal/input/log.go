@@ -36,6 +36,9 @@ type savedLog struct {
 	expected           stream.Clues
 	isYearSettled      bool
 	hasAskedNeighbours bool
+	isReviewed         bool
+	// spans is set when the log has ended without being streamed.
+	spans []stream.Span
 
 	ctx  context.Context
 	text *textDecoder
@@ -70,6 +73,9 @@ func (l *savedLog) run(ctx context.Context, ready func(), fail func(error)) {
 	}
 	if l.stopped != nil {
 		fail(l.stopped)
+	}
+	if messages == nil {
+		l.spans = l.text.decoder.Spans()
 	}
 	l.text = nil
 	l.begin()

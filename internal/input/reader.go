@@ -153,6 +153,9 @@ func (r *reading) decodeAndMerge(ctx context.Context, logs []*savedLog) error {
 	defer stop(nil)
 
 	start(ctx, logs, &running, stop)
+	if ctx.Err() == nil {
+		start(ctx, review(logs), &running, stop)
+	}
 	var inputs []*merge.Input
 	for _, l := range logs {
 		if l.messages != nil {

@@ -1,6 +1,10 @@
 package input
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/klogtrace/klogtrace/internal/decode/stream"
+)
 
 // errStartAgain says that the year or the zone has shown, after lines that needed it.
 var errStartAgain = errors.New("the log must be read again from its start")
@@ -13,7 +17,7 @@ var errStartAgain = errors.New("the log must be read again from its start")
 // on the times, so moving the items would not give the same result.
 func (l *savedLog) lookAhead() error {
 	if l.isYearSettled {
-		return nil
+		return l.reviewBeginning()
 	}
 	clues := l.text.decoder.Clues()
 	switch hasDate := !clues.Date.Wall.IsZero(); {
@@ -30,6 +34,35 @@ func (l *savedLog) lookAhead() error {
 		}
 	}
 	return nil
+}
+
+// reviewBeginning corrects the first lines of a long log, which cannot be read again once it is streamed.
+func (l *savedLog) reviewBeginning() error {
+	const beginning = 4 << 20
+	if l.isReviewed || l.text.size < beginning || l.hasSections || !l.canRewind() {
+		return nil
+	}
+	if l.isReviewed = true; l.expected.Review(l.text.decoder.Spans()) {
+		return errStartAgain
+	}
+	return nil
+}
+
+// review compares the dates of the logs, and returns those that have ended and must be read again.
+func review(logs []*savedLog) (again []*savedLog) {
+	var all []stream.Span
+	byFolder := map[string][]stream.Span{}
+	for _, l := range logs {
+		all, byFolder[folderOf(l)] = stream.Witnesses(all, l.spans), stream.Witnesses(byFolder[folderOf(l)], l.spans)
+	}
+	for _, l := range logs {
+		if l.messages == nil && l.canRewind() && l.expected.Review(l.spans, byFolder[folderOf(l)], all) {
+			l.isYearSettled, l.isReviewed = true, true
+			l.rewind()
+			again = append(again, l)
+		}
+	}
+	return again
 }
 
 func (l *savedLog) canRewind() bool { return !l.isStreamed && (!l.isPipe || l.pipe.CanRewind()) }

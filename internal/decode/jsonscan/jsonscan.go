@@ -192,15 +192,20 @@ func valueLen(b []byte) int {
 	switch b[0] {
 	case '"':
 		return stringLen(b)
-	case '{':
+	case '{', '[':
 		if n := flatObjectLen(b); n > 0 {
 			return n
 		}
-		return containerLen(b)
-	case '[':
-		return containerLen(b)
+		var nesting Nesting
+		if n, isWhole := nesting.Scan(b); isWhole {
+			return n
+		}
+		return 0
 	}
-	n := 0
+	return scalarLen(b)
+}
+
+func scalarLen(b []byte) (n int) {
 	for n < len(b) && b[n] > ' ' && b[n] != ',' && b[n] != '}' && b[n] != ']' {
 		n++
 	}
@@ -230,6 +235,9 @@ func stringLen(b []byte) int {
 // flatObjectLen is the quick way past an object without an object or an escape in
 // it. Its first closing brace ends it, unless that is in a string. For others it returns 0.
 func flatObjectLen(b []byte) int {
+	if b[0] != '{' {
+		return 0
+	}
 	end := bytes.IndexByte(b, '}')
 	if end < 0 {
 		return 0
@@ -239,25 +247,4 @@ func flatObjectLen(b []byte) int {
 		return 0
 	}
 	return end + 1
-}
-
-func containerLen(b []byte) int {
-	depth := 0
-	for i := 0; i < len(b); i++ {
-		switch b[i] {
-		case '"':
-			n := stringLen(b[i:])
-			if n == 0 {
-				return 0
-			}
-			i += n - 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return 0
 }

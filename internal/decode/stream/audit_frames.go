@@ -59,23 +59,10 @@ func (f *framer) auditText(s *source, line *envelope.Line) bool {
 
 // documentLine adds a line to an indented JSON object, which ends with its last bracket.
 func (f *framer) documentLine(s *source, line *envelope.Line) {
-	for rest := line.Text; len(rest) > 0; {
-		switch rest[0] {
-		case '{', '[':
-			s.depth++
-		case '}', ']':
-			s.depth--
-		case '"':
-			// A string without an end is in a line over the limit.
-			if value, after := jsonscan.CutString(rest); value != nil {
-				rest = after
-			} else {
-				rest = nil
-			}
-			continue
-		}
-		rest = rest[1:]
-	}
+	// A string that does not end in its line is in one over the limit, so each line begins outside of one.
+	nesting := jsonscan.Nesting{Depth: s.depth}
+	nesting.Scan(line.Text)
+	s.depth = nesting.Depth
 	text := line.Text
 	if line.Fault == envelope.TooLong {
 		text = nil // Only a value in a body is that long.

@@ -24,29 +24,70 @@ type calendar struct {
 	year int
 	// yearsPassed counts the New Years since the first header.
 	yearsPassed int
+	// firstYear is that of the first header, once a line has shown the year.
+	firstYear int
 	// guessedYear is the latest that was given to a line with no clue at all, or 0.
 	guessedYear int
+	// guessedFirstYear is what the guesses so far make of the first header's year, or -1 if they disagree.
+	guessedFirstYear int
+	// isSection is set for a section of a bundle, which is one log, and so never goes back by months.
+	isSection bool
 	// offset is the zone that the log has shown, if there is no setting.
 	offset        time.Duration
 	isOffsetShown bool
 	// isOffsetPrinted is set if it comes from a block, and not from a wrapper.
 	isOffsetPrinted bool
-	// latest is the latest header's stamp, kept or not.
-	latest klog.Stamp
+	// beside is what lines with a zone have shown of the headers beside them.
+	beside zoneEvidence
+	// latest is the latest header's stamp, kept or not, and previous the one before it.
+	latest, previous klog.Stamp
 	// clocksWentBack is set for the rest of a day on which they did.
 	clocksWentBack bool
 	// latestDated is the time of the latest line that printed its own year.
 	latestDated time.Time
 }
 
-// isWellAfter reports whether the latest header is clearly later than stamp.
-func (c *calendar) isWellAfter(stamp klog.Stamp) bool {
-	if stamp.Day == c.latest.Day && stamp.Month == c.latest.Month {
-		return c.latest.Clock-stamp.Clock > maxDisorder
+// leapYear is a year in which every stamp is a date.
+const leapYear = 2000
+
+// stepBack returns how far the time goes back from one header to another. It is below 0 if the time goes on.
+func (c *calendar) stepBack(from, to klog.Stamp) time.Duration {
+	switch {
+	case to.Day == from.Day && to.Month == from.Month:
+		return from.Clock - to.Clock
+	case from.Month == 0 || c.isNewYear(from, to), c.isSection && to.Month > from.Month && to.Month-from.Month < 11:
+		return -day
 	}
-	const leapYear = 2000
-	latest := c.latest.In(leapYear)
-	return c.latest.Month != 0 && c.latest.Month-stamp.Month < 6 && latest.Sub(stamp.In(nearestYear(stamp, latest))) > maxDisorder
+	wall := from.In(leapYear)
+	return wall.Sub(to.In(nearestYear(to, wall)))
+}
+
+func (c *calendar) isNewYear(from, to klog.Stamp) bool {
+	return from.Month-to.Month >= 6 || (c.isSection && from.Month-to.Month >= 2 && to.Month != c.previous.Month)
+}
+
+// showYear takes the year of the latest header from a line that prints it.
+func (c *calendar) showYear(year int) {
+	if c.year == 0 {
+		c.firstYear = year - c.yearsPassed
+	}
+	c.year = year
+}
+
+// guessYear returns the latest header's year, if no line of the source has shown it.
+func (c *calendar) guessYear(d *Decoder) int {
+	year := latestYear(c.latest, d.ceiling())
+	if first := year - c.yearsPassed; c.guessedFirstYear == 0 {
+		c.guessedFirstYear = first
+	} else if c.guessedFirstYear != first {
+		c.guessedFirstYear = -1
+	}
+	return year
+}
+
+// isZoneShown reports whether anything in the log has shown the offset.
+func (c *calendar) isZoneShown() bool {
+	return c.isOffsetShown || c.isOffsetPrinted || c.beside.isShown
 }
 
 // hasTime reports whether the log has shown any time of its own.
@@ -62,10 +103,14 @@ func (c *calendar) latestTime(d *Decoder) time.Time {
 
 // wrapperTime is latestTime for a text whose wrapper may have a time.
 func (c *calendar) wrapperTime(d *Decoder, wrapper envelope.Timestamp) time.Time {
-	if written, ok := wrapper.Read(); ok {
-		return written.Instant()
+	written, ok := wrapper.Read()
+	switch {
+	case !ok:
+		return c.latestTime(d)
+	case !written.Zoned && c.beside.isShown:
+		return c.instant(d.options.Zone, written.Wall, time.Time{})
 	}
-	return c.latestTime(d)
+	return written.Instant()
 }
 
 // observe follows the headers across New Year and the end of daylight saving.
@@ -79,7 +124,7 @@ func (c *calendar) observe(stamp klog.Stamp) {
 		c.clocksWentBack = false
 		change := 0
 		switch {
-		case c.latest.Month-stamp.Month >= 6:
+		case c.isNewYear(c.latest, stamp):
 			change = 1
 		case c.latest.Month == time.January && stamp.Month == time.December:
 			change = -1 // Lines are not quite in order.
@@ -89,7 +134,7 @@ func (c *calendar) observe(stamp klog.Stamp) {
 			c.year += change
 		}
 	}
-	c.latest = stamp
+	c.previous, c.latest = c.latest, stamp
 }
 
 // headerTime returns the moment of the header that was observed last.
@@ -99,9 +144,9 @@ func (c *calendar) headerTime(d *Decoder, wrapper envelope.Timestamp) time.Time 
 	switch {
 	case wrapped && d.options.Year == 0:
 		year = nearestYear(c.latest, written.Instant())
-		c.year = year
+		c.showYear(year)
 	case year == 0:
-		year = latestYear(c.latest, d.ceiling())
+		year = c.guessYear(d)
 		if d.isYearGuessed() {
 			c.guessedYear = year
 		}
@@ -120,7 +165,8 @@ func (c *calendar) headerTime(d *Decoder, wrapper envelope.Timestamp) time.Time 
 func (c *calendar) blockStart(zone *time.Location, block *traceblock.Block, hasHeader bool, printed time.Time) time.Time {
 	end := block.Started.Wall.Add(block.Duration())
 	if block.Started.Zoned && zone == nil {
-		c.year, c.offset, c.isOffsetPrinted = end.Year(), block.Started.Offset, true
+		c.showYear(end.Year())
+		c.offset, c.isOffsetPrinted = block.Started.Offset, true
 		return block.Started.Instant()
 	}
 	// The header's clock is the block's end. If the two differ by an hour, the
@@ -132,7 +178,7 @@ func (c *calendar) blockStart(zone *time.Location, block *traceblock.Block, hasH
 			end = end.Add(change)
 			c.clocksWentBack = c.clocksWentBack || change < 0
 		}
-		c.year = header.Year()
+		c.showYear(header.Year())
 	}
 	if !printed.IsZero() {
 		c.learnOffset(end, printed)
@@ -143,11 +189,10 @@ func (c *calendar) blockStart(zone *time.Location, block *traceblock.Block, hasH
 // learnOffset takes the difference of a wall time and the moment that it stood
 // for as the zone, if there is such a zone.
 func (c *calendar) learnOffset(wall, moment time.Time) {
-	const quarter = 15 * time.Minute
 	difference := wall.Sub(moment)
-	offset := difference.Round(quarter)
-	// No zone is a quarter past the hour, but a shipper can be that late.
-	if offset.Abs() > widestZone || (difference-offset).Abs() > wrapperDelay || offset.Abs()%time.Hour == quarter {
+	// A shipper can be a quarter of an hour late.
+	offset, isZone := nearestZone(difference)
+	if !isZone || (difference-offset).Abs() > wrapperDelay {
 		return
 	}
 	// Lateness lowers the difference, and daylight saving lowers it by a whole hour.

@@ -13,6 +13,9 @@ import (
 // A thread reads the clock first and then waits for its turn to write.
 const maxDisorder = 10 * time.Second
 
+// farAhead is how much later than both its neighbours a line must be, for its time to count as wrong.
+const farAhead = time.Minute
+
 // coverage is what a source remembers of its first and last line. The last
 // header is in the calendar, so an ordinary line costs a few comparisons.
 type coverage struct {
@@ -21,19 +24,37 @@ type coverage struct {
 	firstHeader  klog.Stamp
 	// firstWrapper is when a wrapper saw the first header, if its time has a zone.
 	firstWrapper time.Time
-	// first and last bound the lines that have a whole date and no header.
-	first, last time.Time
+	// number counts the sources of the input, in the order of their first headers.
+	number int
+	// earliest and latest bound the headers at which the time went back, as in logs that were joined.
+	earliest, latest klog.Stamp
+	// first and last bound the lines that have a whole date and no header. The newest of
+	// them waits in unconfirmed, until the next shows whether it was far ahead.
+	first, last, unconfirmed time.Time
 	// hasLocalTime is set if one of those prints no zone.
 	hasLocalTime bool
 }
 
 func (c *coverage) add(at time.Time) {
-	if c.first.IsZero() || at.Before(c.first) {
+	if c.unconfirmed.After(c.last) && !c.isFarAheadOf(at) {
+		c.last = c.unconfirmed
+	}
+	if c.unconfirmed = at; c.first.IsZero() || at.Before(c.first) {
 		c.first = at
 	}
-	if at.After(c.last) {
-		c.last = at
+}
+
+// isFarAheadOf reports whether the newest line is far ahead of the lines before it, and of one at that time.
+func (c *coverage) isFarAheadOf(next time.Time) bool {
+	return c.unconfirmed.After(next) && c.unconfirmed.Sub(next) > farAhead && c.unconfirmed.Sub(c.last) > farAhead
+}
+
+// bounds returns the times of the first and last line that has a whole date, or zeros.
+func (c *coverage) bounds() (first, last time.Time) {
+	if c.unconfirmed.After(c.last) {
+		return c.first, c.unconfirmed
 	}
+	return c.first, c.last
 }
 
 // noteLine takes the first line of an entry, kept or not.
@@ -50,14 +71,38 @@ func (d *Decoder) noteLine(s *source, line *envelope.Line, class *format.Line) {
 
 func (d *Decoder) noteHeader(s *source, stamp klog.Stamp, wrapper envelope.Timestamp) {
 	c := &s.calendar
-	if c.isWellAfter(stamp) {
-		d.noteTimeWentBack()
+	if back := c.stepBack(c.latest, stamp); back > maxDisorder {
+		if back <= farAhead || c.previous.Month == 0 || c.stepBack(c.previous, stamp) > maxDisorder {
+			d.noteTimeWentBack()
+			s.coverage.noteStepBack(c.latest, stamp)
+		}
 	}
 	c.observe(stamp)
-	if s.coverage.firstHeader.Month != 0 {
-		return
+	isFirst := s.coverage.firstHeader.Month == 0
+	if isFirst {
+		d.noteFirstHeader(s, stamp, wrapper)
 	}
-	s.coverage.firstHeader, c.yearsPassed = stamp, 0
+	d.compareWithMoment(s)
+	if isFirst {
+		c.beside.firstOffset = c.offset
+	}
+}
+
+func (c *coverage) noteStepBack(from, to klog.Stamp) {
+	if c.latest.Month == 0 || from.SinceNewYear() > c.latest.SinceNewYear() {
+		c.latest = from
+	}
+	if c.earliest.Month == 0 || to.SinceNewYear() < c.earliest.SinceNewYear() {
+		c.earliest = to
+	}
+}
+
+func (d *Decoder) noteFirstHeader(s *source, stamp klog.Stamp, wrapper envelope.Timestamp) {
+	c := &s.calendar
+	d.clues.sources++
+	s.coverage.number, s.coverage.firstHeader = d.clues.sources, stamp
+	c.yearsPassed, c.firstYear, c.isSection = 0, c.year, d.IsInSection()
+	d.expected.corrections[s.coverage.number].apply(c)
 	written, isWrapped := wrapper.Read()
 	if !isWrapped {
 		d.noteUndated(stamp)
@@ -65,7 +110,7 @@ func (d *Decoder) noteHeader(s *source, stamp klog.Stamp, wrapper envelope.Times
 	}
 	d.noteDate(written.Instant())
 	if c.year == 0 {
-		c.year = nearestYear(stamp, written.Instant())
+		c.showYear(nearestYear(stamp, written.Instant()))
 	}
 	if written.Zoned {
 		s.coverage.firstWrapper = written.Instant()
@@ -74,12 +119,14 @@ func (d *Decoder) noteHeader(s *source, stamp klog.Stamp, wrapper envelope.Times
 
 // noteTime takes the time of a line that prints its own year, kept or not.
 func (d *Decoder) noteTime(s *source, at time.Time) {
-	if s.calendar.latest.Month == 0 && s.calendar.latestDated.Sub(at) > maxDisorder {
+	isInOrderAgain := s.coverage.isFarAheadOf(at) && s.coverage.last.Sub(at) <= maxDisorder
+	if s.calendar.latest.Month == 0 && s.calendar.latestDated.Sub(at) > maxDisorder && !isInOrderAgain {
 		d.noteTimeWentBack()
 	}
 	d.passed, s.calendar.latestDated = at, at
 	s.coverage.add(at)
 	d.noteDate(at)
+	d.noteMoment(s, at)
 }
 
 func (d *Decoder) noteTimeWentBack() {
@@ -101,6 +148,9 @@ func (d *Decoder) removeSource(s *source) {
 		d.serverOf(s)
 	}
 	covered := d.coverageOf(s)
+	if span, ok := d.spanOf(s); ok && len(d.clues.ended) < maxSpans {
+		d.clues.ended = append(d.clues.ended, span)
+	}
 	for _, known := range s.servers {
 		covered.Server = known.server
 		d.out.Coverage = append(d.out.Coverage, covered)
@@ -108,12 +158,13 @@ func (d *Decoder) removeSource(s *source) {
 }
 
 func (d *Decoder) coverageOf(s *source) (covered model.Coverage) {
-	bounds, c, zone := s.coverage, s.calendar, d.options.Zone
-	isZoneAssumed := func() bool { return zone == nil && !c.isOffsetShown && !c.isOffsetPrinted }
-	covered.IsZoneAssumed = bounds.hasLocalTime && isZoneAssumed()
-	if first := bounds.firstHeader; first.Month != 0 {
-		if !c.isOffsetShown && !bounds.firstWrapper.IsZero() {
-			c.learnOffset(first.In(nearestYear(first, bounds.firstWrapper)), bounds.firstWrapper)
+	c, zone := s.calendar, d.options.Zone
+	var bounds model.Stats
+	bounds.Cover(s.coverage.bounds())
+	covered.IsZoneAssumed = s.coverage.hasLocalTime && zone == nil && !c.isZoneShown()
+	if first, wrapper := s.coverage.firstHeader, s.coverage.firstWrapper; first.Month != 0 {
+		if !c.isOffsetShown && !wrapper.IsZero() {
+			c.learnOffset(first.In(nearestYear(first, wrapper)), wrapper)
 		}
 		year := c.year
 		if year == 0 {
@@ -122,15 +173,25 @@ func (d *Decoder) coverageOf(s *source) (covered model.Coverage) {
 		firstYear := year - c.yearsPassed
 		// A guess that a later line has shown to be right is no longer one.
 		covered.IsYearGuessed = covered.IsYearGuessed || (c.guessedYear != 0 && (c.guessedYear < firstYear || c.guessedYear > year))
-		covered.IsZoneAssumed = isZoneAssumed()
-		if covered.IsZoneAssumed {
-			bounds.first, bounds.last = time.Time{}, time.Time{} // They may be hours off the headers' clock.
+		if covered.IsZoneAssumed = zone == nil && !c.isZoneShown(); covered.IsZoneAssumed {
+			bounds.First, bounds.Last = time.Time{}, time.Time{} // They may be hours off the headers' clock.
 		}
-		bounds.add(c.instant(zone, c.latest.In(year), time.Time{}))
+		add := func(wall, near time.Time) {
+			at := c.instant(zone, wall, near)
+			bounds.Cover(at, at)
+		}
+		add(c.latest.In(year), time.Time{})
 		c.clocksWentBack = false
-		bounds.add(c.instant(zone, first.In(firstYear), bounds.firstWrapper))
+		if c.beside.isProven && !c.isOffsetShown {
+			c.offset = c.beside.provenOffset // Daylight saving may have changed it since.
+		}
+		add(first.In(firstYear), wrapper)
+		if s.coverage.latest.Month != 0 && c.yearsPassed == 0 {
+			add(s.coverage.earliest.In(year), time.Time{})
+			add(s.coverage.latest.In(year), time.Time{})
+		}
 	}
-	covered.First, covered.Last = bounds.first, bounds.last
+	covered.First, covered.Last = bounds.First, bounds.Last
 	return covered
 }
 

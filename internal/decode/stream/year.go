@@ -12,7 +12,7 @@ import (
 // closeDates is how far apart two logs may begin, for the year of one to be sure for the other.
 const closeDates = 31 * day
 
-// Clues is what an input has shown so far of its year. A front end that can go
+// Clues is what an input has shown so far of its year and zone. A front end that can go
 // back passes it to a new Decoder, which then dates the earlier lines too.
 type Clues struct {
 	// Date is the end of the first block, as printed. Until there is a block, it
@@ -25,6 +25,13 @@ type Clues struct {
 
 	isFromBlock bool
 	firstHeader klog.Stamp
+	// moment is the latest line that printed a zone.
+	moment moment
+	// sources counts those that have had a header, and ended has the spans of those that are over.
+	sources int
+	ended   []Span
+	// corrections is what a Review of the whole input has found, by the number of the source.
+	corrections map[int]correction
 }
 
 // Clues returns what the lines so far have shown.
@@ -81,6 +88,11 @@ func (d *Decoder) noteRawLine(line []byte) {
 		_, line, _ = bytes.Cut(line, []byte(", end"))
 		line = line[max(0, bytes.IndexAny(line, "0123456789")):]
 	}
+	// k0s and k3s stamp their lines so, also behind the journal's prefix, which has no year.
+	const maxPrefixLen = 128
+	if at := bytes.Index(line[:min(len(line), maxPrefixLen)], []byte(`: time="`)); at >= 0 {
+		line = line[at+len(": "):]
+	}
 	for _, before := range [...]string{`time="`, "[", `{"time":"`, "Log file created at: "} {
 		line = bytes.TrimPrefix(line, []byte(before))
 	}
@@ -97,6 +109,9 @@ func (d *Decoder) ceiling() time.Time {
 			return date.Add(30 * day) // Other sources in the input may have logged somewhat later.
 		}
 		near = d.expected.Nearby
+		if near.IsZero() && d.clues.HasCloseDate() {
+			near = d.clues.Nearby
+		}
 	}
 	if !near.IsZero() && near.Add(halfYear).Before(d.now) {
 		return near.Add(halfYear)
@@ -105,5 +120,5 @@ func (d *Decoder) ceiling() time.Time {
 }
 
 func (d *Decoder) isYearGuessed() bool {
-	return d.passed.IsZero() && d.expected.Date.Wall.IsZero() && !d.expected.HasCloseDate()
+	return d.passed.IsZero() && d.expected.Date.Wall.IsZero() && !d.expected.HasCloseDate() && (!d.expected.Nearby.IsZero() || !d.clues.HasCloseDate())
 }

@@ -53,7 +53,9 @@ func (f *rowFilter) readRow() (columns int) {
 		if c, f.err = f.in.ReadByte(); f.err != nil {
 			return columns
 		}
-		f.row = appendWithinLimit(f.row, c)
+		if len(f.row) <= maxRecordSize { // One byte past the limit shows that there was more.
+			f.row = append(f.row, c)
+		}
 		if c == '\n' {
 			f.line++
 		}

@@ -2,10 +2,14 @@ package exports
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/klogtrace/klogtrace/internal/decode/jsonscan"
+	"github.com/klogtrace/klogtrace/internal/decode/scan"
 )
 
 // jsonText takes JSON from a stream value by value. Unlike json.Decoder, it can
@@ -14,8 +18,8 @@ type jsonText struct {
 	*bufio.Reader
 	// line is the number of the line that the next byte is in.
 	line int64
-	// open holds the brackets that are open in the current value.
-	open []byte
+	// printed is the current value with its white space, but for that at the start of a line.
+	printed []byte
 }
 
 // damageError says what is wrong with the JSON itself.
@@ -89,81 +93,64 @@ func (t *jsonText) each(closing byte, read func() error) error {
 
 // appendValue appends the next value without its white space, unless dst would pass maxRecordSize.
 func (t *jsonText) appendValue(dst []byte) ([]byte, error) {
-	if _, err := t.peek(); err != nil {
+	size, err := t.readValue()
+	if err != nil {
 		return dst, err
 	}
-	from := len(dst)
-	dst, err := t.appendTokens(dst)
-	switch {
-	case err != nil:
-		return dst[:from], err
-	case len(dst) > maxRecordSize:
-		return dst[:from], errTooLarge
-	case !json.Valid(dst[from:]):
-		return dst[:from], damageError{errors.New("the value that ends here is not JSON")}
+	if len(dst)+size > maxRecordSize {
+		return dst, errTooLarge
 	}
-	return dst, nil
+	compact := bytes.NewBuffer(dst)
+	if json.Compact(compact, t.printed) != nil {
+		return dst, damageError{errors.New("the value that ends here is not JSON")}
+	}
+	return compact.Bytes(), nil
 }
 
-func (t *jsonText) appendTokens(dst []byte) ([]byte, error) {
-	const maxDepth = 10_000
+// readValue reads the next value into printed, as far as the limit allows, and returns its whole size.
+func (t *jsonText) readValue() (size int, err error) {
+	var nesting jsonscan.Nesting
 	var previous byte
-	for t.open = t.open[:0]; ; {
-		c, err := t.ReadByte()
-		depth := len(t.open)
-		switch {
-		case err != nil:
-			return dst, cutOff(err)
-		case depth == 0 && (isSpace(c) || c == ',' || c == '}' || c == ']'):
-			return dst, t.UnreadByte()
-		case isSpace(c):
-			if c == '\n' {
-				t.line++
+	t.printed = t.printed[:0]
+	for isLineStart := true; ; {
+		if isLineStart {
+			c, err := t.peek()
+			if err != nil {
+				return 0, err
 			}
-			continue
-		case c == '{' || c == '[':
 			// Where no value can begin, this is the next document, after one that was cut off.
-			isValueDue := previous == 0 || previous == ':' || previous == '[' || (previous == ',' && t.open[depth-1] == '[')
-			if !isValueDue || depth >= maxDepth {
-				return dst, errors.Join(unexpected(c), t.UnreadByte())
+			isValueDue := previous == 0 || previous == ':' || previous == '[' || (previous == ',' && nesting.InArray())
+			if (c == '{' || c == '[') && !isValueDue {
+				return 0, unexpected(c)
 			}
-			t.open = append(t.open, c)
-		case c == '}' || c == ']':
-			t.open = t.open[:depth-1]
+		} else if _, err := t.Peek(1); err != nil {
+			return 0, cutOff(err)
 		}
-		dst, previous = appendWithinLimit(dst, c), c
-		if c == '"' {
-			if dst, err = t.appendRestOfString(dst); err != nil {
-				return dst, err
-			}
+		// A short piece keeps the search for its end cheap, when many values share a line.
+		const maxPiece = 1024
+		piece, _ := t.Peek(min(t.Buffered(), maxPiece))
+		if end := bytes.IndexByte(piece, '\n'); end >= 0 {
+			piece = piece[:end+1]
 		}
-		if len(t.open) == 0 && (c == '"' || c == '}' || c == ']') {
-			return dst, nil
+		n, isWhole := nesting.Scan(piece)
+		piece = piece[:n]
+		if size += n; size <= maxRecordSize {
+			t.printed = append(t.printed, piece...)
+		}
+		if text := scan.TrimRight(piece); len(text) > 0 {
+			previous = text[len(text)-1]
+		}
+		isLineStart = scan.HasSuffix(piece, "\n")
+		if isLineStart && nesting.InString() {
+			_, _ = t.Discard(n - 1) // It is in the buffer.
+			return 0, damageError{errors.New("the line ends inside a string")}
+		}
+		_, _ = t.Discard(n)
+		if isLineStart {
+			t.line++
+		}
+		if isWhole {
+			return size, nil
 		}
 	}
-}
-
-func (t *jsonText) appendRestOfString(dst []byte) ([]byte, error) {
-	for isEscaped := false; ; {
-		c, err := t.ReadByte()
-		if err != nil {
-			return dst, cutOff(err)
-		}
-		if c == '\n' {
-			return dst, errors.Join(damageError{errors.New("the line ends inside a string")}, t.UnreadByte())
-		}
-		dst = appendWithinLimit(dst, c)
-		if c == '"' && !isEscaped {
-			return dst, nil
-		}
-		isEscaped = c == '\\' && !isEscaped
-	}
-}
-
-// appendWithinLimit stops one byte past maxRecordSize, which shows that there was more.
-func appendWithinLimit(dst []byte, c byte) []byte {
-	if len(dst) > maxRecordSize {
-		return dst
-	}
-	return append(dst, c)
 }

@@ -180,12 +180,33 @@ func inRotationOrder(files []File) []File {
 		baseB, suffixB := envelope.SplitRotation(b.Path)
 		return cmp.Or(cmp.Compare(place[baseA], place[baseB]), compareAge(suffixA, suffixB), cmp.Compare(a.Path, b.Path))
 	})
-	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path })
+	return withoutSameLife(slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }))
+}
+
+// withoutSameLife drops the shorter of a log and its previous one, if they are the same.
+// While a container waits to be restarted, kubectl gives its last log both with and without --previous.
+func withoutSameLife(files []File) (kept []File) {
+	for _, file := range files {
+		if len(kept) == 0 || !isSameLife(kept[len(kept)-1], file) {
+			kept = append(kept, file)
+		} else if last := &kept[len(kept)-1]; file.Info.Size() >= last.Info.Size() {
+			*last = file
+		}
+	}
+	return kept
+}
+
+func isSameLife(previous, current File) bool {
+	_, suffix := envelope.SplitRotation(previous.Path)
+	canCompare := func(f File) bool { return f.Info != nil && f.Info.Mode().IsRegular() && f.Info.Size() > 0 }
+	return suffix == envelope.Previous && current.Follows(previous) && canCompare(previous) && canCompare(current) && oneBeginsTheOther(previous, current)
 }
 
 // compareAge puts dates in rising order and logrotate's numbers in falling
-// order. The live file, which has no suffix, comes last.
+// order. The live file, which has no suffix, comes last, and an earlier life's log just before it.
 func compareAge(a, b string) int {
+	// No number of logrotate's is younger than 0.
+	a, b = strings.Replace(a, envelope.Previous, "0", 1), strings.Replace(b, envelope.Previous, "0", 1)
 	const shortestDate = len("20060102")
 	if len(a) >= shortestDate && len(b) >= shortestDate {
 		return cmp.Compare(a, b)

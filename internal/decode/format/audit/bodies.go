@@ -1,6 +1,8 @@
 package audit
 
-import "bytes"
+import (
+	"github.com/klogtrace/klogtrace/internal/decode/jsonscan"
+)
 
 // BodyFilter takes the bodies out of the JSON of an event or a list, which it
 // gets piece by piece. The times of an event come after its bodies, so a reader
@@ -9,35 +11,45 @@ import "bytes"
 // The zero value stands at the beginning of a text. A filter holds no more than
 // a key of the text, and may be copied.
 type BodyFilter struct {
-	inString, escaped bool
-	// key is the beginning of the latest string. keyLen can be larger than key.
-	key    [len("responseObject")]byte
+	place place
+	// value is the body or string that is being read.
+	value jsonscan.Nesting
+	// key is the beginning of the latest string, in its quotes. keyLen can be larger than key.
+	key    [len(`"responseObject"`)]byte
 	keyLen int
-
-	body bodyState
-	// depth counts the brackets that are open inside a body.
-	depth int
 }
 
-type bodyState uint8
+type place uint8
 
 const (
-	outsideBody bodyState = iota
-	beforeBody            // After its key and the colon.
-	insideBody
+	outside place = iota
+	inString
+	beforeBody // After its key and the colon.
+	inBody
 )
 
 // Append appends the piece to dst, with a 0 in the place of each body. It never
 // appends more than it has read, so dst may end where the piece begins.
 func (f *BodyFilter) Append(dst, piece []byte) []byte {
 	for len(piece) > 0 {
-		n := 1
-		if f.inString {
-			n = f.readString(piece)
-		} else if f.readStructure(piece[0]) {
+		n, isKept := 1, f.place != inBody
+		switch c := piece[0]; {
+		case f.place == inString || f.place == inBody:
+			n = f.readValue(piece)
+		case c <= ' ':
+		case f.place == beforeBody:
+			f.place, f.value = inBody, jsonscan.Nesting{}
+			n, isKept = max(1, f.readValue(piece)), false
 			dst = append(dst, '0')
+		case c == '"':
+			f.place, f.value, f.keyLen = inString, jsonscan.Nesting{}, 0
+			n = f.readValue(piece)
+		case c == ':' && f.keyLen <= len(f.key) && memberOf(jsonscan.Value(f.key[:f.keyLen]).Raw()) == memberBody:
+			f.place, f.keyLen = beforeBody, 0
+		default:
+			f.keyLen = 0
 		}
-		if f.body != insideBody {
+		if isKept {
 			dst = append(dst, piece[:n]...)
 		}
 		piece = piece[n:]
@@ -45,49 +57,15 @@ func (f *BodyFilter) Append(dst, piece []byte) []byte {
 	return dst
 }
 
-// readString passes over some of the current string, and returns how much.
-func (f *BodyFilter) readString(piece []byte) int {
-	n := bytes.IndexByte(piece, '"')
-	content := piece
-	if n >= 0 {
-		content = piece[:n]
+// readValue passes over some of the current string or body, and returns how much.
+func (f *BodyFilter) readValue(piece []byte) int {
+	n, isWhole := f.value.Scan(piece)
+	if f.place == inString {
+		copy(f.key[min(f.keyLen, len(f.key)):], piece[:n])
+		f.keyLen = min(f.keyLen+n, len(f.key)+1)
 	}
-	backslashes := len(content) - len(bytes.TrimRight(content, `\`))
-	if f.escaped && backslashes == len(content) {
-		backslashes++
+	if isWhole {
+		f.place = outside
 	}
-	f.escaped = backslashes%2 == 1
-	copy(f.key[min(f.keyLen, len(f.key)):], content)
-	f.keyLen = min(f.keyLen+len(content), len(f.key)+1)
-	if n < 0 {
-		return len(piece)
-	}
-	f.inString, f.escaped = f.escaped, false
-	return n + 1
-}
-
-// readStructure takes a byte outside of strings, and reports whether a body begins with it.
-func (f *BodyFilter) readStructure(c byte) (begins bool) {
-	if c <= ' ' {
-		return false
-	}
-	if f.body == beforeBody {
-		f.body, begins = insideBody, true
-	}
-	switch inside := f.body == insideBody; {
-	case c == '"':
-		f.inString, f.keyLen = true, 0
-	case !inside:
-		if c == ':' && f.keyLen <= len(f.key) && memberOf(f.key[:f.keyLen]) == memberBody {
-			f.body = beforeBody
-		}
-		f.keyLen = 0
-	case c == '{' || c == '[':
-		f.depth++
-	case f.depth > 0 && (c == '}' || c == ']'):
-		f.depth--
-	case f.depth == 0 && !begins && (c == ',' || c == '}' || c == ']'):
-		f.body, f.keyLen = outsideBody, 0
-	}
-	return begins
+	return n
 }
