@@ -16,6 +16,9 @@ const (
 	K3s  = "k3s"
 	RKE2 = "rke2"
 	K0s  = "k0s"
+	// Kubelite stands for a process that holds all the components. Minikube is that tool's own log.
+	Kubelite = "kubelite"
+	Minikube = "minikube"
 	// These three are the same programs on a node without a control plane.
 	K3sAgent  = "k3s-agent"
 	RKE2Agent = "rke2-agent"

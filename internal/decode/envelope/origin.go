@@ -11,13 +11,18 @@ import (
 
 // Origin is what a path or a wrapper tells about the program that wrote a line.
 type Origin struct {
-	Component string
-	Cluster   string
-	Namespace string
-	Pod       string
-	PodUID    string
-	Container string
-	Host      string
+	// Component is the name of the service, if there is one. Writer is the program, if that goes by another name. Use Program.
+	Component, Writer string
+	Cluster           string
+	Namespace         string
+	Pod               string
+	PodUID            string
+	Container         string
+	Host              string
+	// Folder is a host that only the layout of folders shows. It is no part of the instance.
+	Folder string
+	// HasUnknownTag is set if the journal or syslog names a program that is not known.
+	HasUnknownTag bool
 	// Stream is any other name that tells sources apart, such as a CloudWatch stream.
 	Stream string
 	// Path is a file named inside the input, as by grep, or else the input itself.
@@ -37,7 +42,10 @@ func (o *Origin) IsNamedByPath() bool { return cmp.Or(o.PodUID, o.Pod, o.Stream,
 // within completes an origin that was found inside another.
 func (o Origin) within(outer *Origin) Origin {
 	if o.Pod == "" && o.Path == "" {
-		o.Component = cmp.Or(o.Component, outer.Component)
+		if o.Component == "" && o.Writer == "" {
+			o.Component, o.Writer = outer.Component, outer.Writer
+		}
+		o.Folder = outer.Folder
 	}
 	o.Path = cmp.Or(o.Path, outer.Path)
 	o.Cluster = cmp.Or(o.Cluster, outer.Cluster)
@@ -100,6 +108,7 @@ func FromPath(name string) Origin {
 		o.Component = componentOfFile(stem)
 	}
 	o.Component = cmp.Or(o.Container, o.Component)
+	o.readLayout(stem, up)
 	return o
 }
 

@@ -16,8 +16,8 @@ func TestFromPath(t *testing.T) {
 		`C:\x\kube-system_kube-apiserver-cp_u-1\kube-apiserver\12.log.20250310-111215.gz`:              withUID,
 		"containers/kube-apiserver-cp_kube-system_kube-apiserver-" + strings.Repeat("a", 64) + ".log":  apiserver,
 		"namespaces/kube-system/pods/kube-apiserver-cp/kube-apiserver/kube-apiserver/logs/current.log": apiserver,
-		"dump/kube-system/kube-scheduler-cp/logs.txt":                                                  {Component: "kube-scheduler", Namespace: "kube-system", Pod: "kube-scheduler-cp"},
-		"kind-control-plane/kubelet.log":                                                               {Component: "kubelet"},
+		"dump/kube-system/kube-scheduler-cp/logs.txt":                                                  {Component: "kube-scheduler", Writer: "kube-scheduler", Namespace: "kube-system", Pod: "kube-scheduler-cp"},
+		"kind-control-plane/kubelet.log":                                                               {Component: "kubelet", Folder: "kind-control-plane"},
 		"scheduler-lease-lost.log":                                                                     {},
 		"etcd-stalls.log":                                                                              {},
 	} {

@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,8 @@ type prefix struct {
 	nameCount int
 
 	stdout, isPartial bool
+	// isRelayed is set if k0s has named the program.
+	isRelayed bool
 }
 
 // readPrefixed reads a line in which the log's own text comes after something else.
@@ -42,13 +45,20 @@ func (r *Reader) readPrefixed(raw []byte, h Handler) bool {
 		}
 	}
 	if length == 0 {
-		return false
+		if length = evidentPrefixLen(raw); length == 0 && !(scan.HasPrefix(raw, logfmtTime) && isRelayed(raw)) {
+			return false
+		}
 	}
+	length = withLogfmt(raw, length)
 	r.prefix = raw[:length]
 	p.read(r.prefix)
 	text := raw[length:]
 	if scan.HasSuffix(raw[:length], logfmtMessage) {
 		text = r.unquoteLogfmt(raw[length-1:], &p)
+	}
+	if p.program != nil {
+		p.program, r.line.IsAboutProcess = tagOf(p.program, text)
+		r.line.Clock = syslogClock(raw)
 	}
 	r.setPrefixOrigin(&p)
 	if p.time != nil {
@@ -87,8 +97,31 @@ func (r *Reader) accepts(text []byte, hasKnownShape bool, h Handler) bool {
 
 const (
 	dockerStart   = `{"log":`
+	logfmtTime    = `time="`
 	logfmtMessage = ` msg="`
 )
+
+// withLogfmt returns the length of a prefix with k0s's record, if that holds another program's line,
+// and without it if the line is k0s's own.
+func withLogfmt(raw []byte, length int) int {
+	if scan.HasPrefix(raw[length:], logfmtTime) && isRelayed(raw) {
+		if at := bytes.Index(raw[length:], []byte(logfmtMessage)); at >= 0 {
+			return length + at + len(logfmtMessage)
+		}
+	}
+	if scan.HasSuffix(raw[:length], logfmtMessage) && !isRelayed(raw) {
+		const shortest = len(logfmtMessage) + len("I0102 15:04:05.000000")
+		at, text := bytes.Index(raw[:length], []byte(logfmtTime)), raw[length:]
+		if isNested := len(text) >= shortest && (text[0] == '{' || text[14] == '.' || scan.HasPrefix(text, "Trace[")); at >= 0 && !isNested {
+			return at
+		}
+	}
+	return length
+}
+
+func isRelayed(raw []byte) bool {
+	return scan.HasSuffix(raw, " stream=stderr") || scan.HasSuffix(raw, " stream=stdout")
+}
 
 // unquoteLogfmt reads the rest of k0s's `time="…" level=info msg="LINE" component=NAME`.
 func (r *Reader) unquoteLogfmt(quoted []byte, p *prefix) []byte {
@@ -98,6 +131,7 @@ func (r *Reader) unquoteLogfmt(quoted []byte, p *prefix) []byte {
 	}
 	if _, component, ok := bytes.Cut(rest, []byte(" component=")); ok {
 		p.program, _, _ = bytes.Cut(component, []byte(" "))
+		p.isRelayed = true
 	}
 	r.unquoted = message.AppendText(r.unquoted[:0])
 	return r.unquoted
@@ -163,6 +197,8 @@ func (p *prefix) readTime(text []byte) (length int) {
 	from := 0
 	if text[0] == '[' || text[0] == '`' || text[0] == '\'' {
 		from = 1
+	} else if scan.HasPrefix(text, logfmtTime) {
+		from = len(logfmtTime)
 	}
 	_, n := scan.ReadDateTime(text[from:])
 	if n == 0 {
@@ -311,7 +347,10 @@ func (p *prefix) origin() Origin {
 		o.Pod, o.Container, _ = strings.Cut(string(p.pod), "/")
 		o.Component = o.Container
 	case p.program != nil:
-		o.Component = componentIn(string(p.program))
+		o.setTag(string(p.program))
+		if p.isRelayed {
+			o.Writer = cmp.Or(o.Writer, string(p.program))
+		}
 		if len(names) > 0 {
 			o.Host = names[len(names)-1]
 		}
@@ -324,6 +363,9 @@ func (p *prefix) origin() Origin {
 	case len(names) > 0:
 		o.Stream = strings.Join(names, " ")
 		o.Component = componentIn(o.Stream)
+		if o.Component == "" {
+			o.Writer = programOfName(o.Stream)
+		}
 	}
 	return o
 }

@@ -65,6 +65,7 @@ func (r *Reader) describe(rec *Record) {
 	if when := rec.Time(); len(when.text) > 0 || when.unixNano != 0 {
 		r.line.Time = when
 	}
+	_, r.line.IsAboutProcess = rec.tag()
 	r.line.Source.Stdout = string(rec.get(slotIOStream)) == "stdout"
 
 	// A severity alone does not make a klog entry: any program's record has one.

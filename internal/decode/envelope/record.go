@@ -16,6 +16,8 @@ type Record struct {
 	unixNano int64
 	// isPiece is set if the text goes on in the next record.
 	isPiece bool
+	// isAboutProcess outlasts the tag that has shown it.
+	isAboutProcess bool
 }
 
 // value is a part of the buffer, and the rank of the name that it came under.
@@ -77,7 +79,11 @@ func (r *Record) Time() Timestamp { return Timestamp{text: r.get(slotTime), unix
 // It appends nothing if the record names no origin.
 func (r *Record) AppendIdentity(dst []byte) []byte {
 	for s := firstIdentity; s < slotCount; s++ {
-		if text := r.get(s); len(text) > 0 {
+		text := r.get(s)
+		if s == slotProgram {
+			text, _ = r.tag()
+		}
+		if len(text) > 0 {
 			dst = append(append(dst, byte(s)), text...)
 		}
 	}
@@ -85,7 +91,18 @@ func (r *Record) AppendIdentity(dst []byte) []byte {
 }
 
 // ForgetIdentity leaves the record without an origin of its own.
-func (r *Record) ForgetIdentity() { clear(r.values[firstIdentity:]) }
+func (r *Record) ForgetIdentity() {
+	_, r.isAboutProcess = r.tag()
+	clear(r.values[firstIdentity:])
+}
+
+// tag is tagOf for a record of the journal.
+func (r *Record) tag() (_ []byte, isAboutProcess bool) {
+	if tag := r.get(slotProgram); len(tag) > 0 {
+		return tagOf(tag, r.Text())
+	}
+	return nil, r.isAboutProcess
+}
 
 // SetJSON stores the members of a JSON object, and reports whether it is whole.
 // If the object holds a list of records, that is returned.

@@ -23,7 +23,18 @@ func (r *Record) Origin() Origin {
 	o.Pod = cmp.Or(text(slotPod), o.Pod)
 	o.PodUID = cmp.Or(text(slotPodUID), o.PodUID)
 	o.Container = cmp.Or(text(slotContainer), o.Container)
-	o.Component = cmp.Or(text(slotService), o.Container, componentIn(text(slotProgram)), componentIn(o.Pod), o.Component)
+	var tagged Origin
+	if tag, _ := r.tag(); len(tag) > 0 {
+		tagged.setTag(string(tag))
+	}
+	o.Writer, o.HasUnknownTag = cmp.Or(tagged.Writer, o.Writer), tagged.HasUnknownTag
+	if o.Container != "" {
+		o.Writer = ""
+	}
+	o.Component = cmp.Or(o.Container, tagged.Component, componentIn(o.Pod), o.Component)
+	if service := text(slotService); service != "" {
+		o.Component, o.Writer = service, cmp.Or(o.Program(), programOfName(service))
+	}
 
 	switch {
 	case text(slotAWSStream) != "" || text(slotAWSGroup) != "":

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // readTitle reads a line that says whose log follows:
@@ -49,7 +50,8 @@ func originOfTitle(title string) Origin {
 		return Origin{Component: name, Container: name}
 	}
 	if name == "Last Start" {
-		return Origin{Component: "minikube"} // Its own log, which klog writes too.
+		return Origin{Component: model.Minikube, Writer: model.Minikube} // Its own log, which klog writes too.
 	}
-	return Origin{Component: cmp.Or(componentIn(name), strings.ToLower(name))}
+	name = cmp.Or(componentIn(name), strings.ToLower(name))
+	return Origin{Component: name, Writer: cmp.Or(programOfName(name), name)}
 }

@@ -45,6 +45,7 @@ func (r *Reader) readVCluster(raw []byte, h Handler) bool {
 			origin = *outer // Any other word is the container's name, which all vclusters share.
 		}
 		origin.Component = componentIn(string(entry.component))
+		origin.Writer = origin.Component
 		r.addOrigin(origin)
 	}
 	r.line.Caller = nil

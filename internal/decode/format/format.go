@@ -73,7 +73,7 @@ func Classify(text []byte, line *Line) {
 		line.Kind = classifyJSON(text, line)
 	case scan.HasPrefix(text, "panic: "), scan.HasPrefix(text, "fatal error: "):
 		line.Kind = Crash
-	case scan.HasPrefix(text, "Error: "), isLostElectionOfK3s(text):
+	case klog.IsExitError(text), isLostElectionOfK3s(text):
 		line.Kind = ExitError
 	default:
 		line.Kind, line.Block = Plain, traceblock.Classify(text)
@@ -142,5 +142,10 @@ func isForeignText(text []byte) bool {
 	_, dateLen := scan.ReadDateTime(text)
 	key, _, isPair := bytes.Cut(bytes.TrimLeft(text[:min(len(text), 64)], " "), []byte("="))
 	isJournalField := isPair && len(key) > 0 && !bytes.ContainsFunc(key, func(r rune) bool { return r != '_' && (r < 'A' || r > 'Z') })
-	return dateLen > 0 || scan.HasPrefix(text, `time="`) || isJournalField
+	return dateLen > 0 || scan.HasPrefix(text, `time="`) || isJournalField || isLogrusOnTerminal(text)
+}
+
+func isLogrusOnTerminal(text []byte) bool {
+	_, ok := etcd.ScanLogrus(text)
+	return ok
 }

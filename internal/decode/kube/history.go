@@ -16,8 +16,11 @@ import (
 // the program's latest start, and the failures that are logged twice. The zero
 // value has seen nothing.
 type History struct {
-	// Version is the latest that the log has announced, and Service the component that did, if it showed.
-	Version, Service string
+	// Version is the latest that the log has announced.
+	Version string
+	writer  writer
+	// supervisor is the life of k3s, RKE2 or k0s itself.
+	supervisor process
 	// Storage is for the lines of etcd or kine, which k3s writes into the same log.
 	Storage  StorageHistory
 	life     lifecycle
@@ -40,7 +43,7 @@ func (h *History) Successor() History {
 func (h *History) Meaning(entry *klog.Entry, at time.Time, mayBeWarning bool) (_ model.Meaning, isEcho bool) {
 	found := recognize(entry, mayBeWarning)
 	if life := h.lifeMeaning(entry, at); life.Kind != "" {
-		if !keepsItsName(&found) {
+		if !keepsItsName(&found) || entry.Logger != klog.Klog {
 			return life, false
 		}
 		found.IsFailedStart = life.IsFailedStart

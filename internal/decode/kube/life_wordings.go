@@ -13,7 +13,7 @@ const (
 	prepares stage = iota + 1
 	starts
 	serves
-	// hasStarted is printed once, soon after the port has opened. It counts in a log that lacks the lines before.
+	// hasStarted is printed once, soon after the port has opened. It counts if the log lacks the line about that.
 	hasStarted
 	leads
 	stops
@@ -54,6 +54,8 @@ var lifeWordings = []lifeWording{
 	{"Starting autoregister controller", hasStarted, model.APIServer},
 	{"Caches are synced for autoregister controller", hasStarted, model.APIServer},
 	{"all system priority classes are created successfully", hasStarted, model.APIServer},
+	{"Serving healthz insecurely on ", hasStarted, ""},
+	{"Starting service config controller", hasStarted, model.Proxy},
 	{"Caches are synced", hasStarted, ""},
 	{"attempting to acquire leader lease", hasStarted, ""},
 	{"Attempting to acquire leader lease", hasStarted, ""},
@@ -78,6 +80,12 @@ var lifeWordings = []lifeWording{
 
 	{"command failed", fails, ""},
 	{"PostStartHook \"", fails, ""},
+	{"Error building controller context", fails, model.ControllerManager},
+	{"Error building controllers", fails, model.ControllerManager},
+	{"Error starting controllers", fails, model.ControllerManager},
+	{"Error creating lock", fails, model.ControllerManager},
+	{"Failed to start cAdvisor", fails, model.Kubelet},
+	{"Failed to initialize internal modules", fails, model.Kubelet},
 	{"Failed to run kubelet", fails, model.Kubelet},
 	{"Failed to start ContainerManager", fails, model.Kubelet},
 	{"leaderelection lost", losesElection, ""},
@@ -87,6 +95,16 @@ var lifeWordings = []lifeWording{
 // bareStart is the whole message with which the controller manager starts since 1.27.
 var bareStart = lifeWording{"Starting", starts, ""}
 
+func findWording[T scan.Text](wordings []lifeWording, message T) *lifeWording {
+	for i := range wordings {
+		if scan.HasPrefix(message, wordings[i].text) {
+			return &wordings[i]
+		}
+	}
+	return nil
+}
+
+// findLifeWording is a quicker findWording for klog's many lines.
 func findLifeWording[T scan.Text](message T) *lifeWording {
 	if len(message) == 0 {
 		return nil

@@ -25,6 +25,8 @@ type lifecycle struct {
 	// lostLease is the lease that leader election last failed to renew, at renewalFailed.
 	lostLease     string
 	renewalFailed moment
+	// hasLed is set once the program has won an election.
+	hasLed bool
 }
 
 type codeLine struct {
@@ -37,32 +39,53 @@ const exitDelay = 30 * time.Second
 
 // lifeMeaning returns what an entry says of its program's start or end.
 func (h *History) lifeMeaning(e *klog.Entry, at time.Time) model.Meaning {
+	switch e.Logger {
+	case klog.Logrus:
+		return h.supervisorMeaning(e, at)
+	case klog.Systemd:
+		return h.unitMeaning(e, at)
+	case klog.Klog:
+	}
 	life, wording := &h.life, cmp.Or(findLifeWording(e.Message), &lifeWording{})
 	hasLostLease := life.renewalFailed.isWithin(exitDelay, at)
 	switch {
 	case e.Message == "leaderelection lost/stopped" && !hasLostLease:
 		return life.stop(at, true)
 	case wording.stage == losesElection, e.Severity >= model.Error && mentionsLostElection(summary(e)):
-		return life.loseElection(at)
-	case wording.stage == fails, e.Severity == model.Fatal, life.isExitError(e, at):
-		return life.fail(summary(e), at)
-	case wording.stage == prepares:
+		return h.loseElection(at)
+	case wording.stage == fails, e.Severity == model.Fatal, h.isExitError(e, at):
+		return h.ownerOf(e).fail(summary(e), at)
+	case wording.stage == prepares && !(h.writer.holdsAll() && life.isLaunchedLately(at)):
 		life.prepare(wording.text, at)
 	case wording.stage == starts:
 		return h.start(e, wording, at)
-	case wording.stage == serves:
+	case wording.stage == serves, wording.stage == hasStarted && (life.isStarting || life.beginsInStart()) && h.isSaidOnlyAtStart(e, wording):
 		return life.serve(at)
-	case wording.stage == hasStarted && life.beginsInStart() && wording.program != "":
-		return life.serve(at)
+	case wording.stage == leads:
+		life.hasLed = true
 	case wording.stage == stops, wording.stage == isStopping, wording.stage == closesPort && !hasLostLease:
 		return life.stop(at, wording.stage == isStopping)
 	}
 	return model.Meaning{}
 }
 
+// isSaidOnlyAtStart decides for the wordings that many programs share.
+func (h *History) isSaidOnlyAtStart(e *klog.Entry, wording *lifeWording) bool {
+	switch program := h.Program(); {
+	case wording.program != "":
+		return wording.program == program
+	case program == model.ControllerManager:
+		// Its controllers start when it takes the lead, and these two start anew whenever an API is added.
+		return !h.life.hasLed && !containsAny(e.Message+e.Value("controller"), []string{"garbage collector", "resource quota"}) &&
+			(e.Message != "Caches are synced" || e.Value("controller") != "")
+	default:
+		return program == model.Scheduler && !h.life.hasLed
+	}
+}
+
 // TakeImplied returns the event that the latest entry has told of beside its own. Its Kind is "" if there is none.
 func (h *History) TakeImplied() (found Implied) {
-	for _, p := range [...]*process{&h.life.process, &h.Storage.life.process} {
+	for _, p := range [...]*process{&h.life.process, &h.supervisor, &h.Storage.life.process} {
 		if p.implied.Kind != "" {
 			found, p.implied = p.implied, Implied{}
 		}
@@ -71,21 +94,42 @@ func (h *History) TakeImplied() (found Implied) {
 }
 
 // See takes every line of klog, also one that is dropped. Any clock will do that runs with the log's.
-func (h *History) See(clock time.Duration, processID int64) { h.life.see(clock, processID) }
+func (h *History) See(clock time.Duration, processID int64) {
+	h.life.see(clock, processID)
+	h.writer.isAlone = false
+}
 
 // mentionsLostElection recognises the last words of controller-runtime, and those of k3s and RKE2.
 func mentionsLostElection(text string) bool {
 	return strings.HasSuffix(text, "leader election lost") || strings.Contains(text, ` msg="leaderelection lost for `)
 }
 
-// isExitError recognises the "Error: ..." that a component prints without a
-// header as it exits. Other programs in a paste print such lines too.
-func (l *lifecycle) isExitError(e *klog.Entry, at time.Time) bool {
-	err, ok := strings.CutPrefix(e.Message, "Error: ")
-	return ok && e.File == "" && (l.isStartingAt(at) || isStartError(err) || err == "context deadline exceeded")
+// isLastWords reports whether an entry without a header is one that a program prints as it ends.
+func isLastWords(e *klog.Entry) bool {
+	return e.Severity == model.Fatal || isExitText(e.Message) || mentionsLostElection(e.Message)
 }
 
-func (l *lifecycle) loseElection(at time.Time) model.Meaning {
+// isExitText also knows the small letter of releases before 1.14.
+func isExitText(message string) bool {
+	return klog.IsExitError(message) || strings.HasPrefix(message, "error: ")
+}
+
+// isExitError recognises the error that a component prints without a header as
+// it exits. Other programs in a paste print such lines too.
+func (h *History) isExitError(e *klog.Entry, at time.Time) bool {
+	if e.File != "" || !isExitText(e.Message) {
+		return false
+	}
+	life := h.ownerOf(e)
+	return model.RoleOf(h.writer.named) != model.RoleOther || life.isStartingAt(at) || life.isPreparing(at) ||
+		isStartError(e.Message) || e.Message == "Error: context deadline exceeded"
+}
+
+// MayEndStart reports whether a line that stands alone can only be the error of a program that did not start.
+func MayEndStart(line []byte) bool { return isStartError(string(line)) }
+
+func (h *History) loseElection(at time.Time) model.Meaning {
+	l := &h.life
 	if l.hasJustFailed(at) {
 		return model.Meaning{}
 	}
@@ -106,10 +150,13 @@ func (h *History) start(e *klog.Entry, wording *lifeWording, at time.Time) model
 	// In k3s and MicroK8s one process holds all the components, and each announces itself.
 	announcer := codeLine{e.File, e.Line}
 	if announcer != h.life.announcer && version == h.Version && h.life.isLaunchedLately(at) {
-		h.life.preamble = preamble{}
+		h.life.preamble, h.writer.hasAPIServer = preamble{}, h.Program() == model.APIServer
 		return model.Meaning{}
 	}
-	h.Version, h.Service, h.etcdFailed = strings.Clone(version), service, moment{}
+	if h.writer.announce(service, version) {
+		h.life.past = past{}
+	}
+	h.Version, h.etcdFailed = strings.Clone(version), moment{}
 	h.life = lifecycle{process: h.life.process, announcer: codeLine{strings.Clone(e.File), e.Line}}
 	return h.life.start(at, false)
 }
@@ -130,23 +177,6 @@ func serviceOfFile(file string) string {
 		return controllerManager
 	}
 	return ""
-}
-
-// ServiceOf returns the component that an entry with that meaning shows itself
-// to be from, or else the one that the log has announced, or "".
-func (h *History) ServiceOf(e *klog.Entry, meaning *model.Meaning) string {
-	switch meaning.LeaseName {
-	case controllerManager, model.CloudControllerManager, scheduler:
-		return strings.Clone(meaning.LeaseName)
-	}
-	if meaning.Kind == model.LeaderElectionLost && h.Service == "" {
-		// Other controllers copy the wording, but only the scheduler writes it with a capital.
-		if strings.HasPrefix(e.Message, "Leaderelection") {
-			return scheduler
-		}
-		return serviceOfFile(e.File)
-	}
-	return h.Service
 }
 
 // NoBlocksHint is what to tell a user whose logs have no block, and no other word of any request.

@@ -13,6 +13,7 @@ type process struct {
 	// launched is the time of the latest start, and isStarting is set until the program serves.
 	launched   time.Time
 	isStarting bool
+	hasServed  bool
 	// stopped and failed are the times of the latest clean stop and of the latest stop on an error.
 	stopped, failed moment
 	preamble        preamble
@@ -110,13 +111,15 @@ func (p *process) serve(at time.Time) model.Meaning {
 	serving := model.Meaning{Kind: model.ProcessServing}
 	switch {
 	case p.isStarting && !p.isReplaced:
-		p.isStarting = false
+		p.isStarting, p.hasServed = false, true
 		return serving
+	case p.stopped.isWithin(longestStop, at) && !p.launched.IsZero() && !p.hasServed && !p.isReplaced && !p.preamble.isSet:
+		return model.Meaning{} // It was told to stop while it started.
 	case p.isLaunchedLately(at) && !p.isPreparing(at):
 		return model.Meaning{} // Another port, or another component of the process.
 	}
 	found := p.start(at, true)
-	p.isStarting, p.implied.Meaning = false, serving
+	p.isStarting, p.hasServed, p.implied.Meaning = false, true, serving
 	return found
 }
 
@@ -177,7 +180,7 @@ func (p *process) fail(err string, at time.Time) model.Meaning {
 var wordsOfCleanStop = []string{"finished without leader elect"}
 
 // errorsOfClosing follow from a stop that is under way.
-var errorsOfClosing = []string{"context canceled", "use of closed network connection", "Server closed", "server closed", "server stopped"}
+var errorsOfClosing = []string{"PostStartHook ", "context canceled", "use of closed network connection", "Server closed", "server closed", "server stopped"}
 
 // startErrors can only end a start. The hooks run after the server has opened
 // its port, and flags are read before it has said anything.
@@ -186,7 +189,7 @@ var startErrors = []string{
 	"failed to create listener", "bind: address already in use", "unknown flag: ", `invalid argument "`,
 	"flag provided but not defined", "flag needs an argument", "unknown shorthand flag", "failed to verify flags",
 	"error while parsing encryption provider configuration", "unable to load configmap based request-header-client-ca-file",
-	"error building controller context", "failed to run Kubelet", "failed to load kubelet config", "failed to load Kubelet config",
+	"rror building controller", "rror starting controllers", "Failed to start cAdvisor", "failed to run Kubelet", "failed to load kubelet config", "failed to load Kubelet config",
 	"starting kubernetes: ", "preparing server: ", "Failed to start ContainerManager", "discovery failed",
 }
 

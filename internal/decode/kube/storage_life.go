@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/etcd"
-	"github.com/klogtrace/klogtrace/internal/decode/scan"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -40,27 +39,18 @@ var storageLifeWordings = []lifeWording{
 	{"the data-dir used by this member must be removed", fails, ""},
 }
 
-func findStorageLifeWording[T scan.Text](message T) *lifeWording {
-	for i := range storageLifeWordings {
-		if scan.HasPrefix(message, storageLifeWordings[i].text) {
-			return &storageLifeWordings[i]
-		}
-	}
-	return nil
-}
-
 // needs is the quick test before readLife. Every line goes through it.
 func (l *storageLife) needs(line *etcd.Line) bool {
 	l.program = line.Program
 	if !line.Time.Wall.IsZero() && line.Program == etcd.Etcd {
 		l.see(time.Duration(line.Time.Instant().UnixNano()), 0)
 	}
-	return line.Level >= etcd.Fatal || findStorageLifeWording(line.Message) != nil
+	return line.Level >= etcd.Fatal || findWording(storageLifeWordings, line.Message) != nil
 }
 
 // readLife returns what an entry says of a start or an end. isAll is set if it means nothing else.
 func (h *StorageHistory) readLife(e *etcd.Entry, at time.Time) (_ model.Meaning, isAll bool) {
-	life, wording := &h.life, cmp.Or(findStorageLifeWording(e.Message), &lifeWording{})
+	life, wording := &h.life, cmp.Or(findWording(storageLifeWordings, e.Message), &lifeWording{})
 	if wording.stage == starts {
 		h.Version = strings.Clone(cmp.Or(e.Value("etcd-version"), e.Message[len(wording.text):]))
 		h.raft, h.defragmenting = raftHistory{isJoining: true}, time.Time{}

@@ -14,8 +14,8 @@ type Announced struct {
 // Announced returns what the sources have announced so far.
 func (d *Decoder) Announced() (all []Announced) {
 	add := func(name sourceName, s *source) {
-		if h := &s.history; h.Version != "" || h.Service != "" || h.Storage.Version != "" {
-			all = append(all, Announced{name.instance, name.component, name.isStdout, h.Service, h.Version, h.Storage.Version})
+		if h := &s.history; h.Version != "" || h.Shown() != "" || h.Storage.Version != "" {
+			all = append(all, Announced{name.instance, name.component, name.isStdout, h.Shown(), h.Version, h.Storage.Version})
 		}
 	}
 	for _, s := range d.framer.sources {
@@ -32,7 +32,8 @@ func (d *Decoder) Recall(all []Announced) {
 	d.inherited = map[sourceName]*source{}
 	for _, a := range all {
 		s := &source{calendar: calendar{year: d.options.Year}}
-		s.history.Service, s.history.Version, s.history.Storage.Version = a.Service, a.Version, a.StorageVersion
+		s.history.Recall(a.Service)
+		s.history.Version, s.history.Storage.Version = a.Version, a.StorageVersion
 		d.inherited[sourceName{a.Instance, a.Component, a.IsStdout}] = s
 	}
 }

@@ -81,7 +81,7 @@ const documentHead = 256
 func (d *Decoder) documentText(s *source, line []byte) []byte {
 	if h := &s.held; h.lines == documentHead && audit.ShapeOf(bytes.TrimSpace(h.text)) == 0 {
 		d.end(s)
-		h.skipReason = model.NotKlog
+		h.skipReason = model.OtherText
 		return nil
 	}
 	d.text = s.held.bodies.Append(d.text[:0], bytes.TrimSpace(line))
@@ -95,6 +95,6 @@ func (d *Decoder) emitDocument(s *source) {
 		s.coverage.hasKnownLine = true
 		d.auditLine(s, object, h.place)
 	} else {
-		d.out.Stats.Skip(model.NotKlog, h.lines, h.place)
+		d.out.Stats.Skip(model.OtherText, h.lines, h.place)
 	}
 }

@@ -101,6 +101,8 @@ func (*cutter) addSource(*source) {}
 
 func (*cutter) removeSource(*source) {}
 
+func (*cutter) foreign(*source, *envelope.Line) {}
+
 func (c *cutter) single(*source, *envelope.Line, *format.Line) {
 	if len(c.open) == 0 && c.isLineFresh {
 		c.cut = c.lineStart

@@ -86,6 +86,8 @@ func (d *Decoder) addSource(s *source) {
 		s.hasSeenHeader, s.calendar, s.history = earlier.hasSeenHeader, earlier.calendar, earlier.history
 		delete(d.inherited, name)
 	}
+	s.history.Introduce(s.named)
+	d.followProgram(s)
 }
 
 // SetPath names the file that the following lines come from, from its first line on.

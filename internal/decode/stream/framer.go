@@ -42,6 +42,8 @@ type entrySink interface {
 	end(*source)
 	// single is for an entry that is one line by its nature.
 	single(*source, *envelope.Line, *format.Line)
+	// foreign is for a whole line of another logger.
+	foreign(*source, *envelope.Line)
 }
 
 func newFramer(origin envelope.Origin, to entrySink) framer {
@@ -72,7 +74,10 @@ func (f *framer) Line(line *envelope.Line) {
 		f.joinedLines(s, line)
 		return
 	}
-	f.watchForDamage(s, line)
+	s.isInDump = s.isInDump && (f.class.Kind == format.Plain || f.class.Kind == format.Foreign)
+	if s.named == "" || s.isOfCluster() {
+		f.watchForDamage(s, line)
+	}
 	f.frameLine(s, line)
 }
 
@@ -81,6 +86,8 @@ func (f *framer) frameLine(s *source, line *envelope.Line) {
 	switch kind := f.class.Kind; {
 	case line.Fault == envelope.TooLong:
 		f.longLine(s, line)
+	case line.IsAboutProcess:
+		f.foreignLine(s, line)
 	case kind == format.KlogText:
 		f.headerLine(s, line)
 	case kind == format.BlockLine && !f.isQuotedBlock(s):
@@ -99,6 +106,13 @@ func (f *framer) singleLine(s *source, line *envelope.Line) {
 		f.end(s)
 	}
 	f.to.single(s, line, &f.class)
+}
+
+func (f *framer) foreignLine(s *source, line *envelope.Line) {
+	if !s.isInBlock() {
+		f.end(s)
+	}
+	f.to.foreign(s, line)
 }
 
 func (f *framer) blankLine(s *source, text []byte) {
@@ -203,6 +217,10 @@ func (f *framer) otherLine(s *source, line *envelope.Line) {
 	if f.auditText(s, line) {
 		return
 	}
+	// Before 1.14 a component ends with a small letter, as kubectl and many others do.
+	if !s.isBeside && s.named != "" && scan.HasPrefix(line.Text, "error: ") {
+		f.class.Kind = format.ExitError
+	}
 	switch {
 	case f.class.Kind == format.Crash && !s.inQuotedValue && (!s.isInBlock() || !s.inValue):
 		f.end(s)
@@ -216,9 +234,8 @@ func (f *framer) otherLine(s *source, line *envelope.Line) {
 		// A shipper has taken the header off, and may have kept what it said.
 		f.end(s)
 		f.beginText(s, textEntry, line, true)
-	case f.class.Kind == format.Foreign && !s.isInBlock():
-		f.end(s)
-		f.stats.Skipped[model.NotKlog]++
+	case !s.isInBlock() && (f.class.Kind == format.Foreign || scan.HasPrefix(line.Text, "Usage:")):
+		f.foreignLine(s, line)
 	default:
 		f.goOn(s, line.Text)
 	}
@@ -238,7 +255,7 @@ func (f *framer) goOn(s *source, text []byte) {
 		// This is most likely foreign, but the parser decides: an error can imitate the end of a step.
 		s.strays++
 	default:
-		f.stats.Skipped[model.NotKlog]++
+		f.stats.Skipped[s.reasonToSkip(text)]++
 		return
 	}
 	f.to.extend(s, text)
@@ -291,7 +308,7 @@ func (f *framer) source(key envelope.Source) *source {
 	}
 	s, known := f.index[key]
 	if !known {
-		s = &source{key: key}
+		s = newSource(key)
 		f.sources, f.index[key] = append(f.sources, s), s
 		f.to.addSource(s)
 	}

@@ -62,8 +62,8 @@ func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
 	}
 	d.noteLine(s, line, class)
 	d.observe(s, line, class)
-	if (s.kind == crashDump || class.Kind == format.ExitError) && !s.calendar.hasTime() && line.Caller == nil {
-		d.skip(s, model.NotKlog) // Nothing shows that the program is one of ours.
+	if (s.kind == crashDump || class.Kind == format.ExitError) && !s.calendar.hasTime() && line.Caller == nil && !s.isOurs(line.Text) {
+		d.skip(s, s.reasonToSkip(line.Text))
 		return
 	}
 	d.out.Stats.Known++
@@ -85,6 +85,11 @@ func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
 	default:
 		d.beginHeaderless(s, line, class, envelope.Caller{Severity: model.Warning})
 	}
+}
+
+// isOurs reports whether a program is of a cluster, though it ends before it has logged anything.
+func (s *source) isOurs(lastWords []byte) bool {
+	return s.isOfCluster() || (s.named == "" && !s.isBeside && kube.MayEndStart(lastWords))
 }
 
 // printedAt returns the wrapper's time if that has a zone.
@@ -136,7 +141,7 @@ func (d *Decoder) beginHeaderless(s *source, line *envelope.Line, class *format.
 	}
 	h := &s.held
 	h.severity, h.codeLine, h.mayBeWarning = caller.Severity, caller.Line, caller.HasLostSeverity
-	h.time = s.calendar.wrapperTime(d, line.Time)
+	h.time = d.timeOfWrapper(s, line)
 	// The time and the file stand in for the header, also in the record's ID.
 	d.text = append(strconv.AppendInt(d.text[:0], h.time.UnixMicro(), 10), ' ')
 	h.fileAt = len(d.text)

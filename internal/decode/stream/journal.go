@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
 )
 
 // journalClock dates the lines that have no time but the journal's, which lacks
@@ -19,4 +20,34 @@ func (j *journalClock) note(line *envelope.Line, at time.Time) {
 		copy(j.clock[:], line.Clock)
 		j.at = at
 	}
+}
+
+// timeOfWrapper returns the time of a line that has none of its own.
+func (d *Decoder) timeOfWrapper(s *source, line *envelope.Line) time.Time {
+	if _, isDated := line.Time.Read(); isDated || line.Clock == nil {
+		return s.calendar.wrapperTime(d, line.Time)
+	}
+	clock, err := time.Parse(time.Stamp, string(line.Clock))
+	if err != nil {
+		return s.calendar.latestTime(d)
+	}
+	stamp := klog.Stamp{Month: clock.Month(), Day: clock.Day(), Clock: clock.Sub(clock.Truncate(day))}
+	earlier, err := time.Parse(time.Stamp, string(s.journal.clock[:]))
+	if err != nil {
+		// No line has had both clocks, so the journal's is read like a header's.
+		d.noteHeader(s, stamp, envelope.Timestamp{})
+		return s.calendar.latestTime(d)
+	}
+	then := s.journal.at
+	if then.IsZero() {
+		then = s.calendar.latestTime(d)
+	}
+	passed := clock.Sub(earlier)
+	switch {
+	case passed < -halfYear:
+		passed = clock.AddDate(1, 0, 0).Sub(earlier)
+	case passed == 0:
+		return then
+	}
+	return then.Truncate(time.Second).Add(passed)
 }

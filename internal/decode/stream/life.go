@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
@@ -14,11 +15,17 @@ func (d *Decoder) observe(s *source, line *envelope.Line, class *format.Line) {
 	case format.KlogText:
 		s.journal.note(line, time.Time{})
 		s.history.See(class.Header.Stamp.SinceNewYear(), class.Header.Process)
+		s.history.SeeWriter(class.Header.File, class.Message)
 	case format.KlogJSON:
 		s.journal.note(line, class.JSON.Time)
 		s.history.See(time.Duration(class.JSON.Time.UnixNano()), 0)
+		s.history.SeeWriter(class.JSON.File(), line.Text)
+	case format.EtcdClient:
+		s.history.SeeWriter(class.JSON.File(), nil)
 	default:
+		s.history.SeeWriter(cmp.Or(line.Caller, &envelope.Caller{}).File, line.Text)
 	}
+	d.followProgram(s)
 }
 
 // addEntryOf is addEventOf for an entry that the history has read. One line can tell of two steps in a life.

@@ -111,7 +111,7 @@ func (d *Decoder) requestLine(s *source, line *httplog.Line, at time.Time) reque
 func (d *Decoder) beginRequestLine(s *source, line *envelope.Line, class *format.Line) bool {
 	var request httplog.Line
 	// The kubelet and the scheduler log their own requests alike, and those are not to the API.
-	if !httplog.Parse(class.Message, &request) || d.serverOf(s).Service != model.APIServer {
+	if !httplog.Parse(class.Message, &request) || s.history.Program() != model.APIServer {
 		return false
 	}
 	at := d.timeOfEntry(s, line, class)
@@ -142,7 +142,7 @@ func (d *Decoder) emitRequestLine(s *source, message string) {
 // jsonRequestLine takes an entry of the JSON logger, and reports whether nothing more is to be done with it.
 func (d *Decoder) jsonRequestLine(s *source, text []byte, class *format.Line) bool {
 	var request httplog.Line
-	if string(class.Message) != httplog.Message || !httplog.ParseJSON(text, &request) || d.serverOf(s).Service != model.APIServer {
+	if string(class.Message) != httplog.Message || !httplog.ParseJSON(text, &request) || s.history.Program() != model.APIServer {
 		return false
 	}
 	at, isEntryWanted := class.JSON.Time, class.JSON.Severity >= d.options.MinSeverity

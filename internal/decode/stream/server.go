@@ -14,46 +14,72 @@ import (
 
 // knownServer is made when first needed, and again when the log announces another version.
 type knownServer struct {
-	service, version string
+	program, version string
 	server           *model.Server
 }
 
 // serverOf returns the program that writes the source's klog lines.
-func (d *Decoder) serverOf(s *source) *model.Server { return d.componentOf(s, s.history.Service) }
+func (d *Decoder) serverOf(s *source) *model.Server { return d.cachedServer(s, s.history.Program()) }
 
 // writerOf returns the program that wrote an entry with that meaning.
 func (d *Decoder) writerOf(s *source, e *klog.Entry, meaning *model.Meaning) *model.Server {
-	return d.componentOf(s, s.history.ServiceOf(e, meaning))
-}
-
-// componentOf is serverOf for a line that shows its service. A path or a wrapper that names one wins.
-func (d *Decoder) componentOf(s *source, shown string) *model.Server {
-	return d.cachedServer(s, cmp.Or(s.key.Origin.Component, shown, model.APIServer), s.history.Version)
+	program := s.history.ProgramOf(e, meaning)
+	d.followProgram(s)
+	return d.cachedServer(s, program)
 }
 
 // storageOf returns the source's etcd or kine.
 func (d *Decoder) storageOf(s *source, program etcd.Program) *model.Server {
-	return d.cachedServer(s, string(program), s.history.Storage.Version)
+	return d.cachedServer(s, string(program))
 }
 
-func (d *Decoder) cachedServer(s *source, service, version string) *model.Server {
-	i := slices.IndexFunc(s.servers, func(known knownServer) bool { return known.service == service })
+func (d *Decoder) cachedServer(s *source, program string) *model.Server {
+	version := s.history.Version
+	if program == model.Etcd || program == model.Kine {
+		version = s.history.Storage.Version
+	}
+	i := slices.IndexFunc(s.servers, func(known knownServer) bool { return known.program == program })
 	if i < 0 {
-		i, s.servers = len(s.servers), append(s.servers, knownServer{service: service})
+		i, s.servers = len(s.servers), append(s.servers, knownServer{program: program})
 	}
 	known := &s.servers[i]
 	if known.server == nil || known.version != version {
-		known.server, known.version = newServer(s.key.Origin, service, version, &d.options), version
+		known.server, known.version = newServer(s.key.Origin, program, version, &d.options), version
 	}
 	return known.server
 }
 
+// followProgram gives a log's first lines to their program once a later line has shown it, if they have not left yet.
+func (d *Decoder) followProgram(s *source) {
+	if s.isProgramKnown {
+		return
+	}
+	assumed := s.assumedProgram
+	s.assumedProgram, s.isProgramKnown = s.history.Program(), s.history.IsProgramKnown()
+	i := slices.IndexFunc(s.servers, func(known knownServer) bool { return known.program == assumed })
+	if i < 0 || assumed == s.assumedProgram || assumed == model.Etcd {
+		return
+	}
+	wrong := s.servers[i].server
+	s.servers = slices.Delete(s.servers, i, i+1)
+	for _, e := range d.out.Events {
+		if e.Server == wrong {
+			e.Server = d.serverOf(s)
+		}
+	}
+	for _, t := range d.out.Traces {
+		if t.Server == wrong {
+			t.Server = d.serverOf(s)
+		}
+	}
+}
+
 // newServer describes the server of that origin and version. Attributes that
 // came with the log win over what was detected, and settings over both.
-func newServer(o *envelope.Origin, service, version string, options *Options) *model.Server {
+func newServer(o *envelope.Origin, program, version string, options *Options) *model.Server {
 	detected := model.Server{
-		Service: service, Instance: o.Instance(), Version: version, Cluster: o.Cluster,
-		Namespace: o.Namespace, Pod: o.Pod, PodUID: o.PodUID, Container: o.Container, Host: o.Host, Cloud: o.Cloud,
+		Service: cmp.Or(o.Component, program), Detected: program, Instance: o.Instance(), Version: version, Cluster: o.Cluster,
+		Namespace: o.Namespace, Pod: o.Pod, PodUID: o.PodUID, Container: o.Container, Host: o.Node(), Cloud: o.Cloud,
 	}
 	// The same plain path is on every node, so the host is what tells them apart.
 	if host := options.Resource[attr.Host]; host != "" && o.IsNamedByPath() {
@@ -69,10 +95,10 @@ func newServer(o *envelope.Origin, service, version string, options *Options) *m
 	}
 	// One receiver may read both logs under one name, but diagnosis must tell them apart.
 	if detected.IsStorage() {
-		attr.SetOnServer(server, "service.name", service)
+		attr.SetOnServer(server, "service.name", program)
 	}
-	if server.Detected == "" && server.Service != service {
-		server.Detected = validText(service)
+	if server.Detected == server.Service {
+		server.Detected = ""
 	}
 	return server
 }

@@ -3,6 +3,7 @@ package stream
 import (
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/kube"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // source is the state of one sequence of lines.
@@ -12,6 +13,10 @@ type source struct {
 	frame
 	hasSeenHeader bool
 	audit         auditTrail
+	// named is the program that the origin names. isBeside is set if text in no known format
+	// is no part of a control plane's log, and isInDump while such text lasts in any source.
+	named              string
+	isBeside, isInDump bool
 
 	// The rest is the Decoder's.
 	held     heldEntry
@@ -21,6 +26,21 @@ type source struct {
 	journal  journalClock
 	// servers holds one for each program that has shown itself in the source.
 	servers []knownServer
+	// assumedProgram is the one that its lines were put down to, until isProgramKnown.
+	assumedProgram string
+	isProgramKnown bool
+}
+
+func newSource(key envelope.Source) *source {
+	s := &source{key: key, named: key.Origin.Program()}
+	isControlPlane := model.RoleOf(s.named) == model.RoleControlPlane || s.named == model.Kubelite
+	s.isBeside = (s.named != "" && !isControlPlane) || key.Origin.HasUnknownTag
+	return s
+}
+
+// isOfCluster reports whether the origin names a program of the control plane or of a node.
+func (s *source) isOfCluster() bool {
+	return model.RoleOf(s.named) != model.RoleOther || s.named == model.Kubelite
 }
 
 type entryKind uint8

@@ -106,12 +106,14 @@ func TestEachFaultOfEtcdHasItsTraceAndNoOtherHas(t *testing.T) {
 
 func TestEachExitIsOneLostElectionAndOneStart(t *testing.T) {
 	injectedRuns(t, "kube-*", func(t *testing.T, faults []fault, out *model.Batch) { //nolint:thelper // It is the test.
-		want := []string{"kube-controller-manager process.start", "kube-scheduler process.start"}
+		want := []string{
+			"kube-controller-manager process.start", "kube-controller-manager process.serving", "kube-scheduler process.start", "kube-scheduler process.serving",
+		}
 		for _, f := range faults {
 			if f.Kind != "component-exit" {
 				continue
 			}
-			want = append(want, f.Target+" leader_election.lost", f.Target+" process.start")
+			want = append(want, f.Target+" leader_election.lost", f.Target+" process.start", f.Target+" process.serving")
 			assert.True(t, slices.ContainsFunc(out.Events, func(e *model.Event) bool {
 				return e.Kind == model.LeaderElectionLost && e.LeaseName == f.Target && e.Time.Sub(f.Start).Abs() < time.Second
 			}), f)
@@ -200,12 +202,12 @@ func TestOneJournalForAll(t *testing.T) {
 	}
 	out := decodeText(t, lines...)
 	assert.Equal(t, []string{
-		"etcd process.start", "kube-apiserver process.start", "kube-apiserver lease.failure timeout",
-		"kube-apiserver leader_election.lost", "kube-apiserver process.start",
+		"k3s process.start", "etcd process.start", "kube-apiserver process.start", "kube-apiserver lease.failure timeout",
+		"k3s leader_election.lost", "kube-apiserver process.start",
 	}, told(out))
 	require.Len(t, out.Traces, 2)
 	assert.Equal(t, model.Server{Service: "etcd", Instance: "cp-1", Host: "cp-1", Version: "3.5.13"}, *out.Traces[0].Server)
-	assert.Same(t, out.Events[0].Server, out.Traces[0].Server)
+	assert.Same(t, out.Events[1].Server, out.Traces[0].Server)
 	assert.Equal(t, "v1.30.4+k3s1", out.Traces[1].Server.Version)
 	assert.False(t, out.Traces[1].Incomplete)
 }

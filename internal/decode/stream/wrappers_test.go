@@ -232,14 +232,14 @@ func TestOtherWaysOfSaving(t *testing.T) {
 
 func TestOtherProgramsLinesStayOutOfAnEntry(t *testing.T) {
 	const k3s, timedOut = "Mar 10 11:12:16 cp k3s[1]: ", "E0310 11:12:16.000000 1 status.go:71] etcdserver: request timed out\n"
-	for _, next := range []string{
-		k3s + `{"level":"warn","ts":"2025-03-10T11:12:16Z","caller":"controller/controller.go:1","msg":"context canceled"}`,
-		k3s + `time="2025-03-10T11:12:16Z" level=info msg="connection refused"`,
-		"Mar 10 11:12:16 cp haproxy[9]: connection refused",
+	for next, reason := range map[string]model.SkipReason{
+		k3s + `{"level":"warn","ts":"2025-03-10T11:12:16Z","caller":"controller/controller.go:1","msg":"context canceled"}`: model.NotKlog,
+		k3s + `time="2025-03-10T11:12:16Z" level=info msg="connection refused"`:                                             model.BelowSeverity,
+		"Mar 10 11:12:16 cp haproxy[9]: connection refused":                                                                 model.OtherText,
 	} {
 		out := logtest.Output(t, stream.Settings{}, []byte(k3s+timedOut+next))
 		logtest.RequireSameContent(t, logtest.Decode(t, timedOut), logtest.Of(out))
-		assert.Equal(t, int64(1), out.Stats.Skipped[model.NotKlog], next)
+		assert.Equal(t, int64(1), out.Stats.Skipped[reason], next)
 	}
 	assert.Equal(t, "timeout", logtest.Decode(t, timedOut+"proxy: connection refused").Records[0].Attributes["error.type"])
 }

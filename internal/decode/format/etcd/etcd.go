@@ -1,4 +1,4 @@
-// Package etcd reads the log lines of the API server's storage: etcd 3.4 to
+// Package etcd reads the log lines of the API server's storage: etcd 3.2 to
 // 3.7, and kine, which takes etcd's place in k3s and MicroK8s.
 //
 // etcd:
@@ -8,7 +8,7 @@
 //	capnslog = date " " clock [ " [" file ":" line "]" ] " " letter " | " package ": " message
 //	raft     = "raft" date " " clock " " LEVEL ": " message
 //
-// The last two are what 3.4 writes by default. They have no zone and no pairs,
+// The last two are what 3.4 writes by default, and capnslog what earlier releases do. They have no zone and no pairs,
 // and 3.4 prints its traces only as JSON.
 //
 // kine:
@@ -116,10 +116,8 @@ func Scan(text []byte) (Line, bool) {
 		return scanDated(text)
 	case c == 'r':
 		return scanRaft(text)
-	case c == 't':
-		return scanLogfmt(text)
-	case text[len("INFO")] == '[':
-		return scanTerminal(text)
+	case c == 't', text[len("INFO")] == '[':
+		return scanKine(text)
 	case scan.HasPrefix(text, slowSQLStarted):
 		return Line{Program: Kine, Level: Info, Message: text}, true
 	}

@@ -24,6 +24,10 @@ var kineMessages = []string{
 	"COMPACT ", "Compact failed: ", "Post-compact operations failed: ",
 	"error in txn", "error in put ", "error in compact ", "error while range on ",
 	"Failed to list latest changes: ", "fail to list latest changes: ", "fail to convert rows changes: ",
+	"Failed to prepare to list latest changes: ", "Failed to convert rows to events: ", "Failed to close database: ",
+	"Startup VACUUM failed", "WATCH SEND EVENTS FOR PAST REVISION",
+	"Failed to check existence of database", "failed to check existence of database", "failed to create database ",
+	"failed to ensure existence of database ",
 	"Failed to ping database connection: ", "failed to ping connection: ",
 	"Failed to create health check key: ", "Failed to get current revision for ",
 	"Transaction commit failed: ", "Transaction rollback failed: ", "Retriable insert error for key ",
@@ -40,6 +44,25 @@ func isKineMessage(message []byte) bool {
 	return false
 }
 
+// ScanLogrus reads a line of logrus whatever it says. k3s, RKE2 and k0s write through the same logger as kine.
+func ScanLogrus(text []byte) (line Line, ok bool) {
+	switch {
+	case scan.HasPrefix(text, logfmtTime):
+		line, ok = scanLogfmt(text)
+	case len(text) >= len(`INFO[0000] `) && text[len("INFO")] == '[':
+		line, ok = scanTerminal(text)
+	}
+	return line, ok
+}
+
+func scanKine(text []byte) (Line, bool) {
+	line, ok := ScanLogrus(text)
+	if !ok || !isKineMessage(line.Message) {
+		return Line{}, false
+	}
+	return line, true
+}
+
 // scanLogfmt reads what logrus writes to a file or to the journal.
 func scanLogfmt(text []byte) (Line, bool) {
 	if !scan.HasPrefix(text, logfmtTime) {
@@ -51,9 +74,10 @@ func scanLogfmt(text []byte) (Line, bool) {
 		return Line{}, false
 	}
 	level, rest := cutWord(rest)
-	message, hasMessage := bytes.CutPrefix(rest, []byte(`msg="`))
+	message, hasMessage := bytes.CutPrefix(rest, []byte("msg="))
+	message = bytes.TrimPrefix(message, []byte(`"`))
 	line := Line{Program: Kine, Level: parseLevel(level), Time: when, Message: message, encoding: logrusLogfmt}
-	if !hasMessage || line.Level == 0 || !isKineMessage(message) {
+	if !hasMessage || line.Level == 0 {
 		return Line{}, false
 	}
 	if quoted, pairs := jsonscan.CutString(rest[len("msg="):]); quoted != nil {
@@ -74,7 +98,7 @@ func scanTerminal(text []byte) (Line, bool) {
 	}
 	message, isClosed := bytes.CutPrefix(rest[length:], []byte("] "))
 	line.Message = message
-	return line, line.Level != 0 && isClosed && isKineMessage(message)
+	return line, line.Level != 0 && isClosed
 }
 
 // cutTerminalPairs splits a terminal line, whose message has no quotes. Only

@@ -55,8 +55,8 @@ func scanCapnslog(when scan.DateTime, text []byte) (Line, bool) {
 // ownPackages are etcd's names for its capnslog loggers, beside those under
 // etcdserver. Rook, for one, writes the same format under other names.
 var ownPackages = setOf(
-	"alarm", "auth", "compactor", "discovery", "embed", "etcdmain", "mvcc", "mvcc/backend",
-	"pkg/fileutil", "pkg/flags", "pkg/netutil", "pkg/osutil", "pkg/pbutil", "raft", "rafthttp", "snap", "snapshot", "wal",
+	"alarm", "auth", "compactor", "discovery", "embed", "etcdmain", "lease", "mvcc", "mvcc/backend",
+	"pkg/fileutil", "pkg/flags", "pkg/netutil", "pkg/osutil", "pkg/pbutil", "pkg/transport", "raft", "rafthttp", "snap", "snapshot", "wal",
 )
 
 // scanRaft reads a line of raft's own logger in 3.4. Its time has whole seconds only.

@@ -196,3 +196,9 @@ func CountQuotes(text []byte) (count int) {
 	}
 	return count
 }
+
+// IsExitError reports whether a line is one with which a command ends without klog: cobra's, or that of a parser of flags.
+func IsExitError[T scan.Text](line T) bool {
+	return scan.HasPrefix(line, "Error: ") || scan.HasPrefix(line, "unknown flag: -") ||
+		scan.HasPrefix(line, "flag provided but not defined: -") || scan.HasPrefix(line, `invalid argument "`)
+}

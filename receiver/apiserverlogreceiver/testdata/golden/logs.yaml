@@ -22,6 +22,9 @@ resourceLogs:
         - key: k8s.container.name
           value:
             stringValue: kube-apiserver
+        - key: host.name
+          value:
+            stringValue: cp
     scopeLogs:
       - logRecords:
           - attributes:

@@ -22,6 +22,9 @@ resourceSpans:
         - key: k8s.container.name
           value:
             stringValue: kube-apiserver
+        - key: host.name
+          value:
+            stringValue: cp
     scopeSpans:
       - schemaUrl: https://opentelemetry.io/schemas/1.37.0
         scope:

@@ -1,0 +1,96 @@
+package stream
+
+import (
+	"bytes"
+	"strconv"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format/etcd"
+	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
+	"github.com/klogtrace/klogtrace/internal/decode/kube"
+	"github.com/klogtrace/klogtrace/internal/decode/scan"
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+// foreign takes a whole line of another logger than klog. Those of systemd, k3s, RKE2 and k0s are read.
+func (d *Decoder) foreign(s *source, line *envelope.Line) {
+	if line.IsAboutProcess {
+		d.unitLine(s, line)
+	} else if logged, ok := etcd.ScanLogrus(line.Text); ok && s.history.IsSupervisors(logged.Message) {
+		d.supervisorLine(s, line, &logged)
+	} else {
+		d.out.Stats.Skipped[s.reasonToSkip(line.Text)]++
+	}
+}
+
+func (d *Decoder) unitLine(s *source, line *envelope.Line) {
+	if !kube.MayTellOfUnit(line.Text) {
+		d.out.Stats.Skipped[model.OtherText]++
+		return
+	}
+	d.out.Stats.Known++
+	d.entry = klog.Entry{Severity: model.Info, Message: validString(scan.TrimRight(line.Text)), Pairs: d.entry.Pairs[:0]}
+	d.emitForeign(s, klog.Systemd, d.timeOfWrapper(s, line))
+}
+
+func (d *Decoder) supervisorLine(s *source, line *envelope.Line, logged *etcd.Line) {
+	d.out.Stats.Known++
+	var at time.Time
+	if logged.Time.Wall.IsZero() {
+		at = d.timeOfWrapper(s, line)
+	} else {
+		at = d.storageTime(s, line, logged)
+		d.noteTime(s, at)
+		s.journal.note(line, at)
+		s.history.SeeSupervisor(at)
+	}
+	severity := kube.StorageSeverity(logged.Level)
+	s.history.SeeWriter(nil, nil)
+	if !kube.MayTellOfSupervisor(logged.Message) && !d.wants(severity, severity == model.Warning, logged.Message) {
+		d.cachedServer(s, s.history.ProgramOf(&klog.Entry{Logger: klog.Logrus}, &model.Meaning{}))
+		d.out.Stats.Skipped[model.BelowSeverity]++
+		return
+	}
+	logged.Fill(&d.storageEntry)
+	d.entry = klog.Entry{Severity: severity, Message: d.storageEntry.Message, Pairs: d.entry.Pairs[:0]}
+	for _, pair := range d.storageEntry.Pairs {
+		d.entry.Pairs = append(d.entry.Pairs, klog.Pair(pair))
+	}
+	d.emitForeign(s, klog.Logrus, at)
+}
+
+func (d *Decoder) emitForeign(s *source, logger klog.Logger, at time.Time) {
+	d.entry.Logger = logger
+	d.emitEntry(s, &heldEntry{lines: 1, place: d.framer.place, time: at}, strconv.FormatInt(at.UnixMicro(), 10)+" "+d.entry.Message)
+	d.entry.Logger = klog.Klog
+}
+
+// dumpStarts begin a text that is no log, and that lasts until the next line of a log.
+var dumpStarts = []string{
+	"apiVersion: ", "kind: ", "items:", `"apiVersion": `, `"kind": `, // Objects
+	"Name:  ", "NAME  ", "NAMESPACE  ", "CONTAINER  ", "CONTAINER ID  ", "LAST SEEN  ", // kubectl, crictl and docker
+	"● ", "× ", "○ ", "+ ", "Usage:", "Command env: ", // systemctl, a traced script, a program's help and go-runner
+}
+
+// asides are single lines of that kind.
+var asides = []string{"-- ", "Flag --", "Log file created at: ", "Running on machine: ", "Binary: ", "Log line format: "}
+
+// reasonToSkip tells text that belongs beside a log from text that may be a log in an unknown format.
+func (s *source) reasonToSkip(text []byte) model.SkipReason {
+	if s.isBeside || s.isInDump {
+		return model.OtherText
+	}
+	text = bytes.TrimLeft(text, " \t")
+	for _, start := range dumpStarts {
+		if s.isInDump = scan.HasPrefix(text, start); s.isInDump {
+			return model.OtherText
+		}
+	}
+	for _, start := range asides {
+		if scan.HasPrefix(text, start) {
+			return model.OtherText
+		}
+	}
+	return model.NotKlog
+}
