@@ -66,9 +66,11 @@ func run(ctx context.Context, args []string, env *environment) int {
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          func(*cobra.Command, []string) error { return errors.New("name a command: convert, report or show") },
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("name a command: collect, convert, report or show")
+		},
 	}
-	root.AddCommand(newConvertCommand(env), newReportCommand(env), newShowCommand(env))
+	root.AddCommand(newCollectCommand(env), newConvertCommand(env), newReportCommand(env), newShowCommand(env))
 	for _, command := range root.Commands() {
 		registerCompletions(command)
 	}
