@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -18,7 +19,7 @@ type grpcClient struct{ conn *grpc.ClientConn }
 
 func newGRPCClient(ctx context.Context, target *Target, settings *clientSettings) (client, error) {
 	config := configgrpc.NewDefaultClientConfig()
-	config.Endpoint, config.UserAgent = target.url.Host, settings.userAgent
+	config.Endpoint, config.UserAgent = cmp.Or(target.grpcName, target.url.Host), settings.userAgent
 	config.TLS, config.Headers, config.Compression = settings.tls, settings.headers, settings.compression
 	if target.url.Scheme == "http" {
 		config.TLS = configtls.ClientConfig{Insecure: true}

@@ -53,14 +53,21 @@ func newHTTPClient(ctx context.Context, target *Target, settings *clientSettings
 		return nil, err
 	}
 	// A redirect that turns the POST into a GET drops the data. A proxy that sends
-	// us to its login page would otherwise look like success.
+	// us to its login page would otherwise look like success. One to another
+	// server would hand it the data and the headers, which hold credentials.
 	client.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
-		if next.Method != http.MethodPost || len(earlier) >= maxRedirects {
+		if next.Method != http.MethodPost || len(earlier) >= maxRedirects || !isSameServer(earlier[len(earlier)-1].URL, next.URL) {
 			return http.ErrUseLastResponse
 		}
 		return nil
 	}
 	return &httpClient{client, target, settings.userAgent, warn}, nil
+}
+
+// isSameServer allows for the usual move from http to https.
+func isSameServer(from, to *url.URL) bool {
+	isUpgrade := portOf(from) == usualPorts["http"] && portOf(to) == usualPorts["https"] && to.Scheme == "https"
+	return strings.EqualFold(from.Hostname(), to.Hostname()) && (isUpgrade || (from.Scheme == to.Scheme && portOf(from) == portOf(to)))
 }
 
 func (c *httpClient) exportTraces(ctx context.Context, request ptraceotlp.ExportRequest) (ptraceotlp.ExportResponse, error) {
@@ -135,6 +142,10 @@ func (c *httpClient) readSuccess(response *http.Response, body []byte, result me
 // httpError sorts a failure by the table in the OTLP specification.
 func httpError(response *http.Response, body []byte) error {
 	if response.StatusCode < http.StatusBadRequest {
+		if to, err := response.Location(); err == nil && !isSameServer(response.Request.URL, to) {
+			server := endpointText(to.Scheme + "://" + to.Host)
+			return fmt.Errorf("the endpoint answered %s and points to another server, %s; if you trust that, name it in --endpoint", response.Status, server)
+		}
 		return fmt.Errorf("the endpoint answered %s, which may be a login page or a move to https", response.Status)
 	}
 	err := fmt.Errorf("the endpoint answered %s", response.Status)

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/klogtrace/klogtrace/internal/decode/mask"
 )
 
 // The protocols, as OTEL_EXPORTER_OTLP_PROTOCOL spells them.
@@ -29,8 +32,10 @@ type Flags struct {
 
 // Target is where and how one signal is sent.
 type Target struct {
-	protocol                  string
-	url                       *url.URL
+	protocol string
+	url      *url.URL
+	// grpcName is set for an endpoint in one of gRPC's own forms. Then url only says whether to use TLS.
+	grpcName                  string
 	headers                   map[string]string
 	caFile, certFile, keyFile string
 	compression               string
@@ -38,23 +43,23 @@ type Target struct {
 	timeout time.Duration
 }
 
-// String returns the address, without any password in it.
-func (t *Target) String() string { return t.url.Redacted() }
+// String returns the address, without any secret in it.
+func (t *Target) String() string { return mask.Text(cmp.Or(t.grpcName, t.url.String())) }
 
 // NewTarget resolves the flags and the OTEL_EXPORTER_OTLP_* variables for a
 // signal, "traces" or "logs". It returns nil if they name no endpoint.
 func NewTarget(signal string, flags *Flags, getenv func(string) string) (*Target, error) {
 	own := func(name string) string { return getenv("OTEL_EXPORTER_OTLP_" + strings.ToUpper(signal) + "_" + name) }
 	setting := func(name string) string { return cmp.Or(own(name), getenv("OTEL_EXPORTER_OTLP_"+name)) }
+	endpoint := cmp.Or(flags.Endpoint, setting("ENDPOINT"))
 	t := &Target{
-		protocol:    strings.ToLower(cmp.Or(flags.Protocol, setting("PROTOCOL"), protocolHTTP)),
+		protocol:    strings.ToLower(cmp.Or(flags.Protocol, setting("PROTOCOL"), usualProtocol(endpoint))),
 		caFile:      cmp.Or(flags.CAFile, setting("CERTIFICATE")),
 		certFile:    cmp.Or(flags.CertFile, setting("CLIENT_CERTIFICATE")),
 		keyFile:     cmp.Or(flags.KeyFile, setting("CLIENT_KEY")),
 		compression: strings.ToLower(cmp.Or(setting("COMPRESSION"), "gzip")),
 		timeout:     defaultTimeout,
 	}
-	endpoint := cmp.Or(flags.Endpoint, setting("ENDPOINT"))
 	if endpoint == "" && flags.Protocol == "" {
 		return nil, nil
 	}
@@ -82,24 +87,45 @@ func NewTarget(signal string, flags *Flags, getenv func(string) string) (*Target
 	return t, t.setHeaders(setting("HEADERS"), flags.Headers)
 }
 
+// grpcForm matches the names that only gRPC has. Its groups hold a HOST:PORT, or else the path of a socket.
+var grpcForm = regexp.MustCompile(`^(?:(?:dns|passthrough):(?://[^/]*/)?([^/]*[^/\d][^/]*)|unix(?:-abstract)?:(.*\D.*))$`)
+
+func usualProtocol(endpoint string) string {
+	if grpcForm.MatchString(endpoint) {
+		return protocolGRPC
+	}
+	return protocolHTTP
+}
+
 // setURL takes HOST:PORT to mean TLS, as the SDKs do, unless it is this machine.
 func (t *Target) setURL(endpoint string, insecure bool) (err error) {
 	full := endpoint
-	if !strings.Contains(endpoint, "://") {
-		host, _, _ := net.SplitHostPort(endpoint)
-		isLocal := host == "localhost" || net.ParseIP(host).IsLoopback()
-		if full = "https://" + endpoint; insecure || (isLocal && t.caFile == "") {
-			full = "http://" + endpoint
+	if form := grpcForm.FindStringSubmatch(endpoint); form != nil {
+		if t.protocol != protocolGRPC {
+			return fmt.Errorf("--endpoint %s needs --protocol grpc", endpoint)
 		}
+		t.grpcName, full = endpoint, cmp.Or(form[1], "localhost:0")
 	}
-	if t.url, err = url.Parse(full); err != nil || t.url.Hostname() == "" || (t.url.Scheme != "http" && t.url.Scheme != "https") {
-		return fmt.Errorf("--endpoint must be a URL such as http://localhost:4318, not %q", endpoint)
+	if !strings.Contains(full, "://") {
+		host, _, _ := net.SplitHostPort(full)
+		scheme := "https://"
+		if isLocal := host == "localhost" || net.ParseIP(host).IsLoopback(); insecure || (isLocal && t.caFile == "") {
+			scheme = "http://"
+		}
+		full = scheme + full
 	}
-	if t.protocol == protocolGRPC && t.url.Port() == "" {
-		t.url.Host = net.JoinHostPort(t.url.Hostname(), map[string]string{"http": "80", "https": "443"}[t.url.Scheme])
+	if t.url, err = url.Parse(full); err != nil || t.url.Hostname() == "" || usualPorts[t.url.Scheme] == "" {
+		return fmt.Errorf("--endpoint must be a URL such as http://localhost:4318, not %q", mask.Text(endpoint))
+	}
+	if t.protocol == protocolGRPC {
+		t.url.Host = net.JoinHostPort(t.url.Hostname(), portOf(t.url))
 	}
 	return nil
 }
+
+var usualPorts = map[string]string{"http": "80", "https": "443"}
+
+func portOf(u *url.URL) string { return cmp.Or(u.Port(), usualPorts[u.Scheme]) }
 
 // setHeaders never repeats a wrong header in its error, as it may be a secret.
 func (t *Target) setHeaders(variable string, flags []string) error {
