@@ -29,7 +29,7 @@ func ofMeaning[S Sink](m *model.Meaning, to S) {
 	putText(to, LeaseName, m.LeaseName)
 	putText(to, LeaseWebhook, m.LeaseWebhook)
 	putFlag(to, LeaseFirstStart, m.IsFirstStart)
-	putText(to, Method, m.Method)
+	putMethod(to, m.Method)
 	putText(to, Path, m.Path)
 	putFlag(to, TimeoutRepeat, m.IsRepeat)
 	putText(to, AggregatedAPI, m.AggregatedAPI)

@@ -67,7 +67,7 @@ func ofRequest[S Sink](r *model.Request, to S) {
 	putText(to, Namespace, r.Namespace)
 	putText(to, Name, r.Name)
 	putText(to, Scope, r.Scope)
-	putText(to, Method, r.Method)
+	putMethod(to, r.Method)
 	putText(to, Path, r.Path)
 	putText(to, ClientAddress, r.ClientAddress)
 	putText(to, ProtocolVersion, r.Protocol)
@@ -80,6 +80,20 @@ func ofRequest[S Sink](r *model.Request, to S) {
 	putText(to, PriorityLevel, r.PriorityLevel)
 	putText(to, FlowSchema, r.FlowSchema)
 	putFlag(to, Measured, r.IsMeasured)
+}
+
+// MethodOriginal holds a method that the semantic conventions do not know.
+const MethodOriginal = "http.request.method_original"
+
+// putMethod keeps the values of Method few, since a client can send any word.
+func putMethod[S Sink](to S, method string) {
+	switch method {
+	case "", "CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE":
+		putText(to, Method, method)
+	default:
+		to.PutStr(Method, "_OTHER")
+		to.PutStr(MethodOriginal, method)
+	}
 }
 
 // MaxDetailSize bounds a verdict's detail, so that a batch can leave room for it.

@@ -1,6 +1,7 @@
 package otlp
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -198,6 +199,8 @@ func setOnRoot(t *model.Trace, request *model.Request, key string, value pcommon
 	case attr.Scope:
 		request.Scope = value.Str()
 	case attr.Method:
+		request.Method = cmp.Or(request.Method, value.Str())
+	case attr.MethodOriginal:
 		request.Method = value.Str()
 	case attr.Path:
 		request.Path = value.Str()
