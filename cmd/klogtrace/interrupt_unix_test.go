@@ -79,3 +79,18 @@ func TestNamedPipesThatAreFilledInTurn(t *testing.T) {
 	}()
 	assert.Contains(t, runWith(t, nil, nil, append([]string{"report", "--json"}, pipes...)...).stdout, `"blocks": 8000`)
 }
+
+func TestSIGTERMEndsACommandWhoseOutputNobodyReads(t *testing.T) {
+	log := strings.Repeat(logtest.SlowGet(1, 0, 600), 2000)
+	for _, source := range []string{logtest.Write(t, t.TempDir(), "a.log", []byte(log)), "-"} {
+		process := asProcess(t, t.TempDir(), "convert", source)
+		process.Stdin = strings.NewReader(log)
+		stdout, err := process.StdoutPipe()
+		require.NoError(t, err)
+		require.NoError(t, process.Start())
+		_, err = stdout.Read(make([]byte, 1))
+		require.NoError(t, err)
+		require.NoError(t, process.Process.Signal(syscall.SIGTERM))
+		require.EqualError(t, process.Wait(), "exit status 1")
+	}
+}

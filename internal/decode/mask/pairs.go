@@ -63,6 +63,12 @@ func (m *masker) pair(sign int) int {
 	if isQuotedKey && (strings.HasSuffix(before, `"data`) || strings.HasSuffix(before, `"stringData`)) {
 		return m.object(sign + 1)
 	}
+	// Go prints a Secret so.
+	for _, goType := range []string{"map[string][]byte", "map[string][]uint8"} {
+		if strings.HasPrefix(m.text[sign+1:], goType) {
+			return m.object(sign + 1 + len(goType))
+		}
+	}
 	ending := secretEnding(before)
 	if ending == "" {
 		return 0
@@ -75,8 +81,8 @@ func (m *masker) pair(sign int) int {
 	if m.text[sign] == '=' {
 		return m.value(key, at)
 	}
-	if isQuotedKey {
-		return m.value(key, len(m.text)-len(strings.TrimLeft(m.text[at:], " ")))
+	if rest := strings.TrimLeft(m.text[at:], " "); isQuotedKey && strings.IndexAny(rest[:min(1, len(rest))], `"'\[`) == 0 {
+		return m.value(key, len(m.text)-len(rest))
 	}
 	// A colon also stands in a user's name, before a port, and between the parts of an error.
 	if keyAt > 0 && (before[keyAt-1] == ':' || before[keyAt-1] == '/') {
@@ -88,7 +94,7 @@ func (m *masker) pair(sign int) int {
 		}
 		return m.value(key, at)
 	}
-	if at++; ending == "command" || ending == "cmd" || m.isProse(at) {
+	if at++; ending == "command" || ending == "cmd" || (schemeLength(m.text[at:]) == 0 && m.isProse(at)) {
 		return 0
 	}
 	return m.value(key, at)
@@ -140,7 +146,7 @@ func (m *masker) value(key string, at int) int {
 		end = m.withoutPunctuation(start, end)
 	}
 	if !isSecretPair(key, m.text[start:end]) {
-		return 0
+		return end
 	}
 	return m.hide(start, end)
 }

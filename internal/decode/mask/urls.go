@@ -10,7 +10,7 @@ var (
 	endsAuthority = setOf(spaces + `"\/?#`)
 	endsParameter = setOf(spaces + `"\&`)
 	isDigit       = setOf(digits)
-	isInParameter = setOf(letters + digits + "_-.%[]$")
+	endsName      = setOf(spaces + `"\&=?`)
 )
 
 // userInfo hides the user and the password of a URL. A user alone is often a token.
@@ -18,7 +18,7 @@ func (m *masker) userInfo(start int) int {
 	text := m.text[:min(len(m.text), start+maxUserInfo)]
 	end := endsAuthority.find(text, start)
 	// Nobody escapes the password in a database's address, so it may hold a slash.
-	if _, port, hasPort := strings.Cut(text[start:end], ":"); hasPort && text[start] != '[' && isDigit.skip(port, 0) != len(strings.TrimRight(port, ".,;)]")) && !strings.Contains(port, ",") {
+	if m.mayBeCutPassword(start, end) {
 		end = endsWord.find(text, end)
 		if next := strings.Index(text[start:end], "://"); next >= 0 {
 			end = start + next
@@ -33,6 +33,18 @@ func (m *masker) userInfo(start int) int {
 		return m.hide(start+colon+1, start+length)
 	}
 	return m.hide(start, start+length)
+}
+
+// mayBeCutPassword reports whether what looks like HOST:PORT may be a user and the beginning of a password.
+func (m *masker) mayBeCutPassword(start, end int) bool {
+	_, port, hasPort := strings.Cut(m.text[start:end], ":")
+	if !hasPort || m.text[start] == '[' {
+		return false
+	}
+	scheme := m.text[:start-len("://")]
+	isWeb := strings.HasSuffix(scheme, "http") || strings.HasSuffix(scheme, "https")
+	port, _, _ = strings.Cut(port, ",")
+	return !isWeb || !isDigit.hasAll(strings.TrimRight(port, ".;)]"))
 }
 
 // mysqlUser hides the password in USER:PASSWORD@tcp(HOST)/DATABASE, which has no scheme.
@@ -54,7 +66,7 @@ func (m *masker) mysqlUser(at int) int {
 // server passes on whatever a client sends to a proxy, so no list of secret ones would do.
 func (m *masker) query(at int) int {
 	for {
-		equals := isInParameter.skip(m.text, at)
+		equals := endsName.find(m.text, at)
 		end := equals
 		if equals > at && strings.HasPrefix(m.text[equals:], "=") {
 			end = endsParameter.find(m.text, equals)

@@ -1,0 +1,154 @@
+package mask
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+// In each of these, what stands between « and » is secret.
+var secretTexts = []string{
+	`Post "https://«admin»:«hunter2»@hook.test:443/x?timeout=10s": EOF`,
+	`https://«ghp_abc»@git.test/repo`,
+	`postgres://«kine»:«p@ss/w?rd»@db.test:5432/kine?sslmode=disable&password=«x»`,
+	`postgres://«kine»:«12/ab»@db.test/kine`,
+	`mysql://«kine»:«hunter2»@tcp(db.test:3306)/kine`,
+	`dial kine:«hun/ter2»@tcp(db.test:3306)/kine failed`,
+	`host=db.test user=kine password=«hunter» dbname=kine`,
+	`host=db.test password='«two words»' dbname=kine`,
+	`URI="/api/v1/namespaces/a/pods/b/exec?command=«mysql»&command=«-phunter2»&container=c&stdin=true"`,
+	`"/proxy/x?limit=5\u0026access_token=«abc»\u0026labelSelector=a%3Db"`,
+	`/proxy/x?flag&sig=«abc»&amp;k=«v»: timeout`,
+	`/proxy/x?a:b=«abc»&limit=1`,
+	`/proxy/x#access_token=«abc»`,
+	`{"discovery-token":"«abc»","token": "«a\"b»","name":"x"}`,
+	`err="bad {\"password\":\"«a b»\",\"user\":\"x\"}"`,
+	`patch {"data":{«"tls.key":"YWJj"»},"kind":"Secret"}`,
+	`&Secret{Data:map[string][]byte{«key: [97 98]»},Type:Opaque}`,
+	`{Token:«abc.def» Audiences:[]}`,
+	`accept:*/*,token:«abc»,verb:GET`,
+	`FLAG: --client-secret="«abc»"`,
+	`k3s server --token «K10abc::server:def» --debug`,
+	`"args":["etcd","--discovery-token","«abc»","--auth-token=«x»"]`,
+	`AWS_SECRET_ACCESS_KEY=«abc/def»`,
+	`password: «hunter2»`,
+	`Authorization: Bearer «abc123def»`,
+	`authorization: bearer «abcdef»`,
+	`map[Authorization:[«Basic YTpi»] Accept:[*/*]]`,
+	`sent Bearer «sha256~Abc1».`,
+	`rejected «eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJ4In0.c2ln»: expired`,
+	"-----BEGIN RSA PRIVATE KEY-----«\nMIIabc\n»-----END RSA PRIVATE KEY-----",
+	`cmd=[«"sh","-c","echo [x]"»] timeout="1s"`,
+	`secret="«Ab+c=»"`,
+	`password="«cut off»`,
+}
+
+var harmlessTexts = []string{
+	`Get "https://10.0.0.1:6443/api/v1/pods?fieldSelector=spec.nodeName%3Da&labelSelector=token=x&limit=500&timeout=5s&continue=eyJ2IjoxfQ": EOF`,
+	`https://a.test/apis/user.openshift.io/v1/users/me@b.test`,
+	`https://a.test:443/users/me@b.test, https://[::1]:443/users/me@b.test`,
+	`endpoints [https://a.test:2379,https://b.test:2379] of me@b.test`,
+	`[invalid bearer token, service account token has expired]`,
+	`failed to get token: context deadline exceeded`,
+	`invalid token: oidc: verify token: x509: certificate has expired`,
+	`unable to fetch token: Post "https://a.test/token": dial tcp vault-token:443: i/o timeout`,
+	`user "system:serviceaccount:token:default" cannot get secret="kube-system/my-tls"`,
+	`cannot delete secret "default-token": etcdserver: request timed out`,
+	`subresource:token,verb:POST automountServiceAccountToken:true`,
+	`--token-auth-file=/etc/tokens --enable-bootstrap-token-auth --v=2`,
+	`"command failed" err="unknown command: x1"`,
+	`Bearer token is missing; Basic auth is off; Bearer realm="x"`,
+	`SELECT * FROM kine WHERE name = ? AND id>?`,
+	`-----BEGIN CERTIFICATE-----`,
+}
+
+func TestText(t *testing.T) {
+	for _, marked := range secretTexts {
+		var want strings.Builder
+		for piece := range strings.SplitSeq(marked, "»") {
+			before, _, isSecret := strings.Cut(piece, "«")
+			if want.WriteString(before); isSecret {
+				want.WriteString(Hidden)
+			}
+		}
+		assert.Equal(t, want.String(), Text(strings.NewReplacer("«", "", "»", "").Replace(marked)))
+		assert.Equal(t, want.String(), Text(want.String()))
+	}
+	for _, text := range harmlessTexts {
+		assert.Equal(t, text, Text(text))
+		assert.Zero(t, testing.AllocsPerRun(1, func() { Text(text) }), text)
+	}
+}
+
+func TestPiecesOfTextsStayValid(t *testing.T) {
+	random, all := rand.New(rand.NewPCG(1, 2)), []rune(strings.Join(append(secretTexts, harmlessTexts...), " "))
+	for range 20_000 {
+		var text string
+		for range 4 {
+			at := random.IntN(len(all))
+			text += string(all[at:min(len(all), at+random.IntN(20))])
+		}
+		masked := Text(text)
+		assert.Equal(t, masked, strings.ToValidUTF8(masked, ""), text)
+	}
+}
+
+// plant sets each plain string below v, and returns them.
+func plant(v reflect.Value, depth int) (planted []*string) {
+	switch {
+	case v.Type() == reflect.TypeFor[*model.Server](), v.Type() == reflect.TypeFor[*model.Trace]() && depth > 0, !v.CanSet() && depth > 0:
+	case v.Type() == reflect.TypeFor[string]():
+		v.SetString("password=hunter2")
+		return []*string{v.Addr().Interface().(*string)}
+	case v.Kind() == reflect.Pointer:
+		if v.IsNil() {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
+		return plant(v.Elem(), depth+1)
+	case v.Kind() == reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		return plant(v.Index(0), depth+1)
+	case v.Kind() == reflect.Struct:
+		for i := range v.NumField() {
+			planted = append(planted, plant(v.Field(i), depth+1)...)
+		}
+	case v.Kind() == reflect.Map, v.Kind() == reflect.Interface:
+		panic("the walk does not look into " + v.Type().String())
+	}
+	return planted
+}
+
+func TestEveryTextOfTheModelIsMasked(t *testing.T) {
+	trace, event := &model.Trace{}, &model.Event{}
+	planted := append(plant(reflect.ValueOf(trace), 0), plant(reflect.ValueOf(event), 0)...)
+	assert.Greater(t, len(planted), 50)
+	Trace(trace)
+	Event(event)
+	for _, text := range planted {
+		assert.Equal(t, "password="+Hidden, *text)
+	}
+}
+
+func TestAKeyShowsAFieldToBeSecret(t *testing.T) {
+	event := &model.Event{Fields: model.Fields{{Key: "token", Number: 123456}, {Key: "apiKey", Text: "abc"}, {Key: "key", Text: "/registry/a"}}}
+	Event(event)
+	assert.Equal(t, model.Fields{{Key: "token", Text: Hidden}, {Key: "apiKey", Text: Hidden}, {Key: "key", Text: "/registry/a"}}, event.Fields)
+}
+
+// The time for each byte must not grow with the length, whatever is repeated.
+func BenchmarkText(b *testing.B) {
+	for _, piece := range []string{harmlessTexts[0], "a://b:c/", "?a", "?&", "--", "token:", "token=true ", "eyJ", "Basic ", `"data":`, "secret=a,"} {
+		text := strings.Repeat(piece, 1<<20/len(piece))
+		b.Run(piece[:min(len(piece), 10)], func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				Text(text)
+			}
+		})
+	}
+}
