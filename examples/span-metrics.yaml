@@ -133,8 +133,8 @@ connectors:
         conditions: [log.event_name == "apiserver.request.failure"]
         attributes: [{key: code, default_value: unknown}]
       klogtrace.request_timeouts:
-        description: Lines about a request that timed out or lost its client.
-        conditions: [log.event_name == "apiserver.request.timeout"]
+        description: Requests that timed out or lost their client.
+        conditions: ['log.event_name == "apiserver.request.timeout" and log.attributes["apiserver.request.timeout.repeat"] != true']
       klogtrace.aggregated_api_failures:
         description: Errors of an unavailable APIService.
         conditions: [log.event_name == "apiserver.aggregated_api.failure"]

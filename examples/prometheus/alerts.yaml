@@ -43,42 +43,61 @@ groups:
   - name: control-plane-failures
     rules:
       # These counters appear with their first events, above zero, which increase()
-      # would miss. So all of a new series counts as its increase.
+      # would miss. So all of a new series counts as its increase. So does all of one that has
+      # just come back: it has a gap, after the hour without a change in which it expired.
       - record: klogtrace:webhook_failures:increase5m
         expr: |
           (klogtrace_webhook_failures_total unless last_over_time(klogtrace_webhook_failures_total[5m] offset 5m))
+          or (klogtrace_webhook_failures_total and count_over_time(klogtrace_webhook_failures_total[5m:15s]) < 20
+            and changes(klogtrace_webhook_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_webhook_failures_total[5m] offset 1h))
           or increase(klogtrace_webhook_failures_total[5m])
       - record: klogtrace:lease_failures:increase5m
         expr: |
           (klogtrace_lease_failures_total unless last_over_time(klogtrace_lease_failures_total[5m] offset 5m))
+          or (klogtrace_lease_failures_total and count_over_time(klogtrace_lease_failures_total[5m:15s]) < 20
+            and changes(klogtrace_lease_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_lease_failures_total[5m] offset 1h))
           or increase(klogtrace_lease_failures_total[5m])
       - record: klogtrace:etcd_failures:increase5m
         expr: |
           (klogtrace_etcd_failures_total unless last_over_time(klogtrace_etcd_failures_total[5m] offset 5m))
+          or (klogtrace_etcd_failures_total and count_over_time(klogtrace_etcd_failures_total[5m:15s]) < 20
+            and changes(klogtrace_etcd_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_etcd_failures_total[5m] offset 1h))
           or increase(klogtrace_etcd_failures_total[5m])
       - record: klogtrace:request_failures:increase5m
         expr: |
           (klogtrace_request_failures_total unless last_over_time(klogtrace_request_failures_total[5m] offset 5m))
+          or (klogtrace_request_failures_total and count_over_time(klogtrace_request_failures_total[5m:15s]) < 20
+            and changes(klogtrace_request_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_request_failures_total[5m] offset 1h))
           or increase(klogtrace_request_failures_total[5m])
       - record: klogtrace:aggregated_api_failures:increase5m
         expr: |
           (klogtrace_aggregated_api_failures_total unless last_over_time(klogtrace_aggregated_api_failures_total[5m] offset 5m))
+          or (klogtrace_aggregated_api_failures_total and count_over_time(klogtrace_aggregated_api_failures_total[5m:15s]) < 20
+            and changes(klogtrace_aggregated_api_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_aggregated_api_failures_total[5m] offset 1h))
           or increase(klogtrace_aggregated_api_failures_total[5m])
       - record: klogtrace:encryption_failures:increase5m
         expr: |
           (klogtrace_encryption_failures_total unless last_over_time(klogtrace_encryption_failures_total[5m] offset 5m))
+          or (klogtrace_encryption_failures_total and count_over_time(klogtrace_encryption_failures_total[5m:15s]) < 20
+            and changes(klogtrace_encryption_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_encryption_failures_total[5m] offset 1h))
           or increase(klogtrace_encryption_failures_total[5m])
       - record: klogtrace:leader_elections_lost:increase5m
         expr: |
           (klogtrace_leader_elections_lost_total unless last_over_time(klogtrace_leader_elections_lost_total[5m] offset 5m))
+          or (klogtrace_leader_elections_lost_total and count_over_time(klogtrace_leader_elections_lost_total[5m:15s]) < 20
+            and changes(klogtrace_leader_elections_lost_total[55m] offset 5m) == 0 and last_over_time(klogtrace_leader_elections_lost_total[5m] offset 1h))
           or increase(klogtrace_leader_elections_lost_total[5m])
       - record: klogtrace:stalls:increase5m
         expr: |
           (klogtrace_stalls_total unless last_over_time(klogtrace_stalls_total[5m] offset 5m))
+          or (klogtrace_stalls_total and count_over_time(klogtrace_stalls_total[5m:15s]) < 20
+            and changes(klogtrace_stalls_total[55m] offset 5m) == 0 and last_over_time(klogtrace_stalls_total[5m] offset 1h))
           or increase(klogtrace_stalls_total[5m])
       - record: klogtrace:restarts:increase30m
         expr: |
           (klogtrace_restarts_total unless last_over_time(klogtrace_restarts_total[30m] offset 30m))
+          or (klogtrace_restarts_total and last_over_time((count_over_time(klogtrace_restarts_total[5m:15s]) < 20
+            and changes(klogtrace_restarts_total[55m] offset 5m) == 0 and last_over_time(klogtrace_restarts_total[5m] offset 1h) and klogtrace_restarts_total)[25m:1m]))
           or increase(klogtrace_restarts_total[30m])
 
       - alert: WebhookBlocksRequests
@@ -98,7 +117,10 @@ groups:
           description: What it should check or change is not being checked or changed.
 
       - alert: APIServerCannotUseEtcd
-        expr: sum by (instance) (klogtrace:etcd_failures:increase5m{error_type!~"canceled|too_large|no_space"}) > 10
+        # etcd keeps saying that a peer is unreachable, while it serves with the others.
+        expr: |
+          sum by (instance) (klogtrace:etcd_failures:increase5m{error_type!~"canceled|too_large|no_space"}
+            unless klogtrace:etcd_failures:increase5m{job="etcd", error_type="unreachable"}) > 10
         labels:
           severity: critical
         annotations:
@@ -181,15 +203,29 @@ groups:
     rules:
       - alert: KlogtraceDropsData
         # These counters may first appear above zero, which increase() would miss.
+        # An exporter drops only behind a queue. Without one, the receiver sends the batch again.
         expr: |
           (otelcol_apiserver_log_dropped_items > 0 unless otelcol_apiserver_log_dropped_items == otelcol_apiserver_log_dropped_items offset 10m)
-          or (otelcol_exporter_send_failed_spans > 0 unless otelcol_exporter_send_failed_spans == otelcol_exporter_send_failed_spans offset 10m)
-          or (otelcol_exporter_send_failed_log_records > 0 unless otelcol_exporter_send_failed_log_records == otelcol_exporter_send_failed_log_records offset 10m)
+          or ((otelcol_exporter_send_failed_spans > 0 unless otelcol_exporter_send_failed_spans == otelcol_exporter_send_failed_spans offset 10m)
+            and on (instance, exporter) otelcol_exporter_queue_capacity)
+          or ((otelcol_exporter_send_failed_log_records > 0 unless otelcol_exporter_send_failed_log_records == otelcol_exporter_send_failed_log_records offset 10m)
+            and on (instance, exporter) otelcol_exporter_queue_capacity)
         labels:
           severity: warning
         annotations:
           summary: The collector {{ $labels.instance }} dropped data that was refused for good.
           description: Its log has the reason.
+
+      - alert: KlogtraceCannotDeliver
+        expr: |
+          (increase(otelcol_receiver_refused_spans[2m]) > 0 or increase(otelcol_receiver_refused_log_records[2m]) > 0)
+          unless on (instance) increase(otelcol_apiserver_log_dropped_items[2m]) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The collector {{ $labels.instance }} cannot deliver, and reading waits.
+          description: Its log has the reason, such as an expired token. Logs that rotation removes meanwhile are lost.
 
       - alert: KlogtraceQueueFillsUp
         expr: otelcol_exporter_queue_size / otelcol_exporter_queue_capacity > 0.5

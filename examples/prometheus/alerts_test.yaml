@@ -286,3 +286,61 @@ tests:
               description: When it is full, reading stops, and logs that the kubelet then removes are lost.
       - eval_time: 20m
         alertname: KlogtraceDropsData
+
+  - name: a counter that comes back after it has expired
+    interval: 1m
+    input_series:
+      - series: klogtrace_leader_elections_lost_total{job="kube-scheduler", instance="a"}
+        values: _ 1x59 stale _ 1x20
+      # This one only misses two scrapes.
+      - series: klogtrace_leader_elections_lost_total{job="kube-scheduler", instance="b"}
+        values: _x20 1x40 stale _ 1x15
+      - series: klogtrace_restarts_total{job="kube-scheduler", instance="a"}
+        values: _ 1x59 stale _ 1x4 2x4 3x20
+    promql_expr_test:
+      - expr: klogtrace:restarts:increase30m
+        eval_time: 80m
+        exp_samples:
+          - labels: klogtrace:restarts:increase30m{job="kube-scheduler", instance="a"}
+            value: 3
+    alert_rule_test:
+      - eval_time: 60m
+        alertname: LeaderElectionLost
+      - eval_time: 64m
+        alertname: LeaderElectionLost
+        exp_alerts:
+          - exp_labels: {severity: critical, job: kube-scheduler, instance: a}
+            exp_annotations:
+              summary: kube-scheduler lost its leader election and ended.
+              description: Search the traces for apiserver.lease.kind=leader_election.
+      - eval_time: 70m
+        alertname: LeaderElectionLost
+
+  - name: one dead member of etcd is no outage
+    interval: 1m
+    input_series:
+      - series: klogtrace_etcd_failures_total{job="etcd", instance="a", error_type="unreachable"}
+        values: _ 24+24x10
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: APIServerCannotUseEtcd
+
+  - name: a collector that waits drops nothing
+    interval: 1m
+    input_series:
+      - series: otelcol_exporter_send_failed_spans{instance="c"}
+        values: _ 40+40x10
+      - series: otelcol_receiver_refused_spans{instance="c"}
+        values: 0+40x11
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: KlogtraceCannotDeliver
+      - eval_time: 8m
+        alertname: KlogtraceDropsData
+      - eval_time: 8m
+        alertname: KlogtraceCannotDeliver
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: c}
+            exp_annotations:
+              summary: The collector c cannot deliver, and reading waits.
+              description: Its log has the reason, such as an expired token. Logs that rotation removes meanwhile are lost.
