@@ -2,7 +2,6 @@ package apiserverlogreceiver
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -22,6 +21,8 @@ const (
 	lookBack = 64 << 20
 	// shortLookBack is for the last lines of a file that was just renamed, which most rotations leave.
 	shortLookBack = 4 << 20
+	// maxParts bounds the files that are read again, however small they are.
+	maxParts = 16
 	// usualRatio is about how much larger a log is than its compressed file.
 	usualRatio = 10
 )
@@ -41,7 +42,9 @@ func (f *files) catchUp(ctx context.Context, state *file, p *piece) {
 	announced, isFollowed := f.announced[live], live != p.path && f.byPath[live] != nil
 	f.mu.Unlock()
 
-	head, earlier := headOf(p.path), f.partsBefore(p.path)
+	path, earlier := f.locate(p)
+	head := headOf(path)
+	info, _ := os.Stat(path) // Without it, the next rotation costs a longer look back.
 	var unseen []stretch
 	switch start := f.startOf(p, head); {
 	case start == 0 && state.next > 0 && len(earlier) == 0:
@@ -51,17 +54,15 @@ func (f *files) catchUp(ctx context.Context, state *file, p *piece) {
 	default:
 		state.decoder = stream.NewDecoder(f.options, envelope.FromPath(p.path))
 		state.decoder.Recall(announced)
-		if unseen = latestText(earlier, p.path, start, lookBack); isFollowed && start > 0 {
-			unseen = latestText(earlier, p.path, start, shortLookBack)
+		if unseen = latestText(earlier, path, start, lookBack); isFollowed && start > 0 {
+			unseen = latestText(earlier, path, start, shortLookBack)
 		}
 	}
 	if !isAuditLog(head) {
-		for _, s := range unseen {
-			f.readInSilence(ctx, state.decoder, s)
-		}
+		f.readInSilence(ctx, state.decoder, unseen)
 	}
 	state.decoder.SetPath(p.path)
-	state.info, _ = os.Stat(p.path) // Without it, the next rotation costs a longer look back.
+	state.info = info
 }
 
 // startOf returns where a piece lies in its file's text. The file consumer skips
@@ -94,18 +95,24 @@ func latestText(earlier []string, path string, offset, size int64) []stretch {
 	return stretches
 }
 
-func (f *files) readInSilence(ctx context.Context, decoder *stream.Decoder, s stretch) {
-	file, err := os.Open(s.path)
-	if err != nil {
-		return
+// readInSilence passes over damage, which is reported when a file is read for its output.
+func (f *files) readInSilence(ctx context.Context, decoder *stream.Decoder, stretches []stretch) {
+	// All are opened first, since reading takes long enough for a rotation.
+	opened := make([]*os.File, len(stretches))
+	for i, s := range stretches {
+		opened[i], _ = os.Open(s.path)
 	}
-	defer file.Close()
-	// Damage is reported when a file is read for its output.
-	_ = f.text.read(ctx, file, s.from, s.to, func(token []byte, _ int64) {
-		var dropped model.Batch
-		decoder.Decode(token, &dropped)
-		decoder.Flush(&dropped)
-	})
+	for i, file := range opened {
+		if file == nil {
+			continue
+		}
+		_ = f.text.read(ctx, file, stretches[i].from, stretches[i].to, func(token []byte, _ int64) {
+			var dropped model.Batch
+			decoder.Decode(token, &dropped)
+			decoder.Flush(&dropped)
+		})
+		_ = file.Close()
+	}
 }
 
 // isAuditLog reports whether a file begins with audit events alone. Each of them stands by itself.
@@ -117,54 +124,4 @@ func isAuditLog(head []byte) bool {
 		}
 	}
 	return bytes.HasPrefix(head, []byte(`{"kind":"Event`))
-}
-
-func isFile(path string, info os.FileInfo) bool {
-	found, err := os.Stat(path)
-	return err == nil && os.SameFile(found, info)
-}
-
-// partsBefore returns the older files of the same log, oldest first.
-func (f *files) partsBefore(path string) []string {
-	live, suffix := envelope.SplitRotation(path)
-	parts := slices.DeleteFunc(slices.Clone(f.partsOf(live)), func(part string) bool { return compareAge(suffixOf(part), suffix) >= 0 })
-	// While a file is being compressed, it is there twice.
-	return slices.CompactFunc(parts, func(a, b string) bool { return suffixOf(a) == suffixOf(b) })
-}
-
-func (f *files) partsOf(live string) []string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.parts == nil {
-		f.parts = listParts(f.config)
-	}
-	return f.parts[live]
-}
-
-func listParts(config *Config) map[string][]string {
-	paths, _ := config.match() // The file consumer reports what cannot be listed.
-	parts := map[string][]string{}
-	for _, path := range paths {
-		live, _ := envelope.SplitRotation(path)
-		parts[live] = append(parts[live], path)
-	}
-	for _, paths := range parts {
-		slices.SortFunc(paths, func(a, b string) int { return cmp.Or(compareAge(suffixOf(a), suffixOf(b)), cmp.Compare(a, b)) })
-	}
-	return parts
-}
-
-func suffixOf(path string) string {
-	_, suffix := envelope.SplitRotation(path)
-	return suffix
-}
-
-// compareAge puts dates in rising order and logrotate's numbers in falling
-// order. The live file, which has no suffix, comes last.
-func compareAge(a, b string) int {
-	const shortestDate = len("20060102")
-	if len(a) >= shortestDate && len(b) >= shortestDate {
-		return cmp.Compare(a, b)
-	}
-	return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(b, a))
 }

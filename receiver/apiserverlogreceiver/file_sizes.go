@@ -3,6 +3,7 @@ package apiserverlogreceiver
 import (
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 )
 
@@ -45,4 +46,13 @@ func (s *fileSizes) takeShortened() (paths []string) {
 		}
 	}
 	return paths
+}
+
+// shortenedMeanwhile returns the files that are shorter than the checkpoint says, as a power loss can leave them.
+func (t *tailer) shortenedMeanwhile() []string {
+	paths, _ := t.config.match() // The file consumer reports what cannot be listed.
+	return slices.DeleteFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular() || isCompressed(path) || info.Size() >= t.files.progress.of(headOf(path))
+	})
 }

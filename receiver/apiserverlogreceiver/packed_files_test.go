@@ -40,6 +40,7 @@ func forEachPacking(t *testing.T, test func(t *testing.T, f *fixture, suffix str
 
 func TestAPackedFileIsReadOnce(t *testing.T) {
 	forEachPacking(t, func(t *testing.T, f *fixture, suffix string, pack func(string) []byte) {
+		t.Helper()
 		old := versionLine + blocks(1, 2000)
 		path := f.write("a.log.1"+suffix, string(pack(old)))
 		f.write("a.log", errorLine)
@@ -59,6 +60,7 @@ func TestAPackedFileIsReadOnce(t *testing.T) {
 func TestALogThatIsPackedBeforeItsEndIsRead(t *testing.T) {
 	for _, isDown := range []bool{false, true} {
 		forEachPacking(t, func(t *testing.T, f *fixture, suffix string, pack func(string) []byte) {
+			t.Helper()
 			path := f.write("a.log", blocks(1, 100))
 			f.start()
 			if f.after(time.Second); isDown {
@@ -78,6 +80,7 @@ func TestALogThatIsPackedBeforeItsEndIsRead(t *testing.T) {
 
 func TestAPackedFileBesideItsOriginal(t *testing.T) {
 	forEachPacking(t, func(t *testing.T, f *fixture, suffix string, pack func(string) []byte) {
+		t.Helper()
 		f.write("a.log.1", blocks(1, 100))
 		f.write("a.log.1"+suffix, string(pack(blocks(1, 100))))
 		f.start()
@@ -87,6 +90,7 @@ func TestAPackedFileBesideItsOriginal(t *testing.T) {
 
 func TestAPackedFileThatStaysCutOffIsNamed(t *testing.T) {
 	forEachPacking(t, func(t *testing.T, f *fixture, suffix string, pack func(string) []byte) {
+		t.Helper()
 		packed := pack(blocks(1, 2000))
 		f.writeNow("a.log.1"+suffix, packed[:len(packed)-20])
 		f.start()

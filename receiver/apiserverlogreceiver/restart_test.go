@@ -206,3 +206,19 @@ func TestAFirstStartSkipsWhatIsThereButKnowsIt(t *testing.T) {
 		assert.Len(t, f.after(settled).From("service.version", "v1.29.4").Records, 1)
 	})
 }
+
+func TestAFileThatIsRotatedWhileItsPieceWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		path := f.write(podLog, versionLine+errorLine)
+		files := &files{config: f.config, text: &textReader{}}
+		waiting := &piece{path: path, start: int64(len(versionLine)), tokens: [][]byte{[]byte(errorLine)}}
+		for number, want := range []string{path, path + ".20260310-000000", path + ".20260310-000000.gz"} {
+			found, earlier := files.locate(waiting)
+			assert.Equal(t, want, found)
+			assert.Empty(t, earlier)
+			f.rotate(number)
+			f.write(podLog, blocks(number, 1))
+		}
+	})
+}

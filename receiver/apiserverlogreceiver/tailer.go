@@ -138,6 +138,7 @@ func (t *tailer) start(host component.Host, checkpoints *checkpoints) error {
 	startAt := t.config.StartAt
 	if checkpoints.hasRunBefore {
 		startAt = "beginning"
+		t.reread(t.shortenedMeanwhile())
 	}
 	if err := t.run(startAt); err != nil {
 		return err
@@ -175,12 +176,17 @@ func (t *tailer) supervise() (err error) {
 	return err
 }
 
-func (t *tailer) afterPoll() error {
-	shortened, wasRereading := t.sizes.takeShortened(), t.isRereading
+// reread makes the next file consumer read shortened files again, if there are any.
+func (t *tailer) reread(shortened []string) {
 	for _, path := range shortened {
 		t.notices.Warn("A file has become shorter, and is read again from its beginning", 1, zap.String("path", path))
 	}
 	t.isRereading = len(shortened) > 0
+}
+
+func (t *tailer) afterPoll() error {
+	wasRereading := t.isRereading
+	t.reread(t.sizes.takeShortened())
 	if finished := t.unfinished.takeFinished(); finished > 0 || t.isRereading || wasRereading {
 		return t.replaceConsumer()
 	}

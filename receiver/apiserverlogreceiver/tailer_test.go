@@ -124,6 +124,20 @@ func TestAFileThatIsTruncatedButKeepsItsHead(t *testing.T) {
 	})
 }
 
+func TestAFileThatLosesItsEndWhileTheCollectorIsDown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, head := newFixture(t), blocks(1, 10)
+		path := f.write("a.log", head+blocks(11, 100))
+		f.start()
+		f.after(time.Second)
+		f.stop()
+		require.NoError(t, os.Truncate(path, int64(len(head))))
+		f.write("a.log", blocks(111, 5))
+		f.start()
+		assert.Len(t, f.after(settled).Roots(), 110+15, "its head comes again")
+	})
+}
+
 func TestCopyAndTruncate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)
