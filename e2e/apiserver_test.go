@@ -46,11 +46,10 @@ func TestRealAPIServer(t *testing.T) {
 		metrics := harness.Scrape(s.collector.TelemetryURL)
 		for _, name := range []string{
 			"otelcol_apiserver_log_blocks", "otelcol_apiserver_log_skipped_lines", "otelcol_receiver_accepted_spans",
-			"otelcol_receiver_accepted_log_records", "otelcol_exporter_queue_capacity",
+			"otelcol_receiver_accepted_log_records", "otelcol_exporter_sent_spans",
 		} {
 			assert.Positive(t, metrics.Sum(name), name)
 		}
-		assert.Contains(t, metrics, "otelcol_exporter_queue_size")
 	})
 	s.collector.Stop()
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -118,27 +116,4 @@ func TestOneBackendsFinalRefusalCostsAnotherNothing(t *testing.T) {
 	busy.answer.Store(uint32(codes.OK))
 	collector.WaitUntil("all spans", func() bool { return busy.spans.Load() == int64(source.spans) })
 	collector.WaitForOutput("refused permanently")
-}
-
-// This is the remedy in docs/operations.md.
-func TestADamagedStateFileCanBeRemoved(t *testing.T) {
-	pods, source, sink := t.TempDir(), newSyntheticLog(1), harness.NewSink(t)
-	logtest.Write(t, pods, podLog, []byte(source.text(50)))
-	config, env := nodeConfig(t, harness.LoadConfig(t, daemonSetConfig), podLogPattern(pods), sink)
-	run := func(wantSpans int) {
-		collector := harness.StartCollector(t, config, env)
-		collector.WaitUntil("all spans", func() bool { return len(withoutStalls(sink.Result()).Spans) >= wantSpans })
-		collector.Stop()
-	}
-	run(source.spans)
-	state := filepath.Join(env["STATE_DIR"], "receiver_apiserver_log_")
-	require.NoError(t, os.Truncate(state, 8192))
-	damaged := harness.Cmd(harness.Program(t, "otelcol-klogtrace"), "--config", config.Write(t)).With(env).Start(t)
-	harness.WaitFor(t, "the crash", func() bool {
-		log, _ := os.ReadFile(damaged.LogPath)
-		return strings.Contains(string(log), "go.etcd.io/bbolt")
-	})
-	damaged.Kill()
-	require.NoError(t, os.Remove(state))
-	run(2 * source.spans)
 }

@@ -85,8 +85,7 @@ func TestRefusalsDoNotInflateCounts(t *testing.T) {
 	}
 	// Nothing listens at the endpoint, so the exporter refuses each batch, and the receiver sends it again.
 	collector := startMetrics(t, logtest.Write(t, t.TempDir(), "apiserver.log", []byte(text.String())),
-		"--config", harness.Path(t, "examples/overlays/export-beside-metrics.yaml"),
-		"--set", "exporters.otlp_grpc.sending_queue.enabled=false", "--set", "exporters.otlp_grpc.retry_on_failure.enabled=false")
+		"--config", harness.Path(t, "examples/overlays/export-beside-metrics.yaml"))
 	collector.WaitUntil("many refusals", func() bool {
 		refused := harness.Scrape(collector.TelemetryURL)["otelcol_receiver_refused_spans"]
 		return sumBy(refused, "receiver")["apiserver_log/export"] >= 3*requests
@@ -144,11 +143,19 @@ func TestEveryCounterCounts(t *testing.T) {
 	}
 	logtest.Write(t, dir, "watch-cache.log", []byte("W0310 12:00:00.000000       1 cacher.go:171] Terminating all watchers from cacher pods\n"+
 		"E0310 12:00:00.100000       1 cacher.go:478] cacher (pods): unexpected ListAndWatch error: failed to list *core.Pod: unexpected EOF; reinitializing...\n"))
+	logtest.Write(t, dir, "one-timeout.log", []byte(`E0310 12:00:00.000000 1 wrap.go:1] timeout or abort while handling: GET "/api"`+"\n"+
+		`E0310 12:00:00.100000 1 timeout.go:1] post-timeout activity - time-elapsed: 1ms, GET "/api" result: <nil>`+"\n"))
 	converted, want := convert(t, dir), map[string]int{}
 	for event, counter := range counterOfEvent {
-		want[counter] = len(converted.Events(event))
+		for _, record := range converted.Events(event) {
+			if record.Attributes["apiserver.request.timeout.repeat"] != true {
+				want[counter]++
+			}
+		}
 		require.Positive(t, want[counter], "the logs have no %s", event)
 	}
+
+	require.Less(t, want["klogtrace_request_timeouts_total"], len(converted.Events("apiserver.request.timeout")))
 
 	page := startMetrics(t, filepath.Join(dir, "*")).waitFor(want)
 	for counter, sum := range want {

@@ -50,10 +50,6 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	pods := t.TempDir()
 	r := &faultRun{t: t, pods: pods, source: newSyntheticLog(1), log: newKubeletLog(t, pods), sink: harness.NewSink(t), cut: map[int64]bool{}}
 	r.config, r.env = nodeConfig(t, harness.LoadConfig(t, daemonSetConfig), podLogPattern(pods), r.sink)
-	// The smallest that takes every batch. An outage fills it, so that the receiver has to wait.
-	r.config.Section("exporters::otlp_grpc::sending_queue")["queue_size"] = 3 << 20
-	r.config.Section("exporters::otlp_grpc::retry_on_failure")["initial_interval"] = "200ms"
-	r.config.Section("exporters::otlp_grpc::retry_on_failure")["max_interval"] = "1s"
 	// A busy machine must not turn a pause in mid-block into a writer that has died.
 	r.config.Section("receivers::apiserver_log")["force_flush_period"] = "10s"
 
@@ -80,7 +76,6 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	t.Logf("missing: %d; invented or changed: %d", len(v.missing), len(v.invented))
 	t.Logf("duplicates: %d spans, %d records", v.duplicateSpans, v.duplicateRecords)
 	t.Logf("blocks cut by a rotation: %d, of which %d joined and %d marked", len(r.cut), len(r.cut)-v.marked, v.marked)
-	t.Logf("echoes parted from their warning: %d", v.partedEchoes)
 	require.Empty(t, v.missing[:min(10, len(v.missing))], "missing")
 	require.Empty(t, v.invented[:min(10, len(v.invented))], "invented or changed")
 }
@@ -226,7 +221,7 @@ func (r *faultRun) rotateInMidBlock() {
 	r.log.write(rest)
 }
 
-// outage lasts until the queue is full, and through restarts and rotations.
+// outage lasts through restarts and rotations.
 func (r *faultRun) outage() {
 	r.outages++
 	r.sink.Down()

@@ -15,9 +15,6 @@ type syntheticLog struct {
 	spans, records int
 }
 
-// echoLine is the source line of a webhook failure's second, redundant line.
-const echoLine = 214
-
 func newSyntheticLog(firstNumber int) *syntheticLog {
 	return &syntheticLog{now: time.Date(2025, time.March, 10, 11, 0, 0, 0, time.UTC), number: firstNumber - 1}
 }
@@ -58,7 +55,7 @@ func (s *syntheticLog) webhookFailure() (warning, echo string) {
 	name := fmt.Sprintf("hook-%d-%d.example.com", s.number, s.records)
 	cause := fmt.Sprintf(`failed calling webhook %q: failed to call webhook: Post "https://hook.test.svc:443/?timeout=10s": service "hook" not found`, name)
 	return s.cri("F", s.header("W", "dispatcher.go:210")+"Failed calling webhook, failing open "+name+": "+cause),
-		s.cri("F", s.header("E", fmt.Sprint("dispatcher.go:", echoLine))+cause)
+		s.cri("F", s.header("E", "dispatcher.go:214")+cause)
 }
 
 // text returns so many blocks, with other entries between them.

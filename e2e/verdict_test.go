@@ -11,12 +11,10 @@ type verdict struct {
 	missing, invented                []string
 	duplicateSpans, duplicateRecords int
 	// marked counts the cut blocks that came out as an incomplete block and a fragment.
-	marked       int
-	partedEchoes int
+	marked int
 }
 
-// compare excuses two things only: a block in cut may be marked instead of
-// whole, and the echo of a webhook failure may be a record of its own.
+// compare excuses one thing only: a block in cut may be marked instead of whole.
 func compare(clean, got logtest.Result, cut map[int64]bool) (v verdict) {
 	fragments := v.compareRecords(clean, got, cut)
 	v.compareSpans(clean, withoutStalls(got), cut, fragments)
@@ -24,9 +22,9 @@ func compare(clean, got logtest.Result, cut map[int64]bool) (v verdict) {
 }
 
 func (v *verdict) compareRecords(clean, got logtest.Result, cut map[int64]bool) (fragments map[int64]bool) {
-	want, warned, seen := map[string]bool{}, map[any]bool{}, map[string]bool{}
+	want, seen := map[string]bool{}, map[string]bool{}
 	for _, record := range clean.Records {
-		want[record.UID()], warned[record.Attributes["apiserver.webhook.name"]] = true, true
+		want[record.UID()] = true
 	}
 	fragments = map[int64]bool{}
 	for _, record := range got.Records {
@@ -37,8 +35,6 @@ func (v *verdict) compareRecords(clean, got logtest.Result, cut map[int64]bool) 
 		case want[record.UID()]:
 		case record.Event == "klog.trace.fragment" && cut[number]:
 			fragments[number] = true
-		case record.Attributes["code.line.number"] == int64(echoLine) && warned[record.Attributes["apiserver.webhook.name"]]:
-			v.partedEchoes++
 		default:
 			v.invented = append(v.invented, "record "+record.Body)
 		}

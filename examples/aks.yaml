@@ -3,11 +3,6 @@
 # It reads the audit log too, if the category kube-audit is sent to the same hub.
 # Set EVENTHUB_NAMESPACE, EVENTHUB_NAME, EVENTHUB_CONNECTION_STRING and OTLP_ENDPOINT.
 
-extensions:
-  file_storage:
-    directory: ${env:STATE_DIR:-/var/lib/klogtrace}
-    create_directory: true
-
 receivers:
   kafka:
     brokers: ["${env:EVENTHUB_NAMESPACE}.servicebus.windows.net:9093"]
@@ -49,16 +44,14 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
-    # Data waits on disk, and is tried again for as long as the backend is away.
+    # The receiver waits and tries again, and the event hub is the buffer. A queue would
+    # drop data when a token has expired or the disk is full.
     sending_queue:
-      storage: file_storage
-      sizer: bytes
-      queue_size: 268435456
+      enabled: false
     retry_on_failure:
-      max_elapsed_time: 0s
+      enabled: false
 
 service:
-  extensions: [file_storage]
   pipelines:
     logs/lines:
       receivers: [kafka]

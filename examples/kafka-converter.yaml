@@ -1,11 +1,6 @@
-# Converts the lines that kafka-agent.yaml publishes. Run as many as you need,
-# each with a STATE_DIR of its own: they share the partitions as one consumer
-# group. Set KAFKA_BROKER and OTLP_ENDPOINT. See docs/fleets.md.
-
-extensions:
-  file_storage:
-    directory: ${env:STATE_DIR:-/var/lib/klogtrace}
-    create_directory: true
+# Converts the lines that kafka-agent.yaml publishes. Run as many as you need:
+# they share the partitions as one consumer group.
+# Set KAFKA_BROKER and OTLP_ENDPOINT. See docs/fleets.md.
 
 receivers:
   kafka:
@@ -40,16 +35,14 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
-    # Data waits on disk, and is tried again for as long as the backend is away.
+    # The receiver waits and tries again, and the topic is the buffer. A queue would
+    # drop data when a token has expired or the disk is full.
     sending_queue:
-      storage: file_storage
-      sizer: bytes
-      queue_size: 268435456
+      enabled: false
     retry_on_failure:
-      max_elapsed_time: 0s
+      enabled: false
 
 service:
-  extensions: [file_storage]
   pipelines:
     logs/lines:
       receivers: [kafka]

@@ -51,13 +51,12 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
-    # Data waits on disk, and is tried again for as long as the backend is away.
+    # The receiver waits and tries again, and the log is the buffer. A queue would
+    # drop data when a token has expired or the disk is full.
     sending_queue:
-      storage: file_storage
-      sizer: bytes
-      queue_size: 268435456
+      enabled: false
     retry_on_failure:
-      max_elapsed_time: 0s
+      enabled: false
 
 service:
   extensions: [file_storage]

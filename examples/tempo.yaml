@@ -1,11 +1,5 @@
 # Sends spans to Grafana Tempo's OTLP port. Tempo takes no logs, so there is no
 # logs pipeline. Its search does not find the spans of an old log: see docs/backends.md.
-#
-# On Tempo 2.x, put this into Tempo's own configuration. Without it, spans over
-# the rate limit are refused for good, and the exporter drops them.
-#
-#   distributor:
-#     retry_after_on_resource_exhausted: 5s
 
 extensions:
   file_storage:
@@ -29,13 +23,12 @@ exporters:
     # For a Tempo with several tenants:
     # headers:
     #   X-Scope-OrgID: platform
-    # Data waits on disk, and is tried again for as long as the backend is away.
+    # The receiver waits and tries again, and the log is the buffer. A queue would
+    # drop data when a token has expired or the disk is full.
     sending_queue:
-      storage: file_storage
-      sizer: bytes
-      queue_size: 268435456
+      enabled: false
     retry_on_failure:
-      max_elapsed_time: 0s
+      enabled: false
 
 service:
   extensions: [file_storage]

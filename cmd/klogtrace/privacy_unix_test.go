@@ -20,8 +20,13 @@ func TestAnOutputIsAsPrivateAsTheLog(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o022))
 	const none, pipe = 0, 1
 	for _, c := range []struct{ log, earlier, want fs.FileMode }{
-		{0o644, none, 0o644}, {0o600, none, 0o600}, {0o640, none, 0o600}, {pipe, none, 0o600},
-		{0o600, 0o644, 0o600}, {0o600, 0o640, 0o640}, {pipe, 0o644, 0o644},
+		{0o644, none, 0o644},
+		{0o600, none, 0o600},
+		{0o640, none, 0o600},
+		{pipe, none, 0o600},
+		{0o600, 0o644, 0o600},
+		{0o600, 0o640, 0o640},
+		{pipe, 0o644, 0o644},
 	} {
 		for command, flag := range map[string]string{"convert": "--output", "report": "--html"} {
 			dir, text := t.TempDir(), logtest.SlowGet(1, 0, 600)

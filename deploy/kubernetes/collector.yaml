@@ -38,13 +38,12 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE}
-    # Data waits on disk, and is tried again for as long as the backend is away.
+    # The receiver waits and tries again, and the log is the buffer. A queue would
+    # drop data when a token has expired or the disk is full.
     sending_queue:
-      storage: file_storage
-      sizer: bytes
-      queue_size: 268435456
+      enabled: false
     retry_on_failure:
-      max_elapsed_time: 0s
+      enabled: false
 
 service:
   extensions: [file_storage, health_check]
@@ -59,6 +58,9 @@ service:
       processors: [memory_limiter]
       exporters: [otlp_grpc]
   telemetry:
+    # The exporter logs an error at each try.
+    logs:
+      disable_stacktrace: true
     metrics:
       readers:
         - pull:

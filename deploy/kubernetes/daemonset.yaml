@@ -170,7 +170,7 @@ spec:
           hostPath:
             path: /var/log/kubernetes
             type: DirectoryOrCreate
-        # Checkpoints and the queue must outlive the pod.
+        # Checkpoints must outlive the pod.
         - name: state
           hostPath:
             path: /var/lib/klogtrace

@@ -5,6 +5,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,7 +14,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	_ "google.golang.org/grpc/encoding/gzip" // The exporter compresses.
+	"google.golang.org/grpc/status"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
 )
@@ -24,6 +27,9 @@ type Sink struct {
 
 	tb     testing.TB
 	server *grpc.Server
+
+	// TokenExpired makes it refuse every request as unauthenticated.
+	TokenExpired atomic.Bool
 
 	mu  sync.Mutex
 	got logtest.Result
@@ -48,11 +54,18 @@ func (s *Sink) Up() {
 	s.tb.Helper()
 	listener, err := net.Listen("tcp", s.Address)
 	require.NoError(s.tb, err)
-	server := grpc.NewServer()
+	server := grpc.NewServer(grpc.UnaryInterceptor(s.authenticate))
 	ptraceotlp.RegisterGRPCServer(server, &traceService{sink: s})
 	plogotlp.RegisterGRPCServer(server, &logService{sink: s})
 	s.server = server
 	go func() { _ = server.Serve(listener) }() // It ends with Down.
+}
+
+func (s *Sink) authenticate(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+	if s.TokenExpired.Load() {
+		return nil, status.Error(codes.Unauthenticated, "the token has expired")
+	}
+	return handle(ctx, request)
 }
 
 // Down closes the port and all connections.

@@ -25,3 +25,14 @@ func (p *Process) DelaySyncs(delay time.Duration) (stop func()) {
 		WaitFor(p.tb, "strace to let go", strace.hasExited)
 	}
 }
+
+// FillDisk makes each write of the process to a file fail, also to its log, until
+// the function that it returns is called.
+func (p *Process) FillDisk() (free func()) {
+	p.tb.Helper()
+	limit := func(size string) {
+		Cmd("prlimit", "--pid", strconv.Itoa(p.cmd.Process.Pid), "--fsize="+size+":").Run(p.tb)
+	}
+	limit("0")
+	return func() { limit("unlimited") }
+}
