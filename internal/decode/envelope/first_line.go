@@ -73,6 +73,9 @@ func (r *Reader) compareWithFirst(h Handler) {
 // first has lost a few bytes at its start, or has been given those of the second.
 func differBySlip(first, second []byte) bool {
 	want := identityOf(second)
+	if identityOf(first) == want {
+		return false // Something else than the prefix tells them apart, as in k0s.
+	}
 	for n := 1; n <= maxSlip; n++ {
 		if n <= len(first) && identityOf(first[n:]) == want && !scan.HasSuffix(first[:n], " ") {
 			return true

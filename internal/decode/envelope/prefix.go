@@ -2,11 +2,9 @@ package envelope
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/klogtrace/klogtrace/internal/decode/jsonscan"
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
@@ -45,7 +43,7 @@ func (r *Reader) readPrefixed(raw []byte, h Handler) bool {
 		}
 	}
 	if length == 0 {
-		if length = evidentPrefixLen(raw); length == 0 && !(scan.HasPrefix(raw, logfmtTime) && isRelayed(raw)) {
+		if length = evidentPrefixLen(raw); length == 0 && (!scan.HasPrefix(raw, logfmtTime) || !isRelayed(raw)) {
 			return false
 		}
 	}
@@ -95,47 +93,7 @@ func (r *Reader) accepts(text []byte, hasKnownShape bool, h Handler) bool {
 	return !hasKnownShape && (p.time != nil || p.pod != nil || p.program != nil || p.isStern())
 }
 
-const (
-	dockerStart   = `{"log":`
-	logfmtTime    = `time="`
-	logfmtMessage = ` msg="`
-)
-
-// withLogfmt returns the length of a prefix with k0s's record, if that holds another program's line,
-// and without it if the line is k0s's own.
-func withLogfmt(raw []byte, length int) int {
-	if scan.HasPrefix(raw[length:], logfmtTime) && isRelayed(raw) {
-		if at := bytes.Index(raw[length:], []byte(logfmtMessage)); at >= 0 {
-			return length + at + len(logfmtMessage)
-		}
-	}
-	if scan.HasSuffix(raw[:length], logfmtMessage) && !isRelayed(raw) {
-		const shortest = len(logfmtMessage) + len("I0102 15:04:05.000000")
-		at, text := bytes.Index(raw[:length], []byte(logfmtTime)), raw[length:]
-		if isNested := len(text) >= shortest && (text[0] == '{' || text[14] == '.' || scan.HasPrefix(text, "Trace[")); at >= 0 && !isNested {
-			return at
-		}
-	}
-	return length
-}
-
-func isRelayed(raw []byte) bool {
-	return scan.HasSuffix(raw, " stream=stderr") || scan.HasSuffix(raw, " stream=stdout")
-}
-
-// unquoteLogfmt reads the rest of k0s's `time="…" level=info msg="LINE" component=NAME`.
-func (r *Reader) unquoteLogfmt(quoted []byte, p *prefix) []byte {
-	message, rest := jsonscan.CutString(quoted)
-	if message == nil {
-		return quoted[1:]
-	}
-	if _, component, ok := bytes.Cut(rest, []byte(" component=")); ok {
-		p.program, _, _ = bytes.Cut(component, []byte(" "))
-		p.isRelayed = true
-	}
-	r.unquoted = message.AppendText(r.unquoted[:0])
-	return r.unquoted
-}
+const dockerStart = `{"log":`
 
 // beginsText reports whether the log's own text begins here, bare or in Docker's record.
 func (r *Reader) beginsText(text []byte) bool {
@@ -295,77 +253,4 @@ func cutFileName(text []byte) (file, rest []byte) {
 		return nil, text
 	}
 	return file, text[end:]
-}
-
-// isStern reports whether the names are stern's [NAMESPACE] POD CONTAINER.
-// Any two words would pass for that, so the pod must be named after the container.
-func (p *prefix) isStern() bool {
-	if p.program != nil || p.nameCount < 2 || p.nameCount > 3 {
-		return false
-	}
-	pod, container := p.names[p.nameCount-2], p.names[p.nameCount-1]
-	return bytes.Contains(pod, container) || (bytes.IndexByte(pod, '-') > 0 && componentIn(string(container)) != "")
-}
-
-func (r *Reader) setPrefixOrigin(p *prefix) {
-	if p.file == nil && p.pod == nil && p.program == nil && p.nameCount == 0 {
-		return
-	}
-	r.key = p.appendIdentity(append(r.key[:0], r.outerKey...))
-	if r.useOrigin() {
-		return
-	}
-	// Words of an unknown prefix may be different on every line. That is no
-	// reason to lose lines, so they go to the input's own source.
-	if isGuess := p.pod == nil && p.program == nil && !p.isStern(); !isGuess || len(r.origins) < MaxSources/10 {
-		r.addOrigin(p.origin())
-	}
-}
-
-// appendIdentity appends all that tells the prefix's source from others.
-func (p *prefix) appendIdentity(key []byte) []byte {
-	key = append(append(key, p.file...), 0)
-	key = append(append(key, p.pod...), 0)
-	key = append(append(key, p.program...), 0)
-	for _, name := range p.names[:p.nameCount] {
-		key = append(append(key, name...), 0)
-	}
-	return key
-}
-
-func (p *prefix) origin() Origin {
-	var o Origin
-	if p.file != nil {
-		o = FromPath(string(p.file))
-	}
-	names := make([]string, p.nameCount)
-	for i := range names {
-		names[i] = string(p.names[i])
-	}
-	switch {
-	case p.pod != nil:
-		o.Pod, o.Container, _ = strings.Cut(string(p.pod), "/")
-		o.Component = o.Container
-	case p.program != nil:
-		o.setTag(string(p.program))
-		if p.isRelayed {
-			o.Writer = cmp.Or(o.Writer, string(p.program))
-		}
-		if len(names) > 0 {
-			o.Host = names[len(names)-1]
-		}
-	case p.isStern():
-		o.Pod, o.Container = names[len(names)-2], names[len(names)-1]
-		o.Component = o.Container
-		if len(names) == 3 {
-			o.Namespace = names[0]
-		}
-	case len(names) > 0:
-		o.Stream = strings.Join(names, " ")
-		o.Component = componentIn(o.Stream)
-		if o.Component == "" {
-			o.Writer = programOfName(o.Stream)
-		}
-	}
-	return o
 }

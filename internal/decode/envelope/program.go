@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
@@ -181,13 +182,16 @@ func (o *Origin) readLayout(stem string, up func(int) string) {
 	o.Folder = cmp.Or(o.Folder, hostOfFolders(up))
 }
 
+// mountPoints are where a root is often found. They name no host.
+var mountPoints = strings.Fields(". .. host hostfs rootfs root mnt tmp private")
+
 // hostOfFolders reads HOST/var/log/..., and the folders that kind names after its nodes.
 func hostOfFolders(up func(int) string) string {
 	for n := 1; up(n) != ""; n++ {
 		name := up(n)
 		switch bare := strings.TrimRight(name, "0123456789"); {
 		case name == "var" && up(n-1) == "log":
-			if host := up(n + 1); !strings.Contains(" . .. host hostfs rootfs root mnt tmp private ", " "+host+" ") {
+			if host := up(n + 1); !slices.Contains(mountPoints, host) {
 				return host
 			}
 			return ""

@@ -53,9 +53,9 @@ func (h *History) lifeMeaning(e *klog.Entry, at time.Time) model.Meaning {
 		return life.stop(at, true)
 	case wording.stage == losesElection, e.Severity >= model.Error && mentionsLostElection(summary(e)):
 		return h.loseElection(at)
-	case wording.stage == fails, e.Severity == model.Fatal, h.isExitError(e, at):
+	case isFailure(e), h.isExitError(e, at):
 		return h.ownerOf(e).fail(summary(e), at)
-	case wording.stage == prepares && !(h.writer.holdsAll() && life.isLaunchedLately(at)):
+	case wording.stage == prepares && (!h.writer.holdsAll() || !life.isLaunchedLately(at)):
 		life.prepare(wording.text, at)
 	case wording.stage == starts:
 		return h.start(e, wording, at)
@@ -94,14 +94,16 @@ func (h *History) TakeImplied() (found Implied) {
 }
 
 // See takes every line of klog, also one that is dropped. Any clock will do that runs with the log's.
-func (h *History) See(clock time.Duration, processID int64) {
-	h.life.see(clock, processID)
-	h.writer.isAlone = false
-}
+func (h *History) See(clock time.Duration, processID int64) { h.life.see(clock, processID) }
 
 // mentionsLostElection recognises the last words of controller-runtime, and those of k3s and RKE2.
 func mentionsLostElection(text string) bool {
 	return strings.HasSuffix(text, "leader election lost") || strings.Contains(text, ` msg="leaderelection lost for `)
+}
+
+func isFailure(e *klog.Entry) bool {
+	wording := findLifeWording(e.Message)
+	return e.Severity == model.Fatal || (wording != nil && wording.stage == fails)
 }
 
 // isLastWords reports whether an entry without a header is one that a program prints as it ends.
@@ -156,7 +158,7 @@ func (h *History) start(e *klog.Entry, wording *lifeWording, at time.Time) model
 	if h.writer.announce(service, version) {
 		h.life.past = past{}
 	}
-	h.Version, h.etcdFailed = strings.Clone(version), moment{}
+	h.Version, h.etcdFailed, h.writer.isAlone = strings.Clone(version), moment{}, false
 	h.life = lifecycle{process: h.life.process, announcer: codeLine{strings.Clone(e.File), e.Line}}
 	return h.life.start(at, false)
 }

@@ -60,7 +60,7 @@ func (h *StorageHistory) readLife(e *etcd.Entry, at time.Time) (_ model.Meaning,
 	case e.Level == etcd.Fatal:
 		return life.fail(e.Message+": "+e.Value("error"), at), true
 	case life.isTemporary || strings.HasSuffix(e.Value("data-dir"), "etcd-tmp"):
-		life.isTemporary, life.past.hasLines = wording.text != "closed etcd server", false
+		life.isTemporary, life.hasLines = wording.text != "closed etcd server", false
 		return model.Meaning{}, wording.stage != 0 || strings.HasPrefix(e.Message, "raft.node: ") || mayBeElectionSign([]byte(e.Message))
 	}
 	switch wording.stage {

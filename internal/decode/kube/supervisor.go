@@ -72,7 +72,11 @@ func (h *History) supervisorMeaning(e *klog.Entry, at time.Time) model.Meaning {
 	switch isGrave := e.Severity == model.Fatal || (wording.stage == stops && e.Severity == model.Error); {
 	case isGrave && strings.HasPrefix(e.Message, "leaderelection lost"):
 		return h.loseElection(at)
+	case isGrave && life.isEnding(at) && !life.preamble.isSet:
 	case isGrave && !isSignal:
+		if wording.stage == stops {
+			life.stopped = momentOf(at) // It takes its time to end, and then logs a fatal line.
+		}
 		return life.fail(summary(e), at)
 	case isGrave, wording.stage == stops:
 		return life.stop(at, false)

@@ -15,7 +15,7 @@ type writer struct {
 	named string
 	// supervisor is k3s or one of its kind, if the log is that of one.
 	supervisor string
-	// isAlone is set from a supervisor's start to the first line of klog.
+	// isAlone is set from a supervisor's start to that of a component. Until then a client of etcd is its own.
 	isAlone bool
 	// shown is the latest program other than the API server that a line has shown.
 	// isAnnounced is set if that was its start.
@@ -130,7 +130,7 @@ func (h *History) ProgramOf(e *klog.Entry, meaning *model.Meaning) string {
 	w := &h.writer
 	isLife := meaning.Kind == model.ProcessStart || meaning.Kind == model.ProcessServing || meaning.Kind == model.ProcessStop
 	switch {
-	case h.ownerOf(e) == &h.supervisor, w.isAlone:
+	case h.ownerOf(e) == &h.supervisor, w.isAlone && h.supervisor.isStarting && strings.HasSuffix(e.File, "retry_interceptor.go"):
 		return w.supervisor
 	case h.ownerOf(e) == &h.Storage.life.process:
 		return cmp.Or(string(h.Storage.life.program), w.named)
@@ -151,6 +151,8 @@ func (h *History) ProgramOf(e *klog.Entry, meaning *model.Meaning) string {
 func (h *History) ownerOf(e *klog.Entry) *process {
 	w := &h.writer
 	switch {
+	case w.holdsAll() && w.supervisor != "" && w.ofLine != "" && isFailure(e):
+		return &h.supervisor // It is not the API server that has ended k3s.
 	case e.File != "" && e.Logger == klog.Klog, e.Logger == klog.Klog && !isLastWords(e):
 	case w.supervisor != "":
 		return &h.supervisor

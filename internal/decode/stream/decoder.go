@@ -84,9 +84,9 @@ func (d *Decoder) addSource(s *source) {
 	if name := nameOf(s.key); d.inherited[name] != nil {
 		earlier := d.inherited[name]
 		s.hasSeenHeader, s.calendar, s.history = earlier.hasSeenHeader, earlier.calendar, earlier.history
+		s.history.Introduce(s.named)
 		delete(d.inherited, name)
 	}
-	s.history.Introduce(s.named)
 	d.followProgram(s)
 }
 

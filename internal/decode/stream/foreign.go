@@ -15,13 +15,28 @@ import (
 
 // foreign takes a whole line of another logger than klog. Those of systemd, k3s, RKE2 and k0s are read.
 func (d *Decoder) foreign(s *source, line *envelope.Line) {
-	if line.IsAboutProcess {
+	logged, isLogrus := etcd.ScanLogrus(line.Text)
+	switch {
+	case line.IsAboutProcess:
 		d.unitLine(s, line)
-	} else if logged, ok := etcd.ScanLogrus(line.Text); ok && s.history.IsSupervisors(logged.Message) {
+	case isLogrus && s.named == model.Kine:
+		d.out.Stats.Known++
+		d.storageLine(s, line, &logged)
+	case isLogrus && s.history.IsSupervisors(logged.Message):
 		d.supervisorLine(s, line, &logged)
-	} else {
+	case s.isEtcdInJournal(line.Text):
+		d.out.Stats.Known++
+		d.timeOfWrapper(s, line)
+		line.Clock = nil // It has become the source's own clock.
+		d.storageLine(s, line, &etcd.Line{Program: etcd.Etcd, Level: etcd.Info, Message: line.Text})
+	default:
 		d.out.Stats.Skipped[s.reasonToSkip(line.Text)]++
 	}
+}
+
+// isEtcdInJournal reports whether a text is a message of etcd before 3.5, which gives the journal neither time nor level.
+func (s *source) isEtcdInJournal(text []byte) bool {
+	return s.named == model.Etcd && s.key.Origin.Host != "" && s.key.Origin.Container == "" && s.kind == noEntry && text[0] != '{'
 }
 
 func (d *Decoder) unitLine(s *source, line *envelope.Line) {

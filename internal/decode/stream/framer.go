@@ -29,6 +29,8 @@ type framer struct {
 	// class is that of the current line.
 	class format.Line
 	edge  screenEdge
+	// hasSections is set once the input has had a title.
+	hasSections bool
 }
 
 // entrySink is told of entries. The source's frame is up to date at each call.
@@ -234,7 +236,7 @@ func (f *framer) otherLine(s *source, line *envelope.Line) {
 		// A shipper has taken the header off, and may have kept what it said.
 		f.end(s)
 		f.beginText(s, textEntry, line, true)
-	case !s.isInBlock() && (f.class.Kind == format.Foreign || scan.HasPrefix(line.Text, "Usage:")):
+	case !s.isInBlock() && (f.class.Kind == format.Foreign || scan.HasPrefix(line.Text, "Usage:") || s.isEtcdInJournal(line.Text)):
 		f.foreignLine(s, line)
 	default:
 		f.goOn(s, line.Text)
@@ -298,7 +300,7 @@ func (f *framer) Section() {
 		f.end(s)
 		f.to.removeSource(s)
 	}
-	f.sources, f.latest = nil, nil
+	f.sources, f.latest, f.hasSections = nil, nil, true
 	clear(f.index)
 }
 
@@ -308,7 +310,8 @@ func (f *framer) source(key envelope.Source) *source {
 	}
 	s, known := f.index[key]
 	if !known {
-		s = newSource(key)
+		s = &source{}
+		s.setKey(key)
 		f.sources, f.index[key] = append(f.sources, s), s
 		f.to.addSource(s)
 	}
@@ -319,6 +322,7 @@ func (f *framer) source(key envelope.Source) *source {
 func (f *framer) Rename(from, to envelope.Source) {
 	if s := f.index[from]; s != nil && f.index[to] == nil {
 		delete(f.index, from)
-		s.key, s.servers, f.index[to] = to, nil, s
+		f.index[to] = s
+		s.setKey(to)
 	}
 }

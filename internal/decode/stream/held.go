@@ -60,7 +60,7 @@ func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
 		d.keep(s, line.Text)
 		return
 	}
-	d.noteLine(s, line, class)
+	d.noteEntry(s, line, class)
 	d.observe(s, line, class)
 	if (s.kind == crashDump || class.Kind == format.ExitError) && !s.calendar.hasTime() && line.Caller == nil && !s.isOurs(line.Text) {
 		d.skip(s, s.reasonToSkip(line.Text))
@@ -84,6 +84,16 @@ func (d *Decoder) begin(s *source, line *envelope.Line, class *format.Line) {
 		d.beginHeaderless(s, line, class, envelope.Caller{Severity: model.Error})
 	default:
 		d.beginHeaderless(s, line, class, envelope.Caller{Severity: model.Warning})
+	}
+}
+
+// noteEntry is noteLine. Time that runs backwards warns of joined logs, but in the log of one container it was the clock.
+func (d *Decoder) noteEntry(s *source, line *envelope.Line, class *format.Line) {
+	stats := &d.out.Stats
+	count, first := stats.TimeWentBack, stats.Where.TimeWentBack
+	d.noteLine(s, line, class)
+	if origin := s.key.Origin; origin.Pod != "" || (d.framer.hasSections && (origin.Container != "" || s.isBeside)) {
+		stats.TimeWentBack, stats.Where.TimeWentBack = count, first
 	}
 }
 

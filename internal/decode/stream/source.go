@@ -31,11 +31,12 @@ type source struct {
 	isProgramKnown bool
 }
 
-func newSource(key envelope.Source) *source {
-	s := &source{key: key, named: key.Origin.Program()}
+// setKey says whose lines the source holds.
+func (s *source) setKey(key envelope.Source) {
+	s.key, s.named, s.servers = key, key.Origin.Program(), nil
 	isControlPlane := model.RoleOf(s.named) == model.RoleControlPlane || s.named == model.Kubelite
 	s.isBeside = (s.named != "" && !isControlPlane) || key.Origin.HasUnknownTag
-	return s
+	s.history.Introduce(s.named)
 }
 
 // isOfCluster reports whether the origin names a program of the control plane or of a node.
