@@ -57,6 +57,7 @@ func TestLinesWithAZoneShowThatOfTheHeaders(t *testing.T) {
 		first string
 	}{
 		"etcd above":         {map[string]string{"a.log": inJournal("k3s", etcdAt("2025-07-15T07:10:00.000+0200"), early, late)}, "05:40:00"},
+		"k3s's own line":     {map[string]string{"a.log": inJournal("k3s", `time="2025-07-15T07:39:00+05:30" level=info msg="Starting k3s v1.30.4+k3s1 (98262b5d)"`+"\n", early, late)}, "02:10:00"},
 		"etcd below":         {map[string]string{"a.log": inJournal("k3s", early, late, etcdAt("2025-07-15T07:55:00.000-0500"))}, "12:40:00"},
 		"in UTC, between":    {map[string]string{"a.log": inJournal("k3s", early, etcdAt("2025-07-15T02:11:00.000Z"), late)}, "02:10:00"},
 		"a host in UTC":      {map[string]string{"a.log": inJournal("k3s", early, etcdAt("2025-07-15T07:41:00.000Z"), late)}, "07:40:00"},

@@ -81,7 +81,9 @@ func (t *textDecoder) readLines(r io.Reader, firstLine int64) error {
 		}
 	}}
 	chunks := text.Chunker{Use: func(whole []byte) error {
-		printed.Add(whole)
+		if printed.Add(whole); stop == nil && t.pending == 0 {
+			return t.decoded() // A log that is being turned round can be interrupted too.
+		}
 		return stop
 	}}
 	t.passWaiting = func() error { return cmp.Or(chunks.PassWholeLines(), lines.DecideNow()) }
@@ -113,7 +115,7 @@ func (t *textDecoder) decodeRecord(record *envelope.Record, line int64) error {
 // count notes that so much more text has been decoded.
 func (t *textDecoder) count(size int) error {
 	t.size += int64(size)
-	if t.pending += size; t.pending < text.ChunkSize/2 {
+	if t.pending += size; t.pending < text.ChunkSize/8*7 { // A chunk ends with a line, and so is a little short.
 		return nil
 	}
 	return t.decoded()

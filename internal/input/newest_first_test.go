@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -108,11 +109,18 @@ func TestALogThatIsNewestFirst(t *testing.T) {
 	for i := range 100 {
 		etcd = append(etcd, fmt.Sprintf(`{"level":"warn","ts":%q,"caller":"wal/wal.go:805","msg":"slow fdatasync","took":"1.1s"}`+"\n", logtest.At(i*20_000).Format("2006-01-02T15:04:05.000Z")))
 	}
+	var k3s []string
+	for i := range 5 {
+		at := logtest.At(i * 20_000)
+		k3s = append(k3s,
+			fmt.Sprintf("%s cp k3s[%d]: time=%q level=fatal msg=\"no way\"\n", at.Format(time.Stamp), i+1, at.Format(time.RFC3339)),
+			at.Format(time.Stamp)+" cp systemd[1]: k3s.service: Main process exited, code=exited, status=1/FAILURE\n")
+	}
 	for i := range 4500 { // More than is held in memory.
 		long = append(long, logtest.Block(i, i*1000, i*1000+600, `"R" pad:`+strings.Repeat("x", 700), logtest.Step("s", i*1000, i*1000+600)))
 	}
 	for name, parts := range map[string][]string{
-		"line by line": linesOf(log), "entry by entry": entries, "one block": linesOf(entries[0]), "etcd": etcd,
+		"line by line": linesOf(log), "entry by entry": entries, "one block": linesOf(entries[0]), "etcd": etcd, "k3s without klog": k3s,
 		"journalctl -r": journal("Jan 02 15:04:05"), "journalctl -r -o short-iso": journal("2006-01-02T15:04:05-0700"),
 		"a long one, entry by entry": long,
 	} {

@@ -56,8 +56,9 @@ type Reader struct {
 	// Emit takes each batch, and may keep it. An error ends the reading.
 	//
 	// The batches hold the items of all logs in the order of their times, to within a second.
-	// Only a live pipe, and a log that goes back after its first 16 MiB, can be late. A source's
-	// Coverage comes just after its last line's time: a lone entry that is dated far ahead follows it.
+	// A source's Coverage comes just after its last line's time, so only a lone entry that is dated
+	// far ahead follows it. A live pipe and a long log are taken as they come: if their time goes
+	// back, or one of their sources ends early, those items or that Coverage are late.
 	// Their Stats are empty: the sums are in the Result.
 	Emit func(*model.Batch) error
 	// Idle, if set, makes pipes live: what a slow pipe gave is emitted without waiting

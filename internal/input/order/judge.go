@@ -7,6 +7,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/format"
 	"github.com/klogtrace/klogtrace/internal/decode/format/audit"
+	"github.com/klogtrace/klogtrace/internal/decode/format/etcd"
 	"github.com/klogtrace/klogtrace/internal/decode/format/traceblock"
 )
 
@@ -24,10 +25,10 @@ type judge struct {
 	hasSections bool
 }
 
-// previous is what a source showed last. Its three clocks may be in different zones.
+// previous is what a source showed last. Its clocks differ in their zones and in how exact they are.
 type previous struct {
-	wrapper, header, dated time.Time
-	block                  traceblock.Line
+	wrapper, journal, header, dated, logrus time.Time
+	block                                   traceblock.Line
 }
 
 func newJudge() *judge {
@@ -59,7 +60,7 @@ func (j *judge) Line(line *envelope.Line) {
 		before, j.hasMoved = &previous{}, true
 		j.sources[line.Source] = before
 	}
-	change, inTie := j.advanceText(before), 0
+	change, inTie := j.advanceText(line, before), 0
 	if written, isWrapped := line.Time.Read(); isWrapped {
 		change, inTie = advance(&before.wrapper, written.Instant()), change
 	} else if j.class.Kind == format.KlogText || j.class.Kind.IsBesideKlog() {
@@ -79,8 +80,8 @@ func (j *judge) Line(line *envelope.Line) {
 	}
 }
 
-// advanceText is advance for the time in the line's own text.
-func (j *judge) advanceText(before *previous) int {
+// advanceText is advance for the time in the line's own text, or else in the journal's prefix.
+func (j *judge) advanceText(line *envelope.Line, before *previous) int {
 	switch class := &j.class; class.Kind {
 	case format.KlogText:
 		const leapYear = 2000
@@ -93,6 +94,14 @@ func (j *judge) advanceText(before *previous) int {
 		var event audit.Summary
 		audit.Peek(class.Message, &event)
 		return advance(&before.dated, event.StageTime)
+	case format.BlockLine:
+		return 0
+	}
+	if logged, ok := etcd.ScanLogrus(line.Text); ok && !logged.Time.Wall.IsZero() {
+		return advance(&before.logrus, logged.Time.Instant())
+	}
+	if clock, err := time.Parse(time.Stamp, string(line.Clock)); err == nil {
+		return advance(&before.journal, clock)
 	}
 	return 0
 }
