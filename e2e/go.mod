@@ -7,6 +7,7 @@ replace github.com/klogtrace/klogtrace => ../
 require (
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
+	github.com/google/pprof v0.0.0-20261207092506-5fc685c84086
 	github.com/klogtrace/klogtrace v0.0.0
 	github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.0
 	github.com/stretchr/testify v1.12.1
