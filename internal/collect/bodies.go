@@ -17,7 +17,7 @@ var (
 	eventStart       = []byte(`{"kind":"Event","apiVersion":"audit.k8s.io/`)
 	quotedEventStart = bytes.ReplaceAll(eventStart, []byte(`"`), []byte(`\"`))
 	dockerStart      = []byte(`{"log":"`)
-	criPrefix        = regexp.MustCompile(`^\S+ (stdout|stderr) ([FP]) `)
+	criPrefix        = regexp.MustCompile(`^\d\S+ (stdout|stderr) ([FP]) `)
 	// webhookPatch is an annotation that holds what a webhook wrote into an object.
 	webhookPatch = regexp.MustCompile(`("patch\.webhook\.admission\.k8s\.io/[^"]*":)"(?:[^"\\]|\\.)*"`)
 	newLine      = []byte("\n")

@@ -13,18 +13,26 @@ var (
 	// jsonString matches a string, with its key if it has one.
 	jsonString = regexp.MustCompile(`(?:"((?:[^"\\]|\\.)*)":\s*)?("(?:[^"\\]|\\.)*")`)
 	// authorizationTime is how long authorization took. Its key looks like that of a credential.
-	authorizationTime = regexp.MustCompile(`(?:fl_|latency\.k8s\.io/)authorization\W+\d[\d.hmµns]*"?`)
+	authorizationTime = regexp.MustCompile(`authorization[\\":=]+\d[\d.hmµn]*s\b[\\"]*`)
 )
 
 // withoutCredentials hides in a line what a report would hide. Unlike a report's
 // text the line is yet to be read, so JSON must stay JSON, and times must stay.
 func withoutCredentials(line string) string {
 	text := strings.TrimRight(line, "\r\n")
-	if mask.Text(text) == text {
+	masked := maskAroundTimes(text)
+	if masked == text {
 		return line
 	}
 	if start := strings.Index(text, `{"`); start >= 0 && json.Valid([]byte(text[start:])) && isWrapper(text[:start]) {
-		return text[:start] + jsonString.ReplaceAllStringFunc(text[start:], maskJSONString) + line[len(text):]
+		masked = text[:start] + jsonString.ReplaceAllStringFunc(text[start:], maskJSONString)
+	}
+	return masked + line[len(text):]
+}
+
+func maskAroundTimes(text string) string {
+	if mask.Text(text) == text {
+		return text
 	}
 	var out strings.Builder
 	at := 0
@@ -32,7 +40,7 @@ func withoutCredentials(line string) string {
 		out.WriteString(mask.Text(text[at:kept[0]]) + text[kept[0]:kept[1]])
 		at = kept[1]
 	}
-	return out.String() + mask.Text(text[at:]) + line[len(text):]
+	return out.String() + mask.Text(text[at:])
 }
 
 // isWrapper tells what a runtime or the journal puts before a line of JSON from a message that ends in some.

@@ -99,3 +99,11 @@ func TestALineThatWasCutIsLeftOut(t *testing.T) {
 	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
 	assert.Equal(t, "whole\n", out.String())
 }
+
+func BenchmarkCopyAuditLog(b *testing.B) {
+	log := string(logtest.Read(b, "incidents/v1.33-default/logs/audit.log.gz"))
+	b.SetBytes(int64(len(log)))
+	for b.Loop() {
+		require.NoError(b, copyWithoutSecrets(io.Discard, strings.NewReader(log)))
+	}
+}
