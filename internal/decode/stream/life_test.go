@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -235,4 +236,25 @@ func TestWhatBelongsInABundleIsNoUnknownFormat(t *testing.T) {
 		"==> kube-apiserver [0b0b] <==", klogAt(90, `I a.go:1] "working"`), klogAt(0, `I a.go:1] "the clock was set back"`), "some other format",
 	})
 	assert.Equal(t, []int64{5, 1, 0}, []int64{out.Stats.Skipped[model.OtherText], out.Stats.Skipped[model.NotKlog], out.Stats.TimeWentBack})
+}
+
+func TestOrdinaryLinesOfAJournalCostNoAllocation(t *testing.T) {
+	lines := []byte(strings.Join([]string{
+		journalAt(0, "k3s", logrusAt(0, "info", "Waiting for a node")), journalAt(0, "k3s", klogAt(0, "I kubelet.go:1] working")),
+		journalAt(0, "sshd", "session opened"), journalAt(0, "systemd", "k3s.service: Consumed 1s CPU time."),
+	}, "\n"))
+	decoder, out := stream.NewDecoder(logtest.Options(t, stream.Settings{}), envelope.Origin{}), &model.Batch{}
+	decoder.Decode(lines, out)
+	assert.Zero(t, testing.AllocsPerRun(10, func() { decoder.Decode(lines, out) }))
+}
+
+func FuzzJournal(f *testing.F) {
+	f.Add(journalAt(0, "systemd", "Started Kubernetes API Server.") + "\n" + journalAt(1, "k3s", logrusAt(1, "fatal", "\xff")))
+	f.Add(journalAt(0, "k0s", logrusAt(0, "info", klogAt(0, anyError))+" component=etcd stream=stderr") + "\netcd-1  | Error: x\n" + journalAt(0, "etcd", "x"))
+	f.Fuzz(func(t *testing.T, log string) {
+		for _, e := range decodeAt(t, stream.Settings{MinSeverity: "info"}, "", []string{log}).Events {
+			require.True(t, utf8.ValidString(e.Summary+e.Server.Program()))
+			require.NotEmpty(t, e.Server.Program())
+		}
+	})
 }
