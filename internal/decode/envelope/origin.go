@@ -43,7 +43,7 @@ func (o *Origin) IsNamedByPath() bool { return cmp.Or(o.PodUID, o.Pod, o.Stream,
 func (o Origin) within(outer *Origin) Origin {
 	if o.Pod == "" && o.Path == "" {
 		if o.Component == "" && o.Writer == "" {
-			o.Component, o.Writer = outer.Component, outer.Writer
+			o.Component, o.Writer = outer.Component, outer.Program()
 		}
 		o.Folder = outer.Folder
 	}
