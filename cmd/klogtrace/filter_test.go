@@ -119,7 +119,7 @@ func TestAFilterKeepsTheIncidentsOfWhatItKeeps(t *testing.T) {
 	assert.Equal(t, ofKind(whole.Incidents, "leader_election_lost"), lost.Incidents, "and no others")
 
 	one := reportOn(t, "--where", "user_agent.name=web-controller", "--where", "http.response.status_code=429", logs)
-	assert.Equal(t, "46 requests got the status 429 between 15:03:40 and 15:03:46 UTC (the filter matches 5 of 46).", one.Verdict)
+	assert.Equal(t, "46 requests got the status 429 between 15:03:40 and 15:03:46 UTC (the filter matches 5 of 46). It was over when the logs end.", one.Verdict)
 
 	scheduler := reportRun(t, "", "--where", "user.name=system:kube-scheduler", logs).stdout
 	assert.Contains(t, scheduler, "etcd-1's disk took 1.9 s to sync", "the reason why its requests waited")

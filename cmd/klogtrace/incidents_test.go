@@ -53,9 +53,14 @@ func capturedRuns(t *testing.T) (runs []capturedRun) {
 // finding is a finding or an incident, as a script reads it.
 type finding struct {
 	Kind, Severity, Title, Next, Cause, Reason string
-	Evidence, Names, Servers                   []string
-	First, Last                                time.Time
-	Count, Requests                            int
+
+	ID       string
+	CausedBy string `json:"caused_by"`
+	Ongoing  bool
+
+	Evidence, Names, Servers []string
+	First, Last              time.Time
+	Count, Requests          int
 }
 
 type jsonReport struct {
@@ -74,8 +79,11 @@ func reportOn(t *testing.T, args ...string) (r jsonReport) {
 }
 
 func (f *finding) label() string {
-	if detail := cmp.Or(f.Reason, f.Cause); detail != "" {
-		return f.Kind + ":" + detail
+	switch f.Kind {
+	case "storage_stall":
+		return f.Kind + ":" + f.Reason
+	case "slow_requests":
+		return f.Kind + ":" + f.Cause
 	}
 	return f.Kind
 }

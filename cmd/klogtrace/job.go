@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
-	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/filter"
+	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/input"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
@@ -37,7 +38,9 @@ func (f *decodingFlags) register(command *cobra.Command) {
 type job struct {
 	env     *environment
 	options stream.Options
-	files   []input.File
+	// minDuration is that of the flag. The one in options may be lower.
+	minDuration time.Duration
+	files       []input.File
 	// problems holds what could not be found or opened.
 	problems []error
 	// adjust, if set, changes each batch before it is diagnosed.
@@ -65,7 +68,9 @@ func newJob(env *environment, flags *decodingFlags, args []string) (*job, error)
 		return nil, fmt.Errorf("--%s %s", strings.ReplaceAll(wrong.Key, "_", "-"), wrong.Problem)
 	}
 	options.Now, options.CountRequests = env.now, true
-	j := &job{env: env, options: options}
+	j := &job{env: env, options: options, minDuration: options.MinDuration}
+	// What is shown must not change what is found, so all slow requests are read.
+	j.options.MinDuration = min(j.minDuration, model.SlowRequest)
 	if j.filter, err = filter.New(flags.filter, options.Zone); err != nil {
 		return nil, err
 	}
@@ -85,9 +90,10 @@ type outcome struct {
 // run gives each diagnosed batch to use, which may keep it. Any part of it may
 // be empty. A stall comes after the requests that it held up.
 func (j *job) run(ctx context.Context, use func(*model.Batch) error) (*outcome, error) {
-	result := &outcome{}
-	replay := diagnosis.NewReplay(func(batch *model.Batch) error {
+	result, hiddenSpans := &outcome{}, int64(0)
+	replay := incident.NewReplay(func(batch *model.Batch) error {
 		result.stalls += len(batch.Stalls)
+		hiddenSpans += j.hideFastRequests(batch)
 		return use(batch)
 	})
 	reader := &input.Reader{Options: j.options, Stdin: j.env.stdin, Warn: j.env.say, Emit: func(batch *model.Batch) error {
@@ -104,7 +110,34 @@ func (j *job) run(ctx context.Context, use func(*model.Batch) error) (*outcome, 
 		return nil, err
 	}
 	result.IsInterrupted = result.IsInterrupted || j.isInterrupted
-	return result, replay.Finish()
+	err = replay.Finish()
+	result.Stats.Spans -= hiddenSpans
+	return result, err
+}
+
+// hideFastRequests takes out the audit events and request lines below --min-duration, and returns how many spans they had.
+func (j *job) hideFastRequests(batch *model.Batch) (spans int64) {
+	if j.minDuration <= j.options.MinDuration {
+		return 0
+	}
+	// A request goes with its server span, so that it keeps exactly one.
+	isHidden := map[*model.Trace]bool{}
+	for _, t := range batch.Traces {
+		if t.Request != nil && !t.Verdict.IsSecondary && t.Source != model.SourceBlock && t.Whole().Length() < j.minDuration {
+			isHidden[t] = true
+		}
+		t.Others = slices.DeleteFunc(t.Others, func(other *model.Trace) bool {
+			isHidden[other] = isHidden[t] || other.Root().Length() < j.minDuration
+			return isHidden[other]
+		})
+	}
+	batch.Traces = slices.DeleteFunc(batch.Traces, func(t *model.Trace) bool {
+		if isHidden[t] {
+			spans += int64(len(t.Items))
+		}
+		return isHidden[t]
+	})
+	return spans
 }
 
 func (j *job) read(ctx context.Context, reader *input.Reader) (input.Result, error) {

@@ -11,6 +11,8 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/report"
 	"github.com/klogtrace/klogtrace/internal/report/page"
+	"github.com/klogtrace/klogtrace/internal/report/sample"
+	"github.com/klogtrace/klogtrace/internal/report/table"
 	"github.com/klogtrace/klogtrace/internal/report/terminal"
 )
 
@@ -37,8 +39,8 @@ Times are shown in UTC, or in the zone that --timezone names.`,
   klogtrace report logs/ --since 14:05 --until 14:10 --where apiserver.request.namespace=shop
   kubectl -n kube-system logs kube-apiserver-cp1 | klogtrace report --html report.html`,
 		RunE: func(command *cobra.Command, args []string) error {
-			if (f.top < 1 || f.top > report.MaxRows) && command.Flags().Changed("top") {
-				return fmt.Errorf("--top must be from 1 to %d", report.MaxRows)
+			if (f.top < 1 || f.top > table.MaxRows) && command.Flags().Changed("top") {
+				return fmt.Errorf("--top must be from 1 to %d", table.MaxRows)
 			}
 			return runReport(command.Context(), env, &f, args)
 		},
@@ -57,7 +59,7 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 	if f.html == "-" {
 		return errors.New("--html needs the name of a file")
 	}
-	if f.failOn != "" && f.failOn != string(report.Warning) && f.failOn != string(report.Critical) {
+	if f.failOn != "" && f.failOn != model.HarmWarning.String() && f.failOn != model.HarmCritical.String() {
 		return fmt.Errorf("--fail-on must be warning or critical, not %q", f.failOn)
 	}
 	j, err := newJob(env, &f.decodingFlags, args)
@@ -67,9 +69,12 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 	if err = j.protect("--html", f.html); err != nil {
 		return err
 	}
-	builder := report.NewBuilder(report.Options{Zone: j.options.Zone, Timeline: f.html != "", Rows: f.top, Filter: j.filter})
+	builder := report.NewBuilder(report.Options{Zone: j.options.Zone, Rows: f.top, Filter: j.filter})
+	sampler := sample.NewSampler(builder)
 	result, err := j.run(ctx, func(batch *model.Batch) error {
-		builder.Add(batch)
+		if builder.Add(batch); f.html != "" {
+			sampler.Add(batch)
+		}
 		return nil
 	})
 	if err != nil {
@@ -90,7 +95,7 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 	if f.json || j.filter.MatchedNothing() {
 		env.sayWhatPassed(j.filter)
 	}
-	if err = cmp.Or(f.print(env, r), writePage(j, f.html, r)); err != nil {
+	if err = cmp.Or(f.print(env, r), writePage(j, f.html, r, sampler)); err != nil {
 		return failure{err}
 	}
 	return cmp.Or(j.conclude(result), f.check(r))
@@ -109,20 +114,20 @@ func (f *reportFlags) print(env *environment, r *report.Report) error {
 // check returns errFound if the report has a finding that --fail-on names.
 func (f *reportFlags) check(r *report.Report) error {
 	for i := range r.Findings {
-		if severity := r.Findings[i].Severity; f.failOn != "" && (severity == report.Critical || string(severity) == f.failOn) {
+		if severity := r.Findings[i].Severity; f.failOn != "" && (severity == model.HarmCritical || severity.String() == f.failOn) {
 			return errFound
 		}
 	}
 	return nil
 }
 
-func writePage(j *job, path string, r *report.Report) error {
+func writePage(j *job, path string, r *report.Report, sampler *sample.Sampler) error {
 	if path == "" {
 		return nil
 	}
 	out, err := openOutput(j.env, path, j.privacy())
 	if err == nil {
-		if err = page.Write(out, r); err == nil {
+		if err = page.Write(out, r, sampler.Sample(r)); err == nil {
 			err = out.commit()
 		} else {
 			out.discard()

@@ -38,7 +38,7 @@ func TestAnAuditLogOfTwoServersKeepsItsFailures(t *testing.T) {
 	}
 	logtest.Write(t, dir, "audit.log", []byte(audit+answered(20_000, 500)))
 	r := reportOn(t, dir)
-	require.Len(t, ofKind(r.Findings, "slow_requests"), 2, "one of each server, and none of the audit log")
+	assert.Len(t, ofKind(r.Findings, "slow_requests")[0].Servers, 2, "both servers, and not the audit log")
 	assert.Equal(t, "audit.log", filepath.Base(ofKind(r.Findings, "server_errors")[0].Servers[0]), "either server may have given that answer")
 }
 

@@ -41,8 +41,9 @@ func TestReportFitsAScreen(t *testing.T) {
 	require.Equal(t, exitOK, got.code)
 	lines := strings.Split(strings.TrimSpace(got.stdout), "\n")
 	assert.LessOrEqual(t, len(lines), 50)
-	assert.Equal(t, "Storage stalled 7 times between 05:30:28 and 05:30:57 UTC, for up to 3.8 s.", lines[3])
-	assert.Contains(t, lines, "CRITICAL  Storage stalled 7 times between 05:30:28 and 05:30:57 UTC, for up to 3.8 s")
+	const stalled = "Storage stalled 7 times for up to 3.8 s between 05:30:28 and 05:30:57 UTC; 63 requests"
+	assert.Equal(t, stalled+" waited. It was over when the logs end.", lines[3]+" "+lines[4])
+	assert.Contains(t, lines, "CRITICAL  "+stalled)
 	assert.Contains(t, got.stdout, "1a4a1bd44c164d078af216639d908ed1")
 	assert.Contains(t, got.stdout, "69 blocks")
 	assert.NotContains(t, got.stderr, "69 blocks", "the header is not repeated")
@@ -73,9 +74,14 @@ func TestReportOfEverySampleIsPlainAndNarrow(t *testing.T) {
 }
 
 func TestReportOfSilentServer(t *testing.T) {
-	got := reportRun(t, "", logtest.Path(t, "captured/v1.31-silent/apiserver.log.gz"))
-	for _, want := range []string{"prints no Trace blocks", "--vmodule=trace=2", "failed closed 34 times", "15 errors in taking or renewing a lease"} {
-		assert.Contains(t, got.stdout, want)
+	r := reportOn(t, logtest.Path(t, "captured/v1.31-silent/apiserver.log.gz"))
+	assert.Contains(t, ofKind(r.Findings, "no_blocks")[0].Next, "--vmodule=trace=2")
+	for kind, want := range map[string]int{"webhook_failed_closed": 34, "lease_failure": 15} {
+		count := 0
+		for _, f := range ofKind(r.Findings, kind) {
+			count += f.Count
+		}
+		assert.Equal(t, want, count, kind)
 	}
 }
 
@@ -90,7 +96,7 @@ func TestReportKeepsLogTextOffTheTerminal(t *testing.T) {
 	log := strings.ReplaceAll(string(logtest.Read(t, "field/etcd-stalls.log")), "user-agent:", "user-agent:"+hostile) +
 		"\nE0721 05:32:00.000000       1 x.go:1] \"oops\" err=\"one\\nCRITICAL forged\\r\\x1b[2J\"\n"
 	for _, format := range []string{"--json=false", "--json"} {
-		got := reportRun(t, log, format, "--resource", "service.instance.id=a\n"+hostile)
+		got := reportRun(t, log, format, "--all", "--resource", "service.instance.id=a\n"+hostile)
 		reportRequirePrintable(t, got.stdout)
 		assert.Contains(t, got.stdout, "one CRITICAL forged")
 	}

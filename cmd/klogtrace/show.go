@@ -71,14 +71,14 @@ func show(ctx context.Context, env *environment, f *decodingFlags, args []string
 		_ = j.conclude(result) // It fails either way.
 		return errReported
 	}
-	if err = printMatches(env, found, builder, builder.Report(result.Logs, &result.Stats)); err != nil {
+	if err = printMatches(env, found, builder.Report(result.Logs, &result.Stats)); err != nil {
 		return failure{err}
 	}
 	return j.conclude(result)
 }
 
 // printMatches lists the matches if more of the ID would tell them apart, and else shows each.
-func printMatches(env *environment, found *search, builder *report.Builder, r *report.Report) error {
+func printMatches(env *environment, found *search, r *report.Report) error {
 	matches := found.matches
 	if found.hasMore {
 		env.say(fmt.Sprintf("over %d match %s; these are the first", maxMatches, found.id))
@@ -91,11 +91,7 @@ func printMatches(env *environment, found *search, builder *report.Builder, r *r
 		if i > 0 {
 			fmt.Fprint(env.stdout, "\n\n")
 		}
-		var main *model.Trace
-		if len(d.Traces) > 0 {
-			main = d.Traces[0]
-		}
-		d.Incidents = builder.IncidentsOf(r, d.Stall, main, d.Events)
+		d.Incidents = r.IncidentsOf(d.Members())
 		if err := terminal.WriteDetail(env.stdout, d, r, env.screen()); err != nil {
 			return err
 		}

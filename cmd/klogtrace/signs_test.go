@@ -36,7 +36,7 @@ func TestSignsOfHarmAreNoAllClear(t *testing.T) {
 		"handler panicked":                func(at int) string { return klogLine("E", at, `"apiserver panic'd" method="GET"`) },
 		"found etcd in a crash loop":      func(at int) string { return klogLine("E", at, fmt.Sprintf(crashLoop, "etcd")) },
 		"refused most requests":           func(at int) string { return answered(at, 403) },
-		"certificate that has expired": func(at int) string {
+		"a certificate has expired": func(at int) string {
 			return etcdLine(at, "warn", "embed/config_logging.go:170", `"msg":"rejected connection on client endpoint","error":"x509: certificate has expired"`)
 		},
 		"late with a heartbeat": func(at int) string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/decode/kube"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/words"
 )
 
 // conclude says what could not be read, and returns the error that the run ends with.
@@ -28,9 +29,9 @@ func (j *job) conclude(result *outcome) error {
 	}
 	switch {
 	case result.Logs > 0 && inFolders > 0:
-		j.env.say(fmt.Sprintf("passed over %s without a klog line", count(inFolders, "file")))
+		j.env.say(fmt.Sprintf("passed over %s without a klog line", words.Count(inFolders, "file")))
 	case inFolders > 0:
-		j.env.say(fmt.Sprintf("found no klog line in %s", count(inFolders, "file")))
+		j.env.say(fmt.Sprintf("found no klog line in %s", words.Count(inFolders, "file")))
 	case len(j.files) == 0 && !failed:
 		j.env.say("found no file to read")
 		failed = true
@@ -56,16 +57,16 @@ func (j *job) summarize(result *outcome) {
 		}
 		return
 	}
-	line := fmt.Sprintf("read %s in %s: %s", count(stats.Lines, "line"), count(result.Logs, "file"), count(stats.Blocks, "block"))
+	line := fmt.Sprintf("read %s in %s: %s", words.Count(stats.Lines, "line"), words.Count(result.Logs, "file"), words.Count(stats.Blocks, "block"))
 	if stats.Incomplete > 0 {
 		line += fmt.Sprintf(" (%d incomplete)", stats.Incomplete)
 	}
 	if stats.Requests > 0 {
-		line += ", " + count(stats.Requests, "request") + " in audit events or request lines"
+		line += ", " + words.Count(stats.Requests, "request") + " in audit events or request lines"
 	}
-	line += fmt.Sprintf(", %s, %s", count(stats.Spans, "span"), count(stats.Records, "log record"))
+	line += fmt.Sprintf(", %s, %s", words.Count(stats.Spans, "span"), words.Count(stats.Records, "log record"))
 	if result.stalls > 0 {
-		line += fmt.Sprintf(", and on top of these %s", count(result.stalls, "storage stall"))
+		line += fmt.Sprintf(", and on top of these %s", words.Count(result.stalls, "storage stall"))
 	}
 	j.env.say(line)
 	if !stats.First.IsZero() {
@@ -82,7 +83,7 @@ func (j *job) saySkipped(stats *model.Stats) {
 	var skipped []string
 	for reason := range model.SkipReasons {
 		if lines := stats.Skipped[reason]; lines > 0 {
-			skipped = append(skipped, count(lines, "line")+" "+reason.Describe())
+			skipped = append(skipped, words.Count(lines, "line")+" "+reason.Describe())
 		}
 	}
 	if len(skipped) > 0 {
@@ -93,23 +94,16 @@ func (j *job) saySkipped(stats *model.Stats) {
 func (j *job) sayDamage(stats *model.Stats) {
 	for damage := range model.Damages {
 		if n := stats.Damaged[damage]; n > 0 {
-			j.env.say(fmt.Sprintf("results may be missing: %s %s%s. %s", count(n, damage.Noun()), damage.Describe(), stats.Where.Damaged[damage].AsFirst(), damage.Remedy()))
+			j.env.say(fmt.Sprintf("results may be missing: %s %s%s. %s", words.Count(n, damage.Noun()), damage.Describe(), stats.Where.Damaged[damage].AsFirst(), damage.Remedy()))
 		}
 	}
 	if stats.Incomplete > 0 {
-		j.env.say(count(stats.Incomplete, "block") + " with lines missing or cut off" + stats.Where.Incomplete.AsFirst())
+		j.env.say(words.Count(stats.Incomplete, "block") + " with lines missing or cut off" + stats.Where.Incomplete.AsFirst())
 	}
 	if stats.Headless > 0 {
-		j.env.say(count(stats.Headless, "fragment") + " kept as log records, not spans: the block's first line is missing" + stats.Where.Headless.AsFirst())
+		j.env.say(words.Count(stats.Headless, "fragment") + " kept as log records, not spans: the block's first line is missing" + stats.Where.Headless.AsFirst())
 	}
 	if damaged := stats.Fragments - stats.Headless; damaged > 0 {
-		j.env.say(count(damaged, "fragment") + " kept as log records, not spans: the lines are damaged" + stats.Where.Unparsed.AsFirst())
+		j.env.say(words.Count(damaged, "fragment") + " kept as log records, not spans: the lines are damaged" + stats.Where.Unparsed.AsFirst())
 	}
-}
-
-func count[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -28,22 +28,21 @@ func TestTheGravestFindingOfEachCase(t *testing.T) {
 		// verdict is part of the verdict, and says and never are about the finding's words.
 		verdict, says, never string
 	}{
-		"etcd-own-log":           {"storage_stall", "warning", 1, "etcd's disk took 4.1 s to sync", "It held up 3 requests", "paused"},
-		"kine-slow-sql":          {"slow_storage", "warning", 2, "kine logged 2 slow operations", "5.1 s", "etcd"},
-		"kine-storage-down":      {"etcd_failure", "critical", 5, "failed 5 times", "connection refused (2)", "planned"},
-		"etcd-down-other-port":   {"etcd_failure", "critical", 40, "etcd refused connections", "whether etcd was running", "planned"},
-		"etcd-frozen-no-blocks":  {"etcd_failure", "critical", 24, "etcd did not answer", "between 08:12:06 and 08:12:26", "refused"},
-		"etcd-nospace":           {"storage_full", "critical", 5, "out of space", "alarm disarm", "whether etcd was running"},
-		"object-too-large":       {"etcd_failure", "warning", 3, "too large", "Find the client", "whether etcd was running"},
-		"planned-stop-as-outage": {"etcd_failure", "critical", 5, "stopped by a signal at 18:17:14", "planned stop", "whether etcd was running"},
-		"crash-loop":             {"start_failure", "critical", 3, "address already in use", "127.0.0.1:21443", "etcd"},
-		"start-failed":           {"start_failure", "critical", 3, "address already in use", "0.0.0.0:6443", "etcd"},
-		"leader-election-lost":   {"leader_election_lost", "critical", 1, "kube-controller-manager lost the leader election at 01:08:19", "10 s", "kube-apiserver"},
-		"aggregated-api-down":    {"aggregated_api_failure", "warning", 5, "v1beta1.metrics.k8s.io", "timeout (4) and http error (1)", "etcd"},
-		"certificate-expired":    {"authentication_failure", "warning", 30, "a certificate has expired", "check-expiration", "token"},
-		"kms-blamed-on-storage":  {"encryption_failure", "critical", 2, "the KMS plugin at /run/kms/plugin.sock did not answer when secrets were read", "KMS plugin runs", "etcd"},
-		"call-without-request":   {"slow_operations", "warning", 2, "2 calls to 1 webhook", "inject.sidecar.example.com", "etcd"},
-		"leases-of-one-name":     {"storage_stall", "warning", 1, "Storage stalled", "team-a/leader, team-b/leader and team-c/leader", "disk took"},
+		"etcd-own-log":          {"storage_stall", "warning", 1, "etcd's disk took 4.1 s to sync", "3 requests waited", "paused"},
+		"kine-slow-sql":         {"slow_storage", "critical", 2, "kine logged 2 slow operations", "5.1 s", "etcd"},
+		"kine-storage-down":     {"etcd_failure", "critical", 3, "kine could not reach its database", "database is closed", "planned"},
+		"etcd-down-other-port":  {"etcd_failure", "critical", 40, "it refused connections 40 times", "whether etcd was running", "planned"},
+		"etcd-frozen-no-blocks": {"etcd_failure", "critical", 24, "Calls to etcd failed 24 times", "between 08:12:06 and 08:12:26", "refused"},
+		"etcd-nospace":          {"storage_full", "critical", 5, "out of space", "alarm disarm", "whether etcd was running"},
+		"object-too-large":      {"etcd_failure", "warning", 3, "too large", "Find the client", "whether etcd was running"},
+		"crash-loop":            {"start_failure", "critical", 3, "address already in use", "127.0.0.1:21443", "etcd"},
+		"start-failed":          {"start_failure", "critical", 3, "address already in use", "0.0.0.0:6443", "etcd"},
+		"leader-election-lost":  {"leader_election_lost", "critical", 1, "kube-controller-manager lost the leader election at 01:08:19", "10 s", "kube-apiserver"},
+		"aggregated-api-down":   {"aggregated_api_failure", "warning", 5, "v1beta1.metrics.k8s.io", "timeout (4) and http error (1)", "etcd"},
+		"certificate-expired":   {"authentication_failure", "warning", 30, "a client's certificate has expired", "check-expiration", "token"},
+		"kms-blamed-on-storage": {"encryption_failure", "critical", 2, "The KMS plugin at /run/kms/plugin.sock failed", "KMS plugin runs", "etcd"},
+		"call-without-request":  {"slow_operations", "warning", 2, "inject.sidecar.example.com", "If it is a call to a webhook", "etcd"},
+		"leases-of-one-name":    {"storage_stall", "warning", 1, "Storage stalled", "team-a/leader, team-b/leader and team-c/leader", "disk took"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := reportOn(t, "--year=2025", logtest.Path(t, "cases/"+name+".log"))
@@ -57,10 +56,17 @@ func TestTheGravestFindingOfEachCase(t *testing.T) {
 	}
 }
 
-func TestOneFaultIsOneFinding(t *testing.T) {
+func TestAPlannedStopIsNoOutage(t *testing.T) {
+	r := reportOn(t, "--year=2025", logtest.Path(t, "cases/planned-stop-as-outage.log"))
+	assert.Empty(t, r.grave())
+	assert.Equal(t, []string{"That is usual while etcd stops."}, ofKind(r.Findings, "etcd_failure")[0].Evidence)
+}
+
+func TestOneFaultIsOneStory(t *testing.T) {
 	for _, name := range []string{"kms-blamed-on-storage", "aggregated-api-down", "object-too-large", "etcd-own-log", "crash-loop"} {
-		r := reportOn(t, "--year=2025", logtest.Path(t, "cases/"+name+".log"))
-		assert.Len(t, r.grave(), 1, name)
+		r := reportOn(t, logtest.Path(t, "cases/"+name+".log"))
+		roots := slices.DeleteFunc(r.Incidents, func(i finding) bool { return i.Severity == "note" || i.CausedBy != "" })
+		assert.Len(t, roots, 1, name)
 	}
 }
 
@@ -170,7 +176,7 @@ func TestAnOutageInEtcdsLogAloneIsNoAllClear(t *testing.T) {
 		`"msg":"Health check error","reason":"[-]linearizable_read failed: etcdserver: request timed out"`:       "warning etcd timed out once",
 		`"msg":"timed out waiting for read index response (local node might have slow network)"`:                 "warning etcd timed out once",
 		`"msg":"failed to publish local member to cluster through raft","error":"etcdserver: request timed out"`: "warning etcd timed out once",
-		`"msg":"prober detected unhealthy status","error":"dial tcp 192.0.2.3:2380: i/o timeout"`:                "warning an etcd member could not reach another",
+		`"msg":"prober detected unhealthy status","error":"dial tcp 192.0.2.3:2380: i/o timeout"`:                "warning etcd could not reach another member",
 	} {
 		line := etcdLine(5000, "warn", "etcdserver/server.go:100", rest)
 		grave := reportOn(t, saved(t, line)).grave()

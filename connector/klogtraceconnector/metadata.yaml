@@ -148,6 +148,15 @@ emitted_attributes:
   apiserver.lease.webhook:
     description: The webhook that failed the request for the lease.
     type: string
+  apiserver.problem.kind:
+    description: The kind of the problem in the catalog that the entry shows.
+    type: string
+  apiserver.problem.reason:
+    description: That problem's ID within its kind.
+    type: string
+  apiserver.problem.subject:
+    description: The thing at fault, where only the entry's text names it.
+    type: string
   apiserver.process.failed_start:
     description: Set if the process stopped before it had begun to serve.
     type: bool
@@ -227,7 +236,10 @@ emitted_attributes:
     description: The class of the error, such as timeout.
     type: string
   http.request.method:
-    description: The HTTP method.
+    description: The HTTP method, or _OTHER.
+    type: string
+  http.request.method_original:
+    description: The HTTP method, if the semantic conventions do not know it.
     type: string
   http.response.status_code:
     description: The HTTP status of the answer.
@@ -306,6 +318,7 @@ span_attributes:
   - db.system.name
   - error.type
   - http.request.method
+  - http.request.method_original
   - http.response.status_code
   - klog.field.<key>
   - klog.trace.id
@@ -323,8 +336,12 @@ span_attributes:
 
 record_attributes:
   - apiserver.audit_id
+  - apiserver.problem.kind
+  - apiserver.problem.reason
+  - apiserver.problem.subject
   - code.file.path
   - code.line.number
+  - error.type
   - klog.field.<key>
   - klog.truncated
   - log.file.path
@@ -391,6 +408,7 @@ events:
       - client.address
       - error.type
       - http.request.method
+      - http.request.method_original
       - http.response.status_code
       - network.protocol.version
       - url.path
@@ -402,6 +420,7 @@ events:
     attributes:
       - apiserver.request.timeout.repeat
       - http.request.method
+      - http.request.method_original
       - url.path
   apiserver.watch_cache.failure:
     description: A watch cache that could not list or watch.

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
-	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const (
@@ -141,10 +140,10 @@ func (s *suite) calls(t *testing.T) {
 }
 
 func (s *suite) colours(t *testing.T) {
-	page, storage := s.open(t, logtest.Path(t, etcdStalls)), model.CauseStorage.Info()
+	page := s.open(t, logtest.Path(t, etcdStalls))
 	const shape = `document.querySelector('#chart [data-cause=storage] .shape')`
-	assert.Equal(t, storage.Shape, evaluate[string](page, shape+`.getAttribute('d')`))
-	for scheme, colour := range map[string]string{"light": storage.Colour, "dark": storage.DarkColour} {
+	assert.Equal(t, "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0", evaluate[string](page, shape+`.getAttribute('d')`))
+	for scheme, colour := range map[string]string{"light": "#0072b2", "dark": "#56b4e9"} {
 		_, err := chromedp.Call(page.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
 		})

@@ -14,7 +14,7 @@ func OfEvent[S Sink](e *model.Event, to S) {
 	if e.CodeLine > 0 {
 		to.PutInt(CodeLine, int64(e.CodeLine))
 	}
-	if e.Kind != "" {
+	if e.Kind != "" || e.Problem.Kind != "" {
 		ofMeaning(&e.Meaning, to)
 	}
 	putText(to, AuditID, e.AuditID)
@@ -22,6 +22,9 @@ func OfEvent[S Sink](e *model.Event, to S) {
 }
 
 func ofMeaning[S Sink](m *model.Meaning, to S) {
+	putText(to, ProblemKind, m.Problem.Kind)
+	putText(to, ProblemReason, m.Problem.Reason)
+	putText(to, ProblemSubject, m.Subject)
 	putText(to, WebhookName, m.Webhook)
 	putText(to, WebhookOutcome, m.Outcome)
 	putText(to, URL, m.URL)

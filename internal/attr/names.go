@@ -30,6 +30,10 @@ const (
 	FlowSchema    = "apiserver.flow_control.flow_schema"
 	StorageWork   = "apiserver.storage.work"
 
+	ProblemKind    = "apiserver.problem.kind"
+	ProblemReason  = "apiserver.problem.reason"
+	ProblemSubject = "apiserver.problem.subject"
+
 	WebhookName          = "apiserver.webhook.name"
 	WebhookConfiguration = "apiserver.webhook.configuration"
 	WebhookType          = "apiserver.webhook.type"

@@ -28,7 +28,6 @@ type Filter struct {
 	hasIncident bool
 	// logTime covers all that was seen.
 	logTime model.Stats
-	members members
 }
 
 // New checks the flags. zone is that of times without one; nil is UTC.
@@ -69,7 +68,8 @@ func (f *Filter) Apply(batch *model.Batch) {
 			continue
 		}
 		if passes[t] = f.count(f.admits(t)); passes[t] {
-			f.members.addTrace(t)
+			t.Member.Mark()
+			t.Answer.Mark()
 		}
 		for _, other := range t.Others {
 			passes[other] = passes[t]
@@ -85,21 +85,20 @@ func (f *Filter) Apply(batch *model.Batch) {
 		at := model.InstantOf(e.Time)
 		isInTime := !f.window.isSet() || (!e.Time.IsZero() && f.overlaps(model.Interval{Start: at, End: at}))
 		passes := f.count(isInTime && f.where.match(func(to *probe) { to.event(e) }))
-		f.members.addEvent(e, passes)
+		if passes {
+			e.Member.Mark()
+		}
 		return !passes
 	})
 	batch.Stalls = slices.DeleteFunc(batch.Stalls, func(s *model.Stall) bool {
 		return !f.count(f.overlaps(s.Interval) && f.where.match(func(to *probe) { to.stall(s) }))
 	})
-	batch.Incidents = slices.DeleteFunc(batch.Incidents, func(i *model.Incident) bool {
-		return !f.overlaps(i.Interval) || (!f.members.areIn(i) && !f.where.match(func(to *probe) { to.incident(i) }))
+	// An incident closes after all its members have come, so their marks are on it by then.
+	batch.Closed = slices.DeleteFunc(batch.Closed, func(i *model.Incident) bool {
+		return !f.overlaps(i.Interval) || (!i.IsMarked && !f.where.match(func(to *probe) { to.incident(i) }))
 	})
-	f.hasIncident = f.hasIncident || len(batch.Incidents) > 0
+	f.hasIncident = f.hasIncident || len(batch.Closed) > 0
 }
-
-// Matches returns how many of the requests, records or operations that an incident counts have passed.
-// For a pause, those are the requests that it held up.
-func (f *Filter) Matches(i *model.Incident) int { return f.members.of(i) }
 
 func (f *Filter) admits(t *model.Trace) bool {
 	return f.overlaps(t.Whole()) && f.where.match(func(to *probe) { to.trace(t) })

@@ -9,7 +9,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/ids"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
+	"github.com/klogtrace/klogtrace/internal/problem"
 )
 
 func TestClockTimesFindTheirDay(t *testing.T) {
@@ -39,22 +39,21 @@ func TestClockTimesFindTheirDay(t *testing.T) {
 
 func TestAFailureMatchesByItsSecondLog(t *testing.T) {
 	at, own, audit := time.Unix(1e9, 0), &model.Server{Instance: "apiserver.log"}, &model.Server{Instance: "audit.log"}
-	failure := func(server *model.Server, user string, kind trouble.Kind) *model.Event {
-		return &model.Event{
-			Server: server, Time: at, AuditID: "one", Trouble: kind,
-			Meaning: model.Meaning{Kind: model.RequestFailure, Request: &model.Request{User: user, Status: 429}},
-		}
-	}
 	for where, want := range map[string]int{"user.name=alice": 1, "http.response.status_code=429": 1, "user.name=bob": 0} {
 		f, err := New(Flags{Where: []string{where}}, nil)
 		require.NoError(t, err)
-		incident := &model.Incident{
-			Kind: trouble.Throttling, Count: 1, Servers: []*model.Server{own}, Interval: model.Interval{Start: model.InstantOf(at), End: model.InstantOf(at)},
+		incident, member := &model.Incident{Problem: model.ProblemID{Kind: problem.Throttling}, Count: 1, Servers: []*model.Server{own}}, &model.Member{}
+		member.Join(incident)
+		failure := func(server *model.Server, user string) *model.Event {
+			return &model.Event{
+				Server: server, Time: at, Member: member,
+				Meaning: model.Meaning{Kind: model.RequestFailure, Request: &model.Request{User: user, Status: 429}},
+			}
 		}
-		batch := &model.Batch{Events: []*model.Event{failure(own, "", trouble.Throttling), failure(audit, "alice", "")}, Incidents: []*model.Incident{incident}}
+		batch := &model.Batch{Events: []*model.Event{failure(own, ""), failure(audit, "alice")}, Closed: []*model.Incident{incident}}
 		f.Apply(batch)
-		assert.Len(t, batch.Incidents, want, where)
-		assert.Equal(t, want, f.Matches(incident), where)
+		assert.Len(t, batch.Closed, want, where)
+		assert.Equal(t, want, incident.Marked, where)
 	}
 }
 

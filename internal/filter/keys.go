@@ -11,7 +11,7 @@ import (
 
 // commonKeys holds the keys that are worth filtering by, with their values where those are a fixed set.
 var commonKeys = map[string][]string{
-	attr.Cause:          causeNames(),
+	attr.Cause:          texts(model.Causes[:]...),
 	attr.Verb:           {"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"},
 	attr.Source:         texts(model.SourceBlock, model.SourceAudit, model.SourceRequestLine),
 	attr.LeaseKind:      texts(model.LeaseNode, model.LeaseLeaderElection, model.LeaseAPIServer, model.LeaseOther),
@@ -25,17 +25,10 @@ var commonKeys = map[string][]string{
 		model.AggregatedAPIFailure, model.AuthenticationFailure, model.EncryptionFailure, model.WatchCacheFailure,
 		model.LeaderElectionLost, model.ProcessStart, model.ProcessServing, model.ProcessStop, model.Fragment),
 
-	attr.Group: nil, attr.Resource: nil, attr.Subresource: nil, attr.Namespace: nil, attr.Name: nil, attr.Path: nil,
+	attr.ProblemKind: nil, attr.ProblemReason: nil, attr.Group: nil, attr.Resource: nil, attr.Subresource: nil, attr.Namespace: nil, attr.Name: nil, attr.Path: nil,
 	attr.User: nil, attr.UserAgent: nil, attr.UserAgentName: nil, attr.ClientAddress: nil, attr.AuditID: nil,
 	attr.PriorityLevel: nil, attr.FlowSchema: nil, attr.WebhookName: nil, attr.LeaseName: nil, attr.AggregatedAPI: nil,
 	attr.ErrorType: nil, attr.ServiceInstance: nil, attr.Host: nil, "k8s.pod.name": nil, "k8s.cluster.name": nil,
-}
-
-func causeNames() (names []string) {
-	for i := range model.Causes {
-		names = append(names, string(model.Causes[i].Name))
-	}
-	return names
 }
 
 func texts[T ~string](values ...T) (all []string) {

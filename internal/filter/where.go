@@ -8,7 +8,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
+	"github.com/klogtrace/klogtrace/internal/problem"
 )
 
 // eventName is the key for a record's event name, which OTLP holds beside the attributes.
@@ -122,15 +122,16 @@ func (p *probe) incident(i *model.Incident) {
 	for _, s := range i.Servers {
 		p.server(s)
 	}
-	if i.Cause != "" {
-		p.PutStr(attr.Cause, string(i.Cause))
-	}
-	if i.Kind == trouble.HeavyClient {
+	p.PutStr(attr.ProblemKind, string(i.Problem.Kind))
+	p.PutStr(attr.ProblemReason, string(i.Problem.Reason))
+	switch i.Problem.Kind {
+	case problem.SlowRequests:
+		p.PutStr(attr.Cause, string(i.Problem.Reason))
+	case problem.HeavyClient:
 		p.PutStr(attr.User, i.Client.User)
 		p.PutStr(attr.UserAgentName, i.Client.Program)
-	}
-	if i.Reason != "" {
-		p.PutStr(attr.StallReason, string(i.Reason))
+	case problem.StorageStall:
+		p.PutStr(attr.StallReason, string(i.Problem.Reason))
 	}
 }
 

@@ -64,3 +64,9 @@ func OfStall(server *model.Server, first model.SpanID, start model.Instant) mode
 	span := Hash("span\x00" + identity)
 	return model.Ref{Span: model.SpanID(span[:8]), Trace: Hash("trace\x00" + identity)}
 }
+
+// OfIncident returns the ID of an incident, which is that of its trace too. subject and
+// instance are set where they keep the incidents of a problem apart.
+func OfIncident(server *model.Server, problem model.ProblemID, subject, instance string, start model.Instant) model.TraceID {
+	return Hash("incident\x00" + server.Cluster + "\x00" + server.Service + "\x00" + problem.String() + "\x00" + subject + "\x00" + instance + "\x00" + start.String())
+}

@@ -39,3 +39,16 @@ func isPlainASCII(text string) bool {
 	}
 	return true
 }
+
+// The limits on text from the log in a report, in bytes.
+const (
+	MaxName    = 256
+	MaxMessage = 512
+)
+
+// Line makes text one printable line of about limit bytes at most.
+func Line(text string, limit int) string { return Printable(Shorten(text, limit)) }
+
+// Keep is Line for text that outlives its batch. A string of the model points
+// into the text of a whole block, and would keep all of that alive.
+func Keep(text string, limit int) string { return strings.Clone(Line(text, limit)) }

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/attr"
-	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/verdict"
 )
 
 func components(t *testing.T) (receiver, connector, processor *metadata) {
@@ -124,7 +124,7 @@ func TestSampleLogsGiveWhatIsDeclared(t *testing.T) {
 		}
 	}
 	for _, name := range logtest.RealLogs(t) {
-		out, engine := logtest.Output(t, logtest.SettingsFor(name), logtest.Read(t, name)), diagnosis.New()
+		out, engine := logtest.Output(t, logtest.SettingsFor(name), logtest.Read(t, name)), verdict.New()
 		engine.Diagnose(out.Traces, logtest.Now())
 		engine.Flush()
 		out.Stalls = engine.TakeStalls()

@@ -3,8 +3,6 @@ package model
 import (
 	"strings"
 	"time"
-
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 // Event is one log entry that is kept. Each becomes a log record.
@@ -30,8 +28,8 @@ type Event struct {
 	TraceID TraceID
 
 	Meaning
-	// Trouble is what a replay has counted the event as, or "".
-	Trouble trouble.Kind
+	// Member is set by a Timeline.
+	Member *Member
 }
 
 // At returns the event's time, or 0 if that is not known or makes no sense.
@@ -67,9 +65,10 @@ type Meaning struct {
 	Source  Source
 	// AggregatedAPI is the name of an APIService.
 	AggregatedAPI string
-	// Why is the error in a few plain words, where its wording is known. It is for the report, and no attribute.
-	// An entry that has it is kept whatever its severity, also if it has no Kind.
-	Why string
+	// Problem is the row of the catalog that the entry matches, and Subject the thing at fault, where
+	// only its text names that. Such an entry is kept whatever its severity, also if it has no Kind.
+	Problem ProblemID
+	Subject string
 	// IsToldLate marks a start or a stop whose own line is missing, so that another stands in for it. It may have begun earlier.
 	IsToldLate bool
 	// IsRestart marks a start in a log that shows an earlier life of the program.

@@ -13,7 +13,10 @@ import (
 func TestLayers(t *testing.T) {
 	const internal, pdata = "github.com/klogtrace/klogtrace/internal/", "go.opentelemetry.io/collector"
 	for layer, forbidden := range map[string][]string{
-		"diagnosis":       {pdata, internal + "decode"},
+		"problem":         {pdata, internal + "decode", internal + "incident"},
+		"incident":        {pdata, internal + "decode", internal + "describe", internal + "report"},
+		"describe":        {pdata, internal + "decode", internal + "incident"},
+		"verdict":         {pdata, internal + "decode"},
 		"report/...":      {pdata, internal + "decode"},
 		"decode/envelope": {pdata, internal + "decode/format", internal + "decode/kube"},
 		"decode/stream":   {pdata},

@@ -19,9 +19,11 @@ type Batch struct {
 	Coverage []Coverage
 	// Stalls is empty until diagnosis has found some.
 	Stalls []*Stall
-	// Incidents come at the end of a replay, in order of time.
-	Incidents []*Incident
-	Stats     Stats
+	// Opened and Closed hold the incidents that a Timeline has just opened and closed.
+	// One that is open goes on changing. An effect closes before its cause.
+	Opened, Closed []*Incident
+	Forgotten      Forgotten
+	Stats          Stats
 	// Arena, if set, is where the decoder takes the memory for blocks from.
 	Arena *Arena
 }

@@ -3,6 +3,14 @@ package model
 import (
 	"cmp"
 	"slices"
+	"time"
+)
+
+const (
+	// SlowRequest is the length from which the server itself prints a request's block, and measures its parts.
+	SlowRequest = 500 * time.Millisecond
+	// LongestRequest is the server's own timeout, and a little for it to answer.
+	LongestRequest = 62 * time.Second
 )
 
 // Request is a request to the API.

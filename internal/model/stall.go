@@ -15,16 +15,7 @@ type Stall struct {
 	// Work or Client is the evidence for the reason, unless that is unknown.
 	Work   *Work
 	Client *HeavyClient
+
+	// Member is set by a Timeline.
+	Member *Member
 }
-
-// Reason says why storage stalled.
-type Reason string
-
-// The reasons for a stall.
-const (
-	ReasonDisk            Reason = "disk"
-	ReasonDefragmentation Reason = "defragmentation"
-	ReasonElection        Reason = "election"
-	ReasonLoad            Reason = "load"
-	ReasonUnknown         Reason = "unknown"
-)

@@ -53,6 +53,8 @@ type Trace struct {
 	Others []*Trace
 	// Process is set by a replay if the trace is from a second log of another server, such as its audit log.
 	Process *Server
+	// Member is set by a Timeline. Answer is the Member of the event that tells of the request's failure.
+	Member, Answer *Member
 }
 
 // Owner returns the server that did the work.
@@ -70,6 +72,15 @@ func (t *Trace) WholeRequest() *Request {
 		whole.PriorityLevel, whole.FlowSchema = cmp.Or(whole.PriorityLevel, r.PriorityLevel), cmp.Or(whole.FlowSchema, r.FlowSchema)
 	}
 	return &whole
+}
+
+// WholeFailure returns the error that any of the logs shows, or nil. Most failed requests show none in their block.
+func (t *Trace) WholeFailure() *Failure {
+	failure := t.Root().Failure
+	for _, other := range t.Others {
+		failure = cmp.Or(failure, other.Root().Failure)
+	}
+	return failure
 }
 
 // Culprit returns what to name for a slow request: the webhook or API that it waited on, or else the request itself.

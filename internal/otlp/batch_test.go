@@ -15,17 +15,17 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
-	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp"
+	"github.com/klogtrace/klogtrace/internal/verdict"
 )
 
 // deliver writes all batches, has them diagnosed as the processor does, and
 // requires that each is within the limit and that no item is missing.
 func deliver(t *testing.T, out *model.Batch) (traces []ptrace.Traces, logs []plog.Logs) {
 	t.Helper()
-	engine, items := diagnosis.New(), len(out.Events)+len(out.Stalls)
+	engine, items := verdict.New(), len(out.Events)+len(out.Stalls)
 	for _, trace := range out.Traces {
 		items += len(trace.Items)
 	}

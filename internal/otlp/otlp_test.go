@@ -10,10 +10,10 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
-	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp"
+	"github.com/klogtrace/klogtrace/internal/verdict"
 	"github.com/klogtrace/klogtrace/internal/version"
 )
 
@@ -39,7 +39,7 @@ func TestSpansInAnyOrderAndOtherSpans(t *testing.T) {
 	var reader otlp.Reader
 	read := reader.Read(batch)
 	logtest.RequireSame(t, logtest.Of(&model.Batch{Traces: want}), logtest.Of(&model.Batch{Traces: read}))
-	diagnosis.New().Diagnose(read, logtest.Now())
+	verdict.New().Diagnose(read, logtest.Now())
 	reader.WriteVerdicts()
 	r := logtest.Flatten([]ptrace.Traces{batch}, nil)
 	assert.Equal(t, "response_write", r.Roots()[0].Attributes["apiserver.latency.cause"])

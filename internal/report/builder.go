@@ -4,118 +4,149 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/describe"
 	"github.com/klogtrace/klogtrace/internal/filter"
+	"github.com/klogtrace/klogtrace/internal/incident"
+	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/report/table"
+)
+
+const (
+	// defaultRows is how many rows a table has, and defaultSlowest how many requests are listed, unless more are asked for.
+	defaultRows    = 100
+	defaultSlowest = 20
 )
 
 // Options control a Builder.
 type Options struct {
 	// Zone is the zone in which times are shown; nil is UTC.
 	Zone *time.Location
-	// Timeline keeps what a page needs: many more requests, and their spans.
-	Timeline bool
-	// Rows is how many rows the tables must have room for, up to MaxRows. They never have room for fewer than by default.
+	// Rows is how many rows the tables must have room for, up to table.MaxRows. They never have room for fewer than by default.
 	Rows int
 	// Filter picks what is counted; nil is everything.
 	Filter *filter.Filter
 }
 
-// Builder takes batches and makes a Report. It keeps no part of a batch.
+// Builder takes the batches of a Timeline and makes a Report. It keeps no text of a batch.
 type Builder struct {
 	options Options
-	servers []*server
-	byKey   map[model.ServerKey]*server
+	servers servers
+	tables  tables
 	// all covers the whole time of the logs.
-	all             Tally
+	all             table.Tally
 	streams, stalls int
 
-	// These count requests, but operations, which counts all other blocks.
-	causes, culprits, failed, leases, clients, operations counter
-	// These count records.
-	webhooks, leaseFailures, etcd, timeouts, messages, storageWarnings counter
+	findings  incident.Findings
+	incidents incidentList
+	forgotten model.Forgotten
 
-	incidents []*model.Incident
-	// renewal is the leader's request that came closest to its deadline.
-	renewal                  Row
 	yearGuessed, zoneAssumed bool
 	// inAssumedZone and inKnownZone are the times that the logs of each sort cover.
-	inAssumedZone, inKnownZone Tally
-	// stats is set when the report is made.
-	stats *model.Stats
-
-	kept kept
+	inAssumedZone, inKnownZone table.Tally
 }
 
 // NewBuilder returns a Builder that has seen nothing.
 func NewBuilder(options Options) *Builder {
 	options.Zone = cmp.Or(options.Zone, time.UTC)
-	options.Rows, options.Filter = min(options.Rows, MaxRows), cmp.Or(options.Filter, &filter.Filter{})
-	return &Builder{options: options, byKey: map[model.ServerKey]*server{}, kept: newKept(options)}
+	options.Rows, options.Filter = min(options.Rows, table.MaxRows), cmp.Or(options.Filter, &filter.Filter{})
+	b := &Builder{options: options, servers: servers{byKey: map[model.ServerKey]*server{}}}
+	b.tables.slowest.Limit = max(options.Rows, defaultSlowest)
+	return b
 }
 
-// Add takes one diagnosed batch, and leaves in it what passes the filter.
+// Add takes one batch, and leaves in it what passes the filter.
 func (b *Builder) Add(batch *model.Batch) {
-	b.survey(batch)
+	b.servers.learnFrom(batch)
 	b.options.Filter.Apply(batch)
 	for _, t := range batch.Traces {
-		b.addTrace(b.serverOf(t.Owner()), t)
+		b.addTrace(b.servers.of(t.Owner()), t)
 	}
 	for _, e := range batch.Events {
-		b.addEvent(b.serverOf(e.Server), e)
-	}
-	for _, stall := range batch.Stalls {
-		b.addStall(b.serverOf(stall.Server), stall)
+		b.addEvent(b.servers.of(e.Server), e)
+		b.findings.AddEvent(e)
 	}
 	for i := range batch.Coverage {
 		b.addCoverage(&batch.Coverage[i])
 	}
-	b.incidents = append(b.incidents, batch.Incidents...)
+	for _, closed := range batch.Closed {
+		if closed.MergedInto == nil {
+			b.findings.Add(closed)
+			b.incidents.add(closed)
+		}
+	}
+	b.stalls += len(batch.Stalls)
+	b.forgotten.Add(batch.Forgotten)
 }
 
 func (b *Builder) addCoverage(log *model.Coverage) {
-	s := b.serverOf(log.Server)
+	s := b.servers.of(log.Server)
 	b.yearGuessed, b.zoneAssumed = b.yearGuessed || log.IsYearGuessed, b.zoneAssumed || log.IsZoneAssumed
 	if log.First.IsZero() {
 		return
 	}
-	covered := Tally{First: log.First.In(b.options.Zone), Last: log.Last.In(b.options.Zone)}
-	b.all.add(&covered)
-	if log.IsZoneAssumed {
-		b.inAssumedZone.add(&covered)
-	} else {
-		b.inKnownZone.add(&covered)
+	covered := table.Tally{First: log.First.In(b.options.Zone), Last: log.Last.In(b.options.Zone)}
+	// minikube's own log is in the zone of the laptop, and may be of any earlier day.
+	if log.Server.Program() != model.Minikube {
+		b.all.Add(&covered)
 	}
-	covered.add(&Tally{First: s.First, Last: s.Last})
+	switch {
+	case log.Server.Role() == model.RoleOther:
+	case log.IsZoneAssumed:
+		b.inAssumedZone.Add(&covered)
+	default:
+		b.inKnownZone.Add(&covered)
+	}
+	covered.Add(&table.Tally{First: s.First, Last: s.Last})
 	s.First, s.Last = covered.First, covered.Last
 }
 
-func (b *Builder) timeOf(at model.Instant) time.Time { return model.TimeOf(at).In(b.options.Zone) }
+// TimeOf returns a moment in the report's zone.
+func (b *Builder) TimeOf(at model.Instant) time.Time { return model.TimeOf(at).In(b.options.Zone) }
 
 // Report sums up what was added. files and stats say what was read to get it.
 func (b *Builder) Report(files int, stats *model.Stats) *Report {
-	b.stats = stats
-	rows := max(b.options.Rows, defaultRows)
+	rows, t := max(b.options.Rows, defaultRows), &b.tables
 	r := &Report{
-		Filter: clean(b.options.Filter.String(), 2*maxMessage),
+		Filter: logtext.Line(b.options.Filter.String(), 2*logtext.MaxMessage),
 		Input: Input{
 			Files: files, Lines: stats.Lines, Blocks: stats.Blocks, Records: stats.Records,
 			Streams: b.streams, Stalls: b.stalls, First: b.all.First, Last: b.all.Last,
 			YearGuessed: b.yearGuessed, ZoneAssumed: b.zoneAssumed,
 		},
-		Servers: []Server{}, Findings: b.findings(stats), Incidents: b.describeIncidents(),
-		Causes: b.causes.table(rows), Webhooks: b.webhooks.table(rows), Leases: b.leases.table(rows),
-		LeaseFailures: b.leaseFailures.table(rows), Clients: b.clients.table(rows), Messages: b.messages.table(rows),
-		StorageWarnings: b.storageWarnings.table(rows), Zone: b.options.Zone,
+		Servers: b.servers.list(), Causes: t.causes.Table(rows), Webhooks: t.webhooks.Table(rows), Leases: t.leases.Table(rows),
+		LeaseFailures: t.leaseFailures.Table(rows), Clients: t.clients.Table(rows), Messages: t.messages.Table(rows),
+		StorageWarnings: t.storageWarnings.Table(rows), Slowest: t.slowest.All(), Zone: b.options.Zone,
 	}
-	for _, s := range b.servers {
-		if answerer := s.answerer(); answerer != s {
-			s.LogOf = answerer.Name
-		}
-		r.Servers = append(r.Servers, s.Server)
-		r.Input.Requests += s.Requests
+	for i := range r.Servers {
+		r.Input.Requests += r.Servers[i].Requests
 	}
-	steps := b.chronology(r.Incidents)
-	r.Chronology, r.Steps, r.Verdict = gravestSteps(steps, r.Incidents), len(steps), b.verdict(r)
-	b.addKept(r)
+	w := &writer{Builder: b, stats: stats, sums: b.findings.Sorted()}
+	w.teller = describe.Teller{Zone: r.Zone, Layout: layoutFor(b.all.First, b.all.Last), Logs: b.servers.logs()}
+	w.teller.Logs.HasAllRequests = stats.Requests > 0
+	r.Findings, r.Incidents = w.listFindings(), w.listIncidents()
+	r.Verdict, r.headline = w.verdict(r)
+	steps := w.chronology(r.Incidents)
+	r.Chronology, r.Steps = gravestSteps(steps, r), len(steps)
 	return r
+}
+
+// writer puts what a Builder has gathered into words.
+type writer struct {
+	*Builder
+	teller describe.Teller
+	stats  *model.Stats
+	sums   []*incident.Finding
+}
+
+func isOneDay(first, last time.Time) bool {
+	return first.Format(time.DateOnly) == last.Format(time.DateOnly)
+}
+
+// layoutFor leaves out the date if the log has only one.
+func layoutFor(first, last time.Time) string {
+	if isOneDay(first, last) {
+		return time.TimeOnly
+	}
+	return "Jan 2 15:04:05"
 }

@@ -5,80 +5,89 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/klogtrace/klogtrace/internal/incident"
+	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
+	"github.com/klogtrace/klogtrace/internal/problem"
+	"github.com/klogtrace/klogtrace/internal/report/table"
+	"github.com/klogtrace/klogtrace/internal/words"
 )
 
-// maxNames is how many names a finding that rests on a table lists.
-const maxNames = 20
-
-// compareSeverities puts the graver first.
-func compareSeverities(a, b Severity) int {
-	order := []Severity{Critical, Warning, Note}
-	return cmp.Compare(slices.Index(order, a), slices.Index(order, b))
-}
-
-// rules holds all that looks for findings on one server.
-var rules = []func(*Builder, *server) []Finding{
-	(*Builder).findStalls, (*Builder).findSlowRequests, (*Builder).findFailedRequests, (*Builder).findSlowOperations,
-	(*Builder).findWebhookFailures, (*Builder).findEtcdFailures, (*Builder).findLeaseFailures, (*Builder).findFirstStart,
-	(*Builder).findTimeouts, (*Builder).findFatalErrors, (*Builder).findOtherErrors, (*Builder).findSilence,
-}
-
-func (b *Builder) findings(stats *model.Stats) []Finding {
-	findings := append(append([]Finding{}, findPartialInput(stats)...), b.findWrongZone()...)
-	if len(b.servers) == 0 && stats.Known > 0 && stats.Requests == 0 && len(findings) == 0 {
-		// A log that gave no span and no record does not even show its version.
-		findings = append(findings, silence(""))
+// listFindings puts what is said of the input after the trouble of the same severity.
+func (w *writer) listFindings() []Finding {
+	findings := []Finding{}
+	for _, sum := range w.sums {
+		findings = append(findings, w.findingOf(sum))
 	}
-	for _, s := range b.servers {
-		for _, rule := range rules {
-			for _, finding := range rule(b, s) {
-				finding.Server = s.Name
-				findings = append(findings, finding)
-			}
+	findings = slices.Concat(findings, findPartialInput(w.stats), w.findWrongZone(), w.findForgotten(), w.findSilence())
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	return append([]Finding{}, findings...)
+}
+
+func (w *writer) findingOf(sum *incident.Finding) Finding {
+	if sum.Incidents == 1 {
+		f := Finding{Trouble: w.troubleOf(sum.Worst), isUsual: sum.UsualAt != 0}
+		if cause := sum.Worst.Cause(); cause != nil {
+			f.Evidence = append(f.Evidence, w.followsFrom(cause))
+		}
+		return f
+	}
+	f := Finding{Trouble: w.troubleOf(&sum.Incident), isUsual: sum.UsualAt != 0}
+	f.Next = w.teller.Advice(sum.Worst)
+	if sum.Problem.Kind == problem.OtherErrors && sum.Count > 1 {
+		f.Evidence = w.commonestError()
+	}
+	switch {
+	case sum.Incidents <= sum.Bout.Incidents:
+	case sum.Longest > 0 || sum.Subjects.Len() > 1:
+		// One sentence can add up events about one thing, but not stretches of time.
+		f.Title = fmt.Sprintf("%s (and %s)", w.teller.Title(&sum.Bout.Incident), moreIncidents(sum))
+	case !f.isUsual:
+		f.Evidence = slices.Insert(f.Evidence, 0, fmt.Sprintf("These are %s. The worst was%s.", words.Count(sum.Incidents, "incident"), w.teller.When(sum.Bout.Interval)))
+	}
+	switch {
+	case sum.Explained == sum.Count:
+		f.Evidence = append(f.Evidence, "All of this followed from other trouble, which the incidents name.")
+	case sum.Explained > 0:
+		f.Evidence = append(f.Evidence, words.Number(sum.Explained)+" of them followed from other trouble, which the incidents name.")
+	}
+	if sum.Usual > 0 && !f.isUsual {
+		f.Evidence = append(f.Evidence, words.Number(sum.Usual)+" of them came with a start, a stop or a sleep, which is usual.")
+	}
+	return f
+}
+
+func moreIncidents(sum *incident.Finding) string {
+	return words.Count(sum.Incidents-sum.Bout.Incidents, "more such incident")
+}
+
+func (w *writer) commonestError() []string {
+	const twoLines = 160
+	rows := w.tables.messages.Sorted(func(key *table.Key) bool { return key.Kind == model.Error.String() })
+	if len(rows) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("The commonest error of all, %s: %s", words.Times(rows[0].Count), logtext.Line(rows[0].Example, twoLines))}
+}
+
+// findForgotten tells of what was given up to stay within the limits on memory.
+func (w *writer) findForgotten() []Finding {
+	f := Trouble{Kind: problem.PartialInput, Title: "The logs hold more at once than can be kept in memory, so some incidents are less exact"}
+	for _, lost := range []struct {
+		count      int64
+		noun, what string
+	}{
+		{w.forgotten.Hurried, "sign", "had to be judged early, and may lack the cause that later lines show."},
+		{w.forgotten.ClosedEarly, "incident", "had to be closed early, and may go on under another ID."},
+		{w.forgotten.Unwatched, "request", "came from logs past the limit, and were not searched for pauses and heavy clients."},
+		{w.incidents.dropped, "incident", "of least harm had no room in the list. The findings count them."},
+	} {
+		if lost.count > 0 {
+			f.Count, f.Evidence = f.Count+int(lost.count), append(f.Evidence, words.Count(lost.count, lost.noun)+" "+lost.what)
 		}
 	}
-	findings = append(findings, b.findSums()...)
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(compareSeverities(a.Severity, b.Severity), cmp.Compare(slices.Index(trouble.ByHarm, a.Kind), slices.Index(trouble.ByHarm, b.Kind)))
-	})
-	b.citeRenewal(findings)
-	return findings
-}
-
-// citeRenewal tells of a leader that came close to losing its lease, in the gravest finding of that time.
-func (b *Builder) citeRenewal(findings []Finding) {
-	i := slices.IndexFunc(findings, func(f Finding) bool {
-		return (f.Kind == trouble.StorageStall || f.Kind == trouble.ServerPaused || f.Kind == trouble.SlowRequests) && f.isNear(&b.renewal.Tally, 0)
-	})
-	if i >= 0 && b.renewal.Longest >= graveStall {
-		findings[i].Evidence = append(findings[i].Evidence, fmt.Sprintf("A request for the lease %s took %s. By default a leader exits after 10 s without a renewal.",
-			b.renewal.Name, b.renewal.Longest))
+	if f.Count == 0 {
+		return nil
 	}
-}
-
-// newFinding returns a finding that is as grave as its tally makes it.
-func newFinding(kind trouble.Kind, t *Tally, title string) Finding {
-	return Finding{Kind: kind, Severity: severityOfTally(kind, t), Tally: *t, Title: title}
-}
-
-// setNames lists the names of rows that were taken from c.
-func (f *Finding) setNames(c *counter, rows []*Row) {
-	for _, row := range rows[:min(len(rows), maxNames)] {
-		if row.Name != "" {
-			f.Names = append(f.Names, row.Name)
-		}
-	}
-	f.Approximate = c.isApproximate() || len(rows) > maxNames
-}
-
-// cite adds a sentence that names the first rows, if the table still holds any.
-func (f *Finding) cite(noun string, rows []*Row) {
-	if len(rows) > 1 {
-		noun += "s"
-	}
-	if len(rows) > 0 {
-		f.Evidence = append(f.Evidence, noun+": "+listRows(rows, func(row *Row) string { return number(row.Count) })+".")
-	}
+	return []Finding{{Trouble: f}}
 }

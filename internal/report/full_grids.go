@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/report/table"
+	"github.com/klogtrace/klogtrace/internal/words"
 )
 
 // maxFullRows is how many rows a table has on a page.
@@ -29,32 +30,31 @@ type GridRow struct {
 	Example string `json:"example,omitempty"`
 }
 
-// fullGrids returns the tables of the text, and those for which only a page has room.
-func (b *Builder) fullGrids(r *Report) (grids []FullGrid) {
-	isWebhook := func(key *Key) bool { return key.Cause == string(model.CauseWebhook) }
+// FullGrids returns the tables of the text, and those for which only a page has room.
+func (b *Builder) FullGrids(r *Report) (grids []FullGrid) {
+	t := &b.tables
 	for _, l := range []struct {
 		*layout
-		counter *counter
-		wanted  func(*Key) bool
+		counter *table.Counter
 	}{
-		{causesLayout, &b.causes, everyRow},
-		{clientsLayout, &b.clients, everyRow},
-		{namesLayout("Slow webhooks", "requests"), &b.culprits, isWebhook},
-		{leasesLayout, &b.leases, everyRow},
-		{namesLayout("Operations other than requests", "count"), &b.operations, everyRow},
-		{webhooksLayout, &b.webhooks, everyRow},
-		{leaseFailuresLayout, &b.leaseFailures, everyRow},
-		{messagesLayout, &b.messages, everyRow},
-		{storageWarningsLayout, &b.storageWarnings, everyRow},
+		{causesLayout, &t.causes},
+		{clientsLayout, &t.clients},
+		{namesLayout("Slow webhooks", "requests"), &t.slowWebhooks},
+		{leasesLayout, &t.leases},
+		{namesLayout("Operations other than requests", "count"), &t.operations},
+		{webhooksLayout, &t.webhooks},
+		{leaseFailuresLayout, &t.leaseFailures},
+		{messagesLayout, &t.messages},
+		{storageWarningsLayout, &t.storageWarnings},
 	} {
-		if rows := l.counter.sorted(l.wanted); len(rows) > 0 {
+		if rows := l.counter.Sorted(table.Every); len(rows) > 0 {
 			grids = append(grids, r.fullGrid(l.layout, rows, l.counter))
 		}
 	}
 	return grids
 }
 
-func (r *Report) fullGrid(l *layout, rows []*Row, c *counter) FullGrid {
+func (r *Report) fullGrid(l *layout, rows []*table.Row, c *table.Counter) FullGrid {
 	g := FullGrid{Columns: r.columns(l.labels, l.figureTitles())}
 	for _, row := range rows[:min(len(rows), maxFullRows)] {
 		shown := GridRow{Cells: r.cells(l.cells(row), row.Server, l.figures(&row.Tally)), Server: row.Server}
@@ -67,10 +67,10 @@ func (r *Report) fullGrid(l *layout, rows []*Row, c *counter) FullGrid {
 		g.Rows = append(g.Rows, shown)
 	}
 	switch {
-	case c.isApproximate():
-		g.Footnote = fmt.Sprintf("The log has over %s different rows. These are the weightiest, and their counts may be too low.", number(maxCounted))
+	case c.IsApproximate():
+		g.Footnote = fmt.Sprintf("The log has over %s different rows. These are the weightiest, and their counts may be too low.", words.Number(table.MaxRows))
 	case len(rows) > maxFullRows:
-		g.Footnote = fmt.Sprintf("These are the weightiest %s of %s rows.", number(maxFullRows), number(len(rows)))
+		g.Footnote = fmt.Sprintf("These are the weightiest %s of %s rows.", words.Number(maxFullRows), words.Number(len(rows)))
 	}
 	return g
 }

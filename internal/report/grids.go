@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/klogtrace/klogtrace/internal/report/table"
+	"github.com/klogtrace/klogtrace/internal/words"
 )
 
 // Grid is a table in words, so that the terminal and the page say the same.
@@ -25,9 +28,9 @@ type Column struct {
 // Scope says what the report covers, in two phrases: the time, and the amount.
 func (r *Report) Scope() []string {
 	in := &r.Input
-	amount := fmt.Sprintf("%s, %s, %s", count(in.Lines, "line"), count(in.Blocks, "block"), count(in.Requests, "slow request"))
+	amount := fmt.Sprintf("%s, %s, %s", words.Count(in.Lines, "line"), words.Count(in.Blocks, "block"), words.Count(in.Requests, "slow request"))
 	if in.Streams > 0 {
-		amount += fmt.Sprintf(" (%s not timed below)", count(in.Streams, "long-running stream"))
+		amount += fmt.Sprintf(" (%s not timed below)", words.Count(in.Streams, "long-running stream"))
 	}
 	if in.First.IsZero() {
 		return []string{amount}
@@ -47,19 +50,19 @@ func (r *Report) Scope() []string {
 type layout struct {
 	// labels names the columns that cells fills. The figures come after them.
 	labels []string
-	cells  func(*Row) []string
+	cells  func(*table.Row) []string
 	// timed is the heading of the count if the rows have durations, and else "".
 	timed string
 }
 
 var (
-	causesLayout   = &layout{[]string{"Time by cause"}, func(row *Row) []string { return []string{words(row.Cause)} }, "requests"}
+	causesLayout   = &layout{[]string{"Time by cause"}, func(row *table.Row) []string { return []string{words.Of(row.Cause)} }, "requests"}
 	clientsLayout  = namesLayout("Clients", "requests")
-	leasesLayout   = &layout{[]string{"Slow leases", "kind"}, func(row *Row) []string { return []string{row.Name, words(row.Kind)} }, "requests"}
-	webhooksLayout = &layout{labels: []string{"Webhook failures", "outcome", "error"}, cells: func(row *Row) []string {
-		return []string{row.Name, words(row.Outcome), words(row.ErrorType)}
+	leasesLayout   = &layout{[]string{"Slow leases", "kind"}, func(row *table.Row) []string { return []string{row.Name, words.Of(row.Kind)} }, "requests"}
+	webhooksLayout = &layout{labels: []string{"Webhook failures", "outcome", "error"}, cells: func(row *table.Row) []string {
+		return []string{row.Name, words.Of(row.Outcome), words.Of(row.ErrorType)}
 	}}
-	leaseFailuresLayout = &layout{labels: []string{"Lease failures", "error"}, cells: func(row *Row) []string {
+	leaseFailuresLayout = &layout{labels: []string{"Lease failures", "error"}, cells: func(row *table.Row) []string {
 		return []string{cmp.Or(row.Name, "(not named)"), leaseError(&row.Key)}
 	}}
 	messagesLayout        = examplesLayout("Other messages")
@@ -67,11 +70,11 @@ var (
 )
 
 func examplesLayout(title string) *layout {
-	return &layout{labels: []string{title + ", one example of each"}, cells: func(row *Row) []string { return []string{row.Example} }}
+	return &layout{labels: []string{title + ", one example of each"}, cells: func(row *table.Row) []string { return []string{row.Example} }}
 }
 
 func namesLayout(title, counted string) *layout {
-	return &layout{[]string{title}, func(row *Row) []string { return []string{row.Name} }, counted}
+	return &layout{[]string{title}, func(row *table.Row) []string { return []string{row.Name} }, counted}
 }
 
 func (l *layout) figureTitles() []string {
@@ -81,18 +84,18 @@ func (l *layout) figureTitles() []string {
 	return []string{l.timed, "total", "longest"}
 }
 
-func (l *layout) figures(t *Tally) []string {
+func (l *layout) figures(t *table.Tally) []string {
 	if l.timed == "" {
-		return []string{number(t.Count)}
+		return []string{words.Number(t.Count)}
 	}
-	return []string{number(t.Count), t.Total.String(), t.Longest.String()}
+	return []string{words.Number(t.Count), t.Total.String(), t.Longest.String()}
 }
 
 // Grids returns the tables that are not empty, with up to that many rows and one for the others.
 func (r *Report) Grids(rows int) (grids []Grid) {
 	for _, l := range []struct {
 		*layout
-		table *Table
+		rows *table.Table
 	}{
 		{causesLayout, &r.Causes},
 		{webhooksLayout, &r.Webhooks},
@@ -102,16 +105,16 @@ func (r *Report) Grids(rows int) (grids []Grid) {
 		{messagesLayout, &r.Messages},
 		{storageWarningsLayout, &r.StorageWarnings},
 	} {
-		if len(l.table.Rows) > 0 {
-			grids = append(grids, r.grid(l.layout, l.table, rows))
+		if len(l.rows.Rows) > 0 {
+			grids = append(grids, r.grid(l.layout, l.rows, rows))
 		}
 	}
 	return grids
 }
 
-func (r *Report) grid(l *layout, table *Table, limit int) Grid {
+func (r *Report) grid(l *layout, counted *table.Table, limit int) Grid {
 	g := Grid{Columns: r.columns(l.labels, l.figureTitles())}
-	rows, others := table.Rows, table.Others
+	rows, others := counted.Rows, counted.Others
 	if len(rows) == limit+1 && others.Count == 0 {
 		limit++ // The row takes no more room than one for the others would.
 	}
@@ -119,19 +122,19 @@ func (r *Report) grid(l *layout, table *Table, limit int) Grid {
 		if row := &rows[i]; i < limit {
 			g.Cells = append(g.Cells, r.cells(l.cells(row), row.Server, l.figures(&row.Tally)))
 		} else {
-			others.add(&row.Tally)
+			others.Add(&row.Tally)
 		}
 	}
 	if others.Count > 0 {
 		labels := make([]string, len(l.labels))
 		labels[0] = "(others)"
-		if table.Others.Count == 0 {
-			labels[0] = "(" + count(len(rows)-limit, "other") + ")"
+		if counted.Others.Count == 0 {
+			labels[0] = "(" + words.Count(len(rows)-limit, "other") + ")"
 		}
 		g.Cells = append(g.Cells, r.cells(labels, "", l.figures(&others)))
 	}
-	if table.Approximate {
-		g.Footnote = fmt.Sprintf("Over %s different rows: some of a row's count may stand under others.", number(maxCounted))
+	if counted.Approximate {
+		g.Footnote = fmt.Sprintf("Over %s different rows: some of a row's count may stand under others.", words.Number(table.MaxRows))
 	}
 	return g
 }
@@ -142,7 +145,7 @@ func (r *Report) SlowestGrid(rows int) Grid {
 	for i := range r.Slowest[:min(rows, len(r.Slowest))] {
 		request := &r.Slowest[i]
 		start := request.Start.Format(layoutFor(r.Input.First, r.Input.Last))
-		g.Cells = append(g.Cells, r.cells([]string{request.Name, words(request.Cause)}, request.Server,
+		g.Cells = append(g.Cells, r.cells([]string{request.Name, words.Of(request.Cause)}, request.Server,
 			[]string{start, request.Duration.String(), request.TraceID}))
 	}
 	return g
@@ -166,4 +169,11 @@ func (r *Report) cells(labels []string, server string, figures []string) []strin
 		labels = append(labels, r.Tag(server))
 	}
 	return append(labels, figures...)
+}
+
+func leaseError(key *table.Key) string {
+	if key.Webhook != "" {
+		return words.Of(key.ErrorType) + " at webhook " + key.Webhook
+	}
+	return words.Of(key.ErrorType)
 }

@@ -2,173 +2,109 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
+	"github.com/klogtrace/klogtrace/internal/describe"
+	"github.com/klogtrace/klogtrace/internal/incident"
+	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
+	"github.com/klogtrace/klogtrace/internal/problem"
+	"github.com/klogtrace/klogtrace/internal/report/table"
 )
 
-// Incident is one stretch of trouble with one cause. It has the fields of a finding.
-type Incident struct{ Finding }
+// maxIncidents bounds the list. The findings count those that it has no room for too.
+const maxIncidents = 8192
 
-// summedKinds are the kinds whose finding is the sum of their incidents, on all servers together.
-var summedKinds = []trouble.Kind{
-	trouble.StartFailure, trouble.StorageFull, trouble.ServerPaused, trouble.EncryptionFailure, trouble.LeaderElectionLost,
-	trouble.HeavyClient, trouble.Restart, trouble.SlowStorage, trouble.AuthenticationFailure, trouble.AggregatedAPIFailure,
-	trouble.WatchCacheFailure, trouble.OtherTrouble, trouble.ServerErrors, trouble.Throttling,
+type incidentList struct {
+	kept    []*model.Incident
+	dropped int64
 }
 
-func (b *Builder) describeIncidents() []Incident {
-	described := make([]Incident, len(b.incidents))
-	for i, incident := range b.incidents {
-		described[i].Finding = b.describe(incident)
-		b.tellMatches(&described[i].Finding, incident)
-		if cause := incident.Because; cause != nil {
-			described[i].Evidence = append(described[i].Evidence, "It goes with this: "+b.clause(cause)+".")
+func (l *incidentList) add(i *model.Incident) {
+	if l.kept = append(l.kept, i); len(l.kept) >= maxIncidents {
+		l.dropped += int64(len(l.kept) - maxIncidents/2)
+		l.kept = slices.Clone(inTurns(l.kept, func(i *model.Incident) *model.Incident { return i })[:maxIncidents/2])
+	}
+}
+
+// inTurns sorts by harm. Among equals the problems take turns, so that a flood of one hides no other.
+func inTurns[T any](things []T, incidentOf func(T) *model.Incident) []T {
+	sorted := slices.Clone(things)
+	slices.SortStableFunc(sorted, func(a, b T) int { return incident.CompareHarm(incidentOf(a), incidentOf(b)) })
+	turns, taken := map[*model.Incident]int{}, map[model.ProblemID]int{}
+	for _, thing := range sorted {
+		i := incidentOf(thing)
+		turns[i] = taken[i.Problem]
+		taken[i.Problem]++
+	}
+	slices.SortStableFunc(sorted, func(a, b T) int {
+		x, y := incidentOf(a), incidentOf(b)
+		return cmp.Or(cmp.Compare(y.Harm, x.Harm), cmp.Compare(turns[x], turns[y]))
+	})
+	return sorted
+}
+
+func (w *writer) listIncidents() []Incident {
+	// An effect closes before its cause, and is listed after it if both begin at once.
+	kept := slices.Clone(w.incidents.kept)
+	slices.Reverse(kept)
+	slices.SortStableFunc(kept, func(a, b *model.Incident) int { return cmp.Compare(a.Start, b.Start) })
+	listed := make([]Incident, len(kept))
+	for n, i := range kept {
+		listed[n] = Incident{ID: i.ID.String(), Trouble: w.troubleOf(i), Brief: w.teller.Brief(i), Source: i}
+		if cause := i.Cause(); cause != nil {
+			listed[n].CausedBy = cause.ID.String()
+			listed[n].Evidence = append(listed[n].Evidence, w.followsFrom(cause))
 		}
 	}
-	return described
+	return listed
 }
 
-// describe puts an incident, or the sum of several, into words.
-func (b *Builder) describe(i *model.Incident) Finding {
-	f := Finding{
-		Kind: i.Kind, Severity: severityOf(i), Cause: string(i.Cause), Reason: i.Reason, Requests: i.Requests,
-		Tally: b.tallyOfIncident(i), Names: namesOf(i), Approximate: len(i.Names) >= model.MaxNames,
-	}
-	for _, server := range i.Servers {
-		if name := b.nameOf(server, i.Kind); !slices.Contains(f.Servers, name) {
-			f.Servers = append(f.Servers, name)
-		}
-	}
-	if len(f.Servers) == 1 {
-		f.Server = f.Servers[0]
-	}
-	wordings[i.Kind](b, i, &f)
-	if i.IsAtStart {
-		f.Evidence, f.Next, f.isUsual = []string{"That is usual while an API server starts."}, "", true
-	}
-	f.Title = clean(f.Title, maxMessage)
-	for n := range f.Evidence {
-		f.Evidence[n] = clean(f.Evidence[n], 2*maxMessage)
-	}
-	return f
+func (w *writer) followsFrom(cause *model.Incident) string {
+	return "It follows from this: " + w.teller.Clause(cause) + "."
 }
 
-// tellMatches keeps the count of incidents, which are told in full, from passing for that of what the filter kept.
-func (b *Builder) tellMatches(f *Finding, incidents ...*model.Incident) {
-	matches := 0
-	for _, incident := range incidents {
-		matches += b.options.Filter.Matches(incident)
+// troubleOf puts an incident, or the sum of several, into words.
+func (w *writer) troubleOf(i *model.Incident) Trouble {
+	t := Trouble{
+		Kind: i.Problem.Kind, Reason: i.Problem.Reason, Severity: i.Harm, Requests: i.Requests, Ongoing: i.IsOngoing,
+		Title: w.teller.Title(i), Evidence: w.teller.Evidence(i), Next: w.teller.Advice(i),
+		Names: describe.Names(i), Approximate: i.IsApproximate || i.Names.IsPartial || i.Subjects.IsPartial,
+		Tally: table.Tally{Count: i.Count, Total: table.Millis(i.Total), Longest: table.Millis(i.Longest), Example: logtext.Line(i.Example, logtext.MaxMessage)},
 	}
-	switch {
-	case matches == 0:
-	case f.Kind == trouble.ServerPaused && matches < f.Requests:
-		f.Title += fmt.Sprintf(" (the filter matches %s of its %s)", number(matches), count(f.Requests, "request"))
-	case f.Kind != trouble.ServerPaused && matches < f.Count:
-		f.Title += fmt.Sprintf(" (the filter matches %s of %s)", number(matches), number(f.Count))
+	if t.Kind == problem.SlowRequests {
+		t.Cause = string(t.Reason)
 	}
-}
-
-func (b *Builder) tallyOfIncident(i *model.Incident) Tally {
-	t := Tally{Count: i.Count, Total: Millis(i.Total), Longest: Millis(i.Longest), Example: keep(i.Example, maxMessage)}
 	if i.End > 0 {
-		t.First, t.Last = b.timeOf(cmp.Or(i.Start, i.End)), b.timeOf(i.End)
+		t.First, t.Last = w.TimeOf(cmp.Or(i.Start, i.End)), w.TimeOf(i.End)
 	}
 	if i.LongestTrace != (model.TraceID{}) {
 		t.TraceID = i.LongestTrace.String()
 	}
+	for _, server := range i.Servers {
+		if name := w.servers.of(server).answerer().Name; !slices.Contains(t.Servers, name) {
+			t.Servers = append(t.Servers, name)
+		}
+	}
+	if len(t.Servers) == 1 {
+		t.Server = t.Servers[0]
+	}
 	return t
 }
 
-// namesOf lists what an incident is about, weightiest first.
-func namesOf(i *model.Incident) (names []string) {
-	all := i.Names.Sorted()
-	if i.Kind == trouble.HeavyClient {
-		all = slices.Concat([]string{i.Client.User, i.Client.Program}, all)
-	}
-	if i.Kind == trouble.StorageStall {
-		slices.SortStableFunc(all, func(a, b string) int { return compareBools(isControlPlaneLease(b), isControlPlaneLease(a)) })
-	}
-	for _, name := range all {
-		if name = clean(name, maxName); name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
+// IncidentsOf returns the listed incidents that some members are part of, and those that these follow from, the gravest first.
+func (r *Report) IncidentsOf(members []*model.Member) (incidents []*Incident) {
+	wanted := map[*model.Incident]bool{}
+	for _, member := range members {
+		for i := member.Incident(); i != nil; i = i.Cause() {
+			wanted[i] = true
 		}
 	}
-	return names
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
-}
-
-// findSums gives one finding for each of the summedKinds. What is usual at a start gets one of its own.
-func (b *Builder) findSums() (findings []Finding) {
-	for _, kind := range summedKinds {
-		for _, isAtStart := range []bool{false, true} {
-			parts := b.incidentsWhere(func(i *model.Incident) bool { return i.Kind == kind && i.IsAtStart == isAtStart })
-			if len(parts) > 0 {
-				findings = append(findings, b.sum(parts))
-			}
+	for n := range r.Incidents {
+		if wanted[r.Incidents[n].Source] {
+			incidents = append(incidents, &r.Incidents[n])
 		}
 	}
-	return findings
-}
-
-func (b *Builder) sum(parts []*model.Incident) Finding {
-	// The weightiest goes first, since the sum takes its client and its example from there.
-	parts = slices.Clone(parts)
-	slices.SortStableFunc(parts, func(a, b *model.Incident) int {
-		return cmp.Or(cmp.Compare(b.Total, a.Total), cmp.Compare(b.Count, a.Count))
-	})
-	sum := &model.Incident{Kind: parts[0].Kind, Interval: parts[0].Interval, IsAtStart: parts[0].IsAtStart, Client: parts[0].Client}
-	var stretches []Tally
-	explained := 0
-	for _, part := range parts {
-		sum.Merge(part)
-		stretches = append(stretches, b.tallyOfIncident(part))
-		if part.Client != nil {
-			sum.Names.Add(cmp.Or(part.Client.User, part.Client.Program), 1)
-		}
-		if part.Because != nil {
-			explained += part.Count
-		}
-	}
-	f := b.describe(sum)
-	f.stretches = stretches
-	b.tellMatches(&f, parts...)
-	switch {
-	case explained == 0 || sum.IsAtStart:
-	case len(parts) == 1:
-		f.Evidence = append(f.Evidence, "It goes with this: "+b.clause(parts[0].Because)+".")
-	case explained == sum.Count:
-		f.Evidence = append(f.Evidence, "All of this followed from other trouble, which the incidents name.")
-	default:
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%s of them followed from other trouble, which the incidents name.", number(explained)))
-	}
-	return f
-}
-
-func (b *Builder) incidentsWhere(wanted func(*model.Incident) bool) (found []*model.Incident) {
-	for _, incident := range b.incidents {
-		if wanted(incident) {
-			found = append(found, incident)
-		}
-	}
-	return found
-}
-
-// incidentsDuring returns a server's incidents of one kind that overlap a stretch of time.
-func (b *Builder) incidentsDuring(kind trouble.Kind, s *server, during *Tally) []*model.Incident {
-	return b.incidentsWhere(func(i *model.Incident) bool {
-		own := Tally{First: model.TimeOf(i.Start), Last: model.TimeOf(i.End)}
-		return i.Kind == kind && own.isNear(during, 0) && slices.ContainsFunc(i.Servers, func(other *model.Server) bool { return b.serverOf(other) == s })
-	})
+	slices.SortStableFunc(incidents, func(a, b *Incident) int { return incident.CompareHarm(a.Source, b.Source) })
+	return incidents
 }

@@ -1,22 +1,21 @@
-// Package report sums up diagnosed traces and events as findings and tables.
-// It parses no log text and judges no cause: it counts what the decoder and the
-// diagnosis have said. Its memory is bounded whatever it is given, and every
-// string in a Report is one line of printable text. docs/report.md has the rules.
+// Package report sums up and prints what the Timeline has found, beside tables of
+// the requests and records. It parses no log text, and decides no fact and no
+// severity. Its memory is bounded whatever it is given, and every string in a
+// Report is one line of printable text.
 package report
 
 import (
 	"encoding/json"
 	"io"
-	"strconv"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
+	"github.com/klogtrace/klogtrace/internal/report/table"
 )
 
 // Report is what a log shows. Its JSON form is part of the public contract.
 type Report struct {
-	// Verdict is the answer in one sentence.
+	// Verdict is the answer in a few sentences.
 	Verdict string `json:"verdict"`
 	// Filter is the flags by which the input was narrowed, if any.
 	Filter   string    `json:"filter,omitempty"`
@@ -29,21 +28,20 @@ type Report struct {
 	// Steps is how many the chronology would have without its limit.
 	Steps int `json:"-"`
 
-	Causes        Table `json:"causes"`
-	Webhooks      Table `json:"webhooks"`
-	Leases        Table `json:"leases"`
-	LeaseFailures Table `json:"lease_failures"`
-	Clients       Table `json:"clients"`
-	Messages      Table `json:"messages"`
+	Causes        table.Table `json:"causes"`
+	Webhooks      table.Table `json:"webhooks"`
+	Leases        table.Table `json:"leases"`
+	LeaseFailures table.Table `json:"lease_failures"`
+	Clients       table.Table `json:"clients"`
+	Messages      table.Table `json:"messages"`
 	// StorageWarnings are apart from Messages, since a healthy etcd logs many.
-	StorageWarnings Table `json:"storage_warnings"`
-
-	Slowest []Request `json:"slowest_requests"`
+	StorageWarnings table.Table `json:"storage_warnings"`
+	Slowest         []Request   `json:"slowest_requests"`
 
 	// Zone is the time zone of all times.
 	Zone *time.Location `json:"-"`
-	// Timeline is empty unless Options.Timeline asked for it.
-	Timeline Timeline `json:"-"`
+	// headline is the incident that the verdict tells of, or nil.
+	headline *model.Incident
 }
 
 // Input says how much was read.
@@ -78,51 +76,62 @@ type Server struct {
 	Last  time.Time `json:"last,omitzero"`
 }
 
-// Finding sums up one kind of trouble over the whole input.
-type Finding struct {
-	Kind     trouble.Kind `json:"kind"`
-	Severity Severity     `json:"severity"`
-	// Server is set if it is about one server. Servers is set if it may be about several.
+// Trouble is what findings and incidents have in common.
+type Trouble struct {
+	Kind     model.ProblemKind `json:"kind"`
+	Reason   model.Reason      `json:"reason,omitempty"`
+	Severity model.Harm        `json:"severity"`
+	// Server is set if it is about one server, and Servers unless it is about the input.
 	Server   string   `json:"server,omitempty"`
 	Servers  []string `json:"servers,omitempty"`
 	Title    string   `json:"title"`
 	Evidence []string `json:"evidence,omitempty"`
 	Next     string   `json:"next,omitempty"`
 	Cause    string   `json:"cause,omitempty"`
-	// Reason is set on an incident of stalls.
-	Reason model.Reason `json:"reason,omitempty"`
-	Tally
-	// Names holds the webhooks, leases or requests that it is about, weightiest first.
+	table.Tally
+	// Names holds the members, webhooks, leases or requests that it is about, weightiest first.
 	Names []string `json:"names,omitempty"`
 	// Requests is how many slow requests its stalls, pauses or load held up.
 	Requests int `json:"requests,omitempty"`
 	// Approximate is set where a limit may have bent Requests, or shortened Names.
 	Approximate bool `json:"approximate,omitempty"`
+	// Ongoing is set if the logs end while it lasts.
+	Ongoing bool `json:"ongoing"`
+}
 
-	// stretches holds the times of the incidents that it sums up, if it does.
-	stretches []Tally
-	// reasonClause says why it happened, where that is known.
-	reasonClause string
-	// isUsual is set for what a healthy server shows too.
+// Problem returns the ID of its row in the catalog.
+func (t *Trouble) Problem() model.ProblemID { return model.ProblemID{Kind: t.Kind, Reason: t.Reason} }
+
+// Finding sums up the incidents of one problem, or tells of the input.
+type Finding struct {
+	Trouble
+	// isUsual is set for what a healthy control plane shows too.
 	isUsual bool
 }
 
-// Severity says how grave a finding is.
-type Severity string
+// Incident is one stretch of trouble with one cause.
+type Incident struct {
+	ID       string `json:"id"`
+	CausedBy string `json:"caused_by,omitempty"`
+	Trouble
+	// Brief is the title without its time.
+	Brief string `json:"-"`
+	// Source is what the Timeline gave. Members of the incident lead to it.
+	Source *model.Incident `json:"-"`
+}
 
-// The severities, gravest first.
-const (
-	Critical Severity = "critical"
-	Warning  Severity = "warning"
-	Note     Severity = "note"
-)
-
-// Millis is a duration that JSON shows in milliseconds.
-type Millis time.Duration
-
-// MarshalJSON keeps microseconds.
-func (m Millis) MarshalJSON() ([]byte, error) {
-	return strconv.AppendFloat(nil, float64(time.Duration(m).Microseconds())/1000, 'f', -1, 64), nil
+// Request is one slow API request.
+type Request struct {
+	Server    string       `json:"server"`
+	TraceID   string       `json:"trace_id"`
+	Name      string       `json:"name"`
+	Path      string       `json:"path"`
+	Client    string       `json:"client"`
+	Start     time.Time    `json:"start"`
+	Duration  table.Millis `json:"duration_ms"`
+	Cause     string       `json:"cause"`
+	Detail    string       `json:"detail,omitempty"`
+	ErrorType string       `json:"error_type,omitempty"`
 }
 
 // WriteJSON writes the report for scripts.

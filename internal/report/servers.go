@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/klogtrace/klogtrace/internal/describe"
+	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
 )
 
 const (
@@ -15,30 +16,23 @@ const (
 	otherServers = "other servers"
 )
 
+// servers gives each server a name that is unique in the report.
+type servers struct {
+	all   []*server
+	byKey map[model.ServerKey]*server
+}
+
 // server holds the figures of one server that no limit on tables may bend.
 type server struct {
 	Server
-	totals   map[trouble.Kind]*Tally
-	episodes episodes
+	program string
 	// printsBlocks is set by a block or a fragment of one, whether or not it passes the filter.
 	printsBlocks bool
-	isStorage    bool
-	// paused counts the slow requests that a pause of the server held up.
-	paused int
 	// process is set if this is the audit log of another server.
 	// isShared is set if it tells of the requests of yet another.
 	process  *server
 	isShared bool
 }
-
-func (s *server) total(kind trouble.Kind) *Tally {
-	if s.totals[kind] == nil {
-		s.totals[kind] = &Tally{}
-	}
-	return s.totals[kind]
-}
-
-func (s *server) owns(key *Key) bool { return key.Server == s.Name }
 
 // answerer returns the server that gave the answers of which this log tells. The
 // records of an audit log may come before the request that shows whose log it is,
@@ -50,69 +44,86 @@ func (s *server) answerer() *server {
 	return s.process
 }
 
-// answerKinds holds the trouble that an audit log can show by the answers to requests. "" is none.
-var answerKinds = []trouble.Kind{"", trouble.ServerErrors, trouble.Throttling, trouble.AggregatedAPIFailure, trouble.StorageFull, trouble.OtherTrouble}
-
-// survey notes what holds of the servers whatever a filter keeps: their order, and what their logs are.
-func (b *Builder) survey(batch *model.Batch) {
+// learnFrom notes what holds of the servers whatever a filter keeps: their order, and what their logs are.
+func (l *servers) learnFrom(batch *model.Batch) {
 	for _, t := range batch.Traces {
-		s := b.serverOf(t.Owner())
+		s := l.of(t.Owner())
 		s.printsBlocks = s.printsBlocks || t.Source == model.SourceBlock
 		if t.Process != nil && t.Source == model.SourceAudit {
-			b.serverOf(t.Server).process = s
+			l.of(t.Server).process = s
 		}
 		for _, other := range t.Others {
-			if b.serverOf(other.Owner()) != s {
-				b.serverOf(t.Server).isShared, b.serverOf(other.Server).isShared = true, true
+			if l.of(other.Owner()) != s {
+				l.of(t.Server).isShared, l.of(other.Server).isShared = true, true
 			}
 		}
 	}
 	for _, e := range batch.Events {
-		s := b.serverOf(e.Server)
+		s := l.of(e.Server)
 		s.printsBlocks = s.printsBlocks || e.Kind == model.Fragment
 	}
 }
 
-func (b *Builder) serverOf(described *model.Server) *server {
+func (l *servers) of(described *model.Server) *server {
 	key := described.Key()
-	s := b.byKey[key]
+	s := l.byKey[key]
 	switch {
-	case s == nil && len(b.servers) > maxServers:
-		return b.servers[maxServers]
-	case s == nil && len(b.servers) == maxServers:
-		return b.addServer(Server{Name: otherServers})
+	case s == nil && len(l.all) > maxServers:
+		return l.all[maxServers]
+	case s == nil && len(l.all) == maxServers:
+		return l.addServer(Server{Name: otherServers})
 	case s == nil:
-		service, instance := keep(described.Service, maxMessage), keep(described.Instance, maxMessage)
-		s = b.addServer(Server{Name: b.uniqueName(cmp.Or(keep(described.Pod, maxMessage), instance), service), Service: service, Instance: instance})
-		b.byKey[key], s.isStorage = s, described.IsStorage()
+		service, instance := logtext.Keep(described.Service, logtext.MaxMessage), logtext.Keep(described.Instance, logtext.MaxMessage)
+		s = l.addServer(Server{Name: l.uniqueName(cmp.Or(logtext.Keep(described.Pod, logtext.MaxMessage), instance), service), Service: service, Instance: instance})
+		l.byKey[key], s.program = s, described.Program()
 	}
 	if described.Version != "" && described.Version != s.Version {
-		s.Version = keep(described.Version, maxMessage)
+		s.Version = logtext.Keep(described.Version, logtext.MaxMessage)
 	}
 	return s
 }
 
-func (b *Builder) addServer(named Server) *server {
-	s := &server{Server: named, totals: map[trouble.Kind]*Tally{}}
-	b.servers = append(b.servers, s)
+func (l *servers) addServer(named Server) *server {
+	s := &server{Server: named}
+	l.all = append(l.all, s)
 	return s
 }
 
-func (b *Builder) uniqueName(name, service string) string {
+func (l *servers) uniqueName(name, service string) string {
 	if service != "" && service != model.APIServer {
 		name += " (" + service + ")"
 	}
 	unique := name
-	for n := 2; slices.ContainsFunc(b.servers, func(s *server) bool { return s.Name == unique }); n++ {
+	for n := 2; slices.ContainsFunc(l.all, func(s *server) bool { return s.Name == unique }); n++ {
 		unique = fmt.Sprintf("%s (%d)", name, n)
 	}
 	return unique
 }
 
-// nameOf returns the name of the server that had some trouble of which a log tells.
-func (b *Builder) nameOf(log *model.Server, kind trouble.Kind) string {
-	if slices.Contains(answerKinds, kind) {
-		return b.serverOf(log).answerer().Name
+func (l *servers) list() []Server {
+	listed := []Server{}
+	for _, s := range l.all {
+		if answerer := s.answerer(); answerer != s {
+			s.LogOf = answerer.Name
+		}
+		listed = append(listed, s.Server)
 	}
-	return b.serverOf(log).Name
+	return listed
 }
+
+// logs says what the servers' logs can show.
+func (l *servers) logs() (logs describe.Logs) {
+	for _, s := range l.all {
+		logs.HasKine = logs.HasKine || s.program == model.Kine
+		if s.program == model.Etcd && !s.First.IsZero() {
+			logs.Storage = append(logs.Storage, model.Interval{Start: model.InstantOf(s.First), End: model.InstantOf(s.Last)})
+		}
+		if s.program == model.APIServer && s.Requests > 0 && s.answerer() == s {
+			logs.APIServers++
+		}
+	}
+	return logs
+}
+
+// NameOf returns the name that a log has in the report.
+func (b *Builder) NameOf(log *model.Server) string { return b.servers.of(log).Name }

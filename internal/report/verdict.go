@@ -4,70 +4,89 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
+	"github.com/klogtrace/klogtrace/internal/problem"
+	"github.com/klogtrace/klogtrace/internal/words"
 )
 
 // mostNotUnderstood is the largest part of the input that may be in no known
 // format, if the rest is to be called healthy: one line in five.
 const mostNotUnderstood = 5
 
-// isTrouble reports whether the finding is about something that went wrong.
-func (f *Finding) isTrouble() bool {
-	return f.Kind != trouble.NoBlocks && !f.isUsual
+// verdict names the cause that did most harm, and returns its incident. If there is none, it says how far that can be trusted.
+func (w *writer) verdict(r *Report) (_ string, headline *model.Incident) {
+	switch {
+	case r.Input.Lines == 0:
+		return "Found nothing: the input is empty.", nil
+	case w.options.Filter.MatchedNothing():
+		return "Nothing matches the filter.", nil
+	case len(w.sums) > 0 && w.sums[0].Harm > model.HarmNote:
+		return w.headline(r), w.sums[0].Worst
+	}
+	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == problem.PartialInput && f.Severity > model.HarmNote }); i >= 0 {
+		return r.Findings[i].Title + ".", nil
+	}
+	return w.allClear(r), nil
 }
 
-// isGrave reports whether anything went wrong that deserves more than a note.
-func (r *Report) isGrave() bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.isTrouble() && f.Severity != Note })
-}
-
-// verdict names the gravest finding. If there is none, it says how far that can be trusted.
-func (b *Builder) verdict(r *Report) string {
-	if r.Input.Lines == 0 {
-		return "Found nothing: the input is empty."
-	}
-	if b.options.Filter.MatchedNothing() {
-		return "Nothing matches the filter."
-	}
-	gravest := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.isTrouble() })
-	if r.isGrave() {
-		f := &r.Findings[gravest]
-		if f.reasonClause != "" {
-			return f.Title + ": " + f.reasonClause + "."
+func (w *writer) headline(r *Report) string {
+	gravest := w.sums[0]
+	var effects []*model.Incident
+	for i := range r.Incidents {
+		source := r.Incidents[i].Source
+		if root := source.Root(); root != source && root.Problem == gravest.Problem && root.Start >= gravest.Bout.Start && root.End <= gravest.Bout.End {
+			effects = append(effects, source)
 		}
-		return f.Title + "."
 	}
-	if unread := b.stats.Skipped[model.NotKlog] + b.stats.Skipped[model.AuditNotRead]; unread*mostNotUnderstood > r.Input.Lines {
-		return fmt.Sprintf("Cannot tell whether all was well: %s of %s are in no format that klogtrace reads.", number(unread), count(r.Input.Lines, "line"))
+	text := w.teller.Headline(&gravest.Bout.Incident, effects)
+	if gravest.Incidents > gravest.Bout.Incidents {
+		text += " The logs have " + moreIncidents(gravest) + "."
 	}
-	if b.options.Filter.IsSet() {
+	if cause := incident.PossibleCause(gravest.Worst, w.sums); cause != nil && gravest.Worst.CausedBy == nil {
+		text += " At another time, " + w.teller.Clause(&cause.Bout.Incident) + "."
+	}
+	if other := incident.Beside(w.sums); other != nil {
+		text += " Also, " + w.teller.Clause(&other.Bout.Incident) + "."
+	}
+	return text
+}
+
+func (w *writer) allClear(r *Report) string {
+	if unread := w.stats.Skipped[model.NotKlog] + w.stats.Skipped[model.AuditNotRead]; unread*mostNotUnderstood > r.Input.Lines {
+		return fmt.Sprintf("Cannot tell whether all was well: %s of %s are in no format that klogtrace reads.", words.Number(unread), words.Count(r.Input.Lines, "line"))
+	}
+	if w.options.Filter.IsSet() {
 		return "Found nothing grave in what matches the filter." + whatWasNotJudged(r)
 	}
 	answer := "Found nothing wrong in "
-	if gravest >= 0 {
+	if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind != problem.NoBlocks && !f.isUsual }) {
 		answer = "Found nothing grave in "
 	}
-	return answer + b.whatWasRead() + b.when(&b.all) + "." + whatWasNotJudged(r) + b.whatCannotShow()
+	var covered model.Interval
+	if !w.all.First.IsZero() {
+		covered = model.Interval{Start: model.InstantOf(w.all.First), End: model.InstantOf(w.all.Last)}
+	}
+	return answer + w.whatWasRead() + w.teller.When(covered) + "." + whatWasNotJudged(r) + w.whatCannotShow()
 }
 
 // whatWasNotJudged points at the errors that no rule knows. An outage can be among them.
 func whatWasNotJudged(r *Report) string {
 	errors := 0
 	for i := range r.Findings {
-		if r.Findings[i].Kind == trouble.OtherErrors {
+		if r.Findings[i].Kind == problem.OtherErrors {
 			errors += r.Findings[i].Count
 		}
 	}
 	if errors == 0 {
 		return ""
 	}
-	return " But klogtrace has no rule for " + count(errors, "error") + ": see below."
+	return " But klogtrace has no rule for " + words.Count(errors, "error") + ": see below."
 }
 
-func (b *Builder) whatWasRead() string {
+func (w *writer) whatWasRead() string {
 	var services []string
-	for _, s := range b.servers {
+	for _, s := range w.servers.all {
 		if s.Service != "" && !slices.Contains(services, s.Service) {
 			services = append(services, s.Service)
 		}
@@ -75,23 +94,25 @@ func (b *Builder) whatWasRead() string {
 	switch {
 	case len(services) == 0:
 		return "the input"
-	case len(b.servers) == 1:
+	case len(w.servers.all) == 1:
 		return "the log of " + services[0]
 	}
-	return fmt.Sprintf("%d logs of %s", len(b.servers), list(services, fewRows+2, len(services)))
+	return fmt.Sprintf("%d logs of %s", len(w.servers.all), words.List(services, words.Few+2))
 }
 
 // whatCannotShow names the trouble that leaves no mark in the logs that were read.
-func (b *Builder) whatCannotShow() (sentences string) {
+func (w *writer) whatCannotShow() (sentences string) {
 	switch {
-	case b.stats.Requests > 0:
+	case len(w.servers.all) > 0 && !slices.ContainsFunc(w.servers.all, func(s *server) bool { return s.program == model.APIServer }):
+		return " The API server's log was not given."
+	case w.stats.Requests > 0:
 		sentences = " Requests that were not logged, as by an audit policy, do not show, nor a minority refused with 401 or 403."
-	case b.stats.Blocks == 0:
+	case w.stats.Blocks == 0:
 		sentences = " Without Trace blocks or an audit log, slow, throttled and failed requests may not show, nor a paused server."
 	default:
 		sentences = " Without an audit log, queueing, most failed requests and a paused server do not show."
 	}
-	if !slices.ContainsFunc(b.servers, func(s *server) bool { return s.isStorage }) {
+	if len(w.teller.Logs.Storage) == 0 && !w.teller.Logs.HasKine {
 		sentences += " etcd's log was not given."
 	}
 	return sentences

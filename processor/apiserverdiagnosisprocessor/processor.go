@@ -13,11 +13,11 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
 
-	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/notice"
 	"github.com/klogtrace/klogtrace/internal/otlp"
 	"github.com/klogtrace/klogtrace/internal/refusal"
+	"github.com/klogtrace/klogtrace/internal/verdict"
 	"github.com/klogtrace/klogtrace/processor/apiserverdiagnosisprocessor/internal/metadata"
 )
 
@@ -35,7 +35,7 @@ type diagnoser struct {
 	// mu is not held while the pipeline works on a batch.
 	mu     sync.Mutex
 	reader otlp.Reader
-	engine *diagnosis.Engine
+	engine *verdict.Engine
 	unsent []*model.Stall
 
 	cancel     context.CancelFunc
@@ -46,7 +46,7 @@ func newDiagnoser(settings component.TelemetrySettings, next consumer.Traces) (*
 	telemetry, err := metadata.NewTelemetryBuilder(settings)
 	return &diagnoser{
 		next: next, notices: notice.NewLogger(settings.Logger, time.Now), telemetry: telemetry,
-		engine: diagnosis.New(), cancel: func() {},
+		engine: verdict.New(), cancel: func() {},
 	}, err
 }
 
@@ -105,7 +105,7 @@ func (d *diagnoser) consume(ctx context.Context, batch ptrace.Traces) error {
 }
 
 // diagnose writes the verdicts into the batch, and counts them by cause.
-func (d *diagnoser) diagnose(batch ptrace.Traces) (diagnosis.Hold, map[model.Cause]int64) {
+func (d *diagnoser) diagnose(batch ptrace.Traces) (verdict.Hold, map[model.Cause]int64) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	defer d.reader.Reset()

@@ -23,10 +23,10 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata/metricdatatest"
 
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
-	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp"
+	"github.com/klogtrace/klogtrace/internal/verdict"
 	"github.com/klogtrace/klogtrace/processor/apiserverdiagnosisprocessor/internal/metadatatest"
 )
 
@@ -201,7 +201,7 @@ func TestTwoServersAtOnce(t *testing.T) {
 
 func TestTheProcessorAgreesWithTheCommand(t *testing.T) {
 	for _, name := range logtest.RealLogs(t) {
-		direct, engine := logtest.Output(t, stream.Settings{}, logtest.Read(t, name)), diagnosis.New()
+		direct, engine := logtest.Output(t, stream.Settings{}, logtest.Read(t, name)), verdict.New()
 		f := start(t)
 		require.NoError(t, f.ConsumeTraces(t.Context(), otlp.Write(direct.Traces)))
 		require.NoError(t, f.Shutdown(t.Context()))

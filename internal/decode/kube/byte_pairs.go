@@ -5,11 +5,15 @@ package kube
 type bytePairs [8]uint64
 
 func pairsOf(text string) (pairs bytePairs) {
-	for i := 1; i < len(text); i++ {
-		bit := (uint(text[i-1])*31 + uint(text[i])) % uint(64*len(pairs))
-		pairs[bit/64] |= 1 << (bit % 64)
-	}
+	pairs.add(text)
 	return pairs
+}
+
+func (p *bytePairs) add(text string) {
+	for i := 1; i < len(text); i++ {
+		bit := (uint(text[i-1])*31 + uint(text[i])) % uint(64*len(p))
+		p[bit/64] |= 1 << (bit % 64)
+	}
 }
 
 func (p *bytePairs) hasAll(other *bytePairs) bool {

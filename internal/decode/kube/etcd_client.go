@@ -60,7 +60,7 @@ func dialFailure(text string) reading {
 	}
 	found := failureOf(peerAt(dialedAddress(rest)), rest)
 	switch {
-	case found.Kind == "", found.ErrorType == model.ErrCanceled:
+	case found.Kind == "", found.ErrorType == model.ErrCanceled, strings.Contains(rest, "operation was canceled"):
 		// Since 1.34 the server opens connections and drops them, by the dozen, at every start.
 		return reading{}
 	case strings.Contains(rest, "use of closed network connection"):

@@ -15,7 +15,6 @@ func failureOf(kind model.EventKind, err string) reading {
 func authenticationFailure(e *klog.Entry, _, rest string) reading {
 	err := errorText(e, rest)
 	found := failureOf(model.AuthenticationFailure, err)
-	found.Why = whyNotAuthenticated(err)
 	switch found.ErrorType {
 	case model.ErrCanceled:
 		return reading{} // The client went away.
@@ -23,20 +22,6 @@ func authenticationFailure(e *klog.Entry, _, rest string) reading {
 		found.ErrorType = model.ErrRejected // A token that is unknown, has expired, or whose pod is gone.
 	}
 	return found
-}
-
-func whyNotAuthenticated(err string) string {
-	switch {
-	case strings.Contains(err, "not yet valid") && strings.Contains(err, " is before "):
-		return "a certificate is not valid yet, so a clock may be wrong"
-	case containsAny(err, []string{"certificate has expired", "expired certificate"}):
-		return "a certificate has expired"
-	case containsAny(err, []string{"signed by unknown authority", "unknown certificate authority"}):
-		return "a certificate's issuer is not trusted"
-	case containsAny(err, []string{"token has expired", "token is expired"}):
-		return "a token has expired"
-	}
-	return ""
 }
 
 const (
@@ -49,7 +34,7 @@ func handshakeFailure(_ *klog.Entry, _, rest string) reading {
 	if !strings.Contains(rest, aboutCertificate) {
 		return reading{}
 	}
-	return reading{Meaning: model.Meaning{Kind: model.AuthenticationFailure, ErrorType: model.ErrTLS, Why: whyNotAuthenticated(rest)}}
+	return reading{Meaning: model.Meaning{Kind: model.AuthenticationFailure, ErrorType: model.ErrTLS}}
 }
 
 const cannotDecrypt = "unable to transform key"
@@ -64,16 +49,7 @@ func encryptionFailure(text string) reading {
 	if !containsAny(text, encryptionErrors) {
 		return reading{}
 	}
-	found := failureOf(model.EncryptionFailure, text)
-	if _, dialed, isSocket := strings.Cut(text, "dial unix "); isSocket {
-		socket, _, _ := strings.Cut(dialed, ": ")
-		found.Why = "the KMS plugin at " + socket + " did not answer"
-		// A key is /registry/RESOURCE/..., whatever the cluster calls its first part.
-		if key := strings.Split(quotedAfter(text, cannotDecrypt+" "), "/"); len(key) > 3 {
-			found.Why += " when " + key[2] + " were read"
-		}
-	}
-	return found
+	return failureOf(model.EncryptionFailure, text)
 }
 
 func watchCacheFailure(text string) reading {

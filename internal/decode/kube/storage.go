@@ -74,9 +74,6 @@ var storageWordings = []storageWording{
 	{"serving /health false", (*StorageHistory).failedHealthCheck},
 	{"/health error", (*StorageHistory).failedHealthCheck},
 	{"Health check error", (*StorageHistory).failedHealthCheck},
-	{"rejected connection", storageSign("etcd rejected a certificate that has expired", "certificate has expired")},
-	{"leader failed to send out heartbeat on time", storageSign("etcd's leader was late with a heartbeat", "")},
-	{"failed to send out heartbeat on time", storageSign("etcd's leader was late with a heartbeat", "")},
 
 	{"error in ", (*StorageHistory).kineFailure},
 	{"error while range on ", (*StorageHistory).kineFailure},
@@ -98,7 +95,8 @@ func findStorageWording[T scan.Text](message T) *storageWording {
 // Needs is the quick test before Read, which every line must go through. It does not allocate.
 func (h *StorageHistory) Needs(line *etcd.Line) bool {
 	h.hasInfoLines = h.hasInfoLines || line.Level < etcd.Warning
-	return h.life.needs(line) || findStorageWording(line.Message) != nil || mayBeElectionSign(line.Message)
+	return h.life.needs(line) || line.Level >= etcd.Warning || beginsSign(line.Message) ||
+		findStorageWording(line.Message) != nil || mayBeElectionSign(line.Message)
 }
 
 // Read returns what an entry that was logged at that time tells of.

@@ -78,12 +78,6 @@ var openings = []opening{
 	{"Unable to authenticate the request", authenticationFailure},
 	{handshakeError, handshakeFailure},
 	{"Terminating all watchers from cacher ", terminatedWatchers},
-
-	{"http: Accept error: ", sign("the server could not accept a connection")},
-	{"apiserver panic'd", sign("a request's handler panicked")},
-	{"etcd check failed: ", failedEtcdCheck},
-	{"etcd-readiness check failed: ", failedEtcdCheck},
-	{"etcd,etcd-readiness", failedEtcdCheck},
 }
 
 // findOpening returns the opening that message begins with, or nil.
@@ -116,7 +110,7 @@ func MayBeEvent(text []byte, mayBeWarning bool) bool {
 		return bytes.Contains(text, []byte(aboutCertificate))
 	}
 	// In JSON, and in a quoted message, the quote before a webhook's name is escaped.
-	if findOpening(text) != nil || scan.HasPrefix(text, "failed calling ") || scan.HasPrefix(text, "admission webhook ") {
+	if findOpening(text) != nil || beginsSign(text) || scan.HasPrefix(text, "failed calling ") || scan.HasPrefix(text, "admission webhook ") {
 		return true
 	}
 	return mayBeWarning && mayMentionFailure(text)
@@ -156,7 +150,7 @@ func recognize(e *klog.Entry, mayBeWarning bool) reading {
 		text += ": " + err
 	}
 	for _, find := range mentions {
-		if found := find(text); found.Kind != "" || found.Why != "" {
+		if found := find(text); found.Kind != "" {
 			return found
 		}
 	}
@@ -165,7 +159,7 @@ func recognize(e *klog.Entry, mayBeWarning bool) reading {
 
 // mentions find a failure anywhere in a warning or an error. Errors wrap each
 // other, so the deeper cause comes first.
-var mentions = []func(text string) reading{dialFailure, encryptionFailure, aggregatedAPIFailure, watchCacheFailure, storageCallFailure, crashingPod}
+var mentions = []func(text string) reading{dialFailure, encryptionFailure, aggregatedAPIFailure, watchCacheFailure, storageCallFailure}
 
 // errorText returns the error of an entry whose message has the given rest.
 func errorText(e *klog.Entry, rest string) string {

@@ -112,13 +112,15 @@ func (d *Decoder) jsonEntry(s *source, text []byte, class *format.Line) {
 func (d *Decoder) emitEntry(s *source, h *heldEntry, identity string) {
 	d.maskEntry()
 	meaning, isEcho := s.history.Meaning(&d.entry, h.time, h.mayBeWarning)
-	switch {
-	case isEcho:
+	if isEcho {
 		d.out.Stats.Skipped[model.WebhookEcho] += h.lines
-	case meaning.Kind == "" && meaning.Why == "" && d.entry.Severity < d.options.MinSeverity:
+		return
+	}
+	server, event := d.writerOf(s, &d.entry, &meaning), kube.Event(&d.entry, &meaning, d.out.Arena)
+	if event.Severity >= d.options.MinSeverity || kube.ShowsTrouble(server, *event) {
+		d.addEntryOf(s, server, event, h.time, h.place.Path, identity)
+	} else {
 		d.out.Stats.Skipped[model.BelowSeverity] += h.lines
-	default:
-		d.addEntryOf(s, d.writerOf(s, &d.entry, &meaning), kube.Event(&d.entry, &meaning, d.out.Arena), h.time, h.place.Path, identity)
 	}
 }
 

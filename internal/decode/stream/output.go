@@ -3,6 +3,7 @@ package stream
 import (
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/decode/kube"
 	"github.com/klogtrace/klogtrace/internal/decode/mask"
 	"github.com/klogtrace/klogtrace/internal/ids"
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -31,6 +32,7 @@ func (d *Decoder) addEventOf(server *model.Server, e *model.Event, at time.Time,
 	d.out.Stats.Cover(at, at)
 	mask.Event(e)
 	e.Server, e.Time, e.LogFile, e.UID = server, at, path, ids.Hash(identity)
+	kube.FindProblem(e)
 	d.out.Events = append(d.out.Events, e)
 }
 

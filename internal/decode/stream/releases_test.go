@@ -9,15 +9,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
-	"github.com/klogtrace/klogtrace/internal/diagnosis"
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/verdict"
 )
 
 // diagnosed returns the traces of a log with their verdicts, and its stalls.
 func diagnosed(t *testing.T, log []byte) ([]*model.Trace, []*model.Stall) {
 	t.Helper()
-	traces, engine := logtest.Output(t, stream.Settings{}, log).Traces, diagnosis.New()
+	traces, engine := logtest.Output(t, stream.Settings{}, log).Traces, verdict.New()
 	engine.Diagnose(traces, time.Time{})
 	engine.Flush()
 	return traces, engine.TakeStalls()

@@ -90,6 +90,7 @@ func TestOneRequestInFull(t *testing.T) {
 	assert.Equal(t, "2026-07-21 05:24:11.255166", stamp(failure.Time))
 	assert.Equal(t, plog.SeverityNumberWarn, failure.Severity)
 	assert.Equal(t, map[string]any{
+		"apiserver.problem.kind": "webhook_failed_open", "apiserver.problem.reason": "unreachable",
 		"apiserver.webhook.name": "topology.webhook.gateway.envoyproxy.io", "apiserver.webhook.outcome": "failed_open", "error.type": "service_not_found",
 		"url.full":       "https://envoy-gateway.envoy-gateway-system.svc:9443/inject-pod-topology?timeout=10s",
 		"code.file.path": "dispatcher.go", "code.line.number": int64(210), "log.record.uid": failure.UID(),

@@ -12,8 +12,8 @@ import (
 // DefaultMinSeverity is the default of the min_severity setting.
 const DefaultMinSeverity = "error"
 
-// DefaultMinDuration is the default of the min_duration setting. The server prints blocks from the same length on.
-const DefaultMinDuration = 500 * time.Millisecond
+// DefaultMinDuration is the default of the min_duration setting.
+const DefaultMinDuration = model.SlowRequest
 
 // Settings are the decoding settings, as users write them.
 type Settings struct {

@@ -29,14 +29,12 @@ func (d *Decoder) storageLine(s *source, wrapper *envelope.Line, line *etcd.Line
 	d.maskStorageEntry()
 	found := history.Read(&d.storageEntry, at)
 	server := d.storageOf(s, line.Program)
-	switch {
-	case found.Trace != nil:
+	if found.Trace != nil {
 		kube.FinishStorageTrace(found.Trace, identity)
 		d.addTraceOf(server, found.Trace)
-	case found.Kind != "" || found.Why != "" || isSevere:
-		event := kube.StorageEvent(&d.storageEntry, &found.Meaning)
+	} else if event := kube.StorageEvent(&d.storageEntry, &found.Meaning); isSevere || kube.ShowsTrouble(server, *event) {
 		d.addEntryOf(s, server, event, at, d.framer.place.Path, identity)
-	default:
+	} else {
 		d.out.Stats.Skipped[model.BelowSeverity]++
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -167,6 +168,8 @@ func TestWrappedAndCutAtRandom(t *testing.T) {
 	logs := []string{"field/brief-stall.log", "captured/v1.17/apiserver.log.gz", "captured/v1.25/apiserver.log.gz", "captured/v1.29-json-kolkata/apiserver.log.gz"}
 	for seed, name := range logs {
 		log := logtest.Read(t, name)
+		// What a refused call to the API means depends on the program, and some wrappers name another.
+		log = regexp.MustCompile(`(?m)^E.* Get https://127.0.0.1:6443/.*\n`).ReplaceAll(log, nil)
 		want := logtest.Decode(t, log)
 		logtest.RequireSameContent(t, want, decodeInCuts(t, log, uint64(seed)))
 		for how, wrapper := range wrappers {

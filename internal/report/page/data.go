@@ -9,6 +9,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/report"
+	"github.com/klogtrace/klogtrace/internal/report/sample"
 )
 
 const (
@@ -28,9 +29,9 @@ type summary struct {
 	Servers    []server          `json:"servers"`
 	Zone       string            `json:"zone"`
 	Offsets    []offset          `json:"offsets"`
-	Causes     []model.CauseInfo `json:"causes"`
+	Causes     []causeLook       `json:"causes"`
 	Lanes      []string          `json:"lanes"`
-	Counts     report.Counts     `json:"counts"`
+	Counts     sample.Counts     `json:"counts"`
 	Grids      []report.FullGrid `json:"grids,omitempty"`
 }
 
@@ -42,9 +43,9 @@ type server struct {
 }
 
 type step struct {
-	Time     time.Time       `json:"time"`
-	Severity report.Severity `json:"severity"`
-	Text     string          `json:"text"`
+	Time     time.Time  `json:"time"`
+	Severity model.Harm `json:"severity"`
+	Text     string     `json:"text"`
 	// Incidents has the IDs of the cause and of some of those that followed from it.
 	Incidents []string `json:"incidents"`
 	// Rank is lower for a step that is more worth showing.
@@ -67,11 +68,10 @@ type gridRow struct {
 // writeData writes one JSON object of at most that many bytes. The encoder escapes
 // <, > and &, so no text can end the element that holds it. That makes text up to
 // six times as long, and so the limit is applied here, to what is written.
-func writeData(out *bufio.Writer, r *report.Report, room int) error {
+func writeData(out *bufio.Writer, r *report.Report, t *sample.Sample, room int) error {
 	// frame is more than the keys and brackets around the lists take.
 	const frame = 1000
-	t := &r.Timeline
-	head, err := json.Marshal(summarize(r))
+	head, err := json.Marshal(summarize(r, t))
 	if err != nil {
 		return err
 	}
@@ -115,15 +115,15 @@ func writeList[T any](w *listWriter, key string, items []T, share int) {
 	fmt.Fprint(w.out, "]")
 }
 
-func summarize(r *report.Report) *summary {
+func summarize(r *report.Report, t *sample.Sample) *summary {
 	s := &summary{
 		Verdict: r.Verdict, Scope: r.Scope(), Filter: r.Filter, Input: r.Input, Servers: []server{}, Zone: r.Zone.String(), Offsets: offsets(r),
-		Causes: model.Causes[:], Lanes: r.Timeline.Lanes, Counts: r.Timeline.Counts, Grids: r.Timeline.Tables,
+		Causes: causeLooks[:], Lanes: t.Lanes, Counts: t.Counts, Grids: t.Tables,
 	}
 	for _, told := range r.Chronology {
 		var ids []string
 		for _, index := range told.Incidents[:min(len(told.Incidents), maxStepIncidents)] {
-			ids = append(ids, report.IncidentID(index))
+			ids = append(ids, sample.IncidentID(index))
 		}
 		s.Chronology = append(s.Chronology, step{Time: told.Time, Severity: told.Severity, Text: told.Text, Incidents: ids})
 	}

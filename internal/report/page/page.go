@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/report"
+	"github.com/klogtrace/klogtrace/internal/report/sample"
 )
 
 //go:embed assets
@@ -28,8 +29,8 @@ var styles = []string{"theme.css", "page.css", "tables.css", "charts.css", "prin
 // maxSize is the most bytes that a page takes. Mail and ticket systems refuse much more.
 const maxSize = 20_000_000
 
-// Write writes the page of a report that has a Timeline.
-func Write(w io.Writer, r *report.Report) error {
+// Write writes the page of a report and its sample.
+func Write(w io.Writer, r *report.Report, kept *sample.Sample) error {
 	script, style := join("page.js"), join(styles...)
 	policy := fmt.Sprintf("default-src 'none'; script-src '%s'; style-src '%s'; base-uri 'none'; form-action 'none'; "+
 		"require-trusted-types-for 'script'; trusted-types 'none'", digest(script), digest(style))
@@ -40,7 +41,7 @@ func Write(w io.Writer, r *report.Report) error {
 	// A buffered writer keeps its first error for Flush.
 	out := bufio.NewWriter(w)
 	_, _ = out.WriteString(before)
-	if err := writeData(out, r, maxSize-len(before)-len(after)); err != nil {
+	if err := writeData(out, r, kept, maxSize-len(before)-len(after)); err != nil {
 		return err
 	}
 	_, _ = out.WriteString(after)

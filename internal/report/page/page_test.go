@@ -14,12 +14,13 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/report"
+	"github.com/klogtrace/klogtrace/internal/report/sample"
 )
 
 func TestLogTextStaysInTheData(t *testing.T) {
 	const text = `</script><!--<img src=x>{{script}}`
 	var out strings.Builder
-	require.NoError(t, Write(&out, &report.Report{Zone: time.UTC, Timeline: report.Timeline{Findings: []*report.Subject{{Finding: report.Finding{Title: text}}}}}))
+	require.NoError(t, Write(&out, &report.Report{Zone: time.UTC}, &sample.Sample{Findings: []*sample.Subject{{Trouble: report.Trouble{Title: text}}}}))
 	page := out.String()
 	assert.True(t, strings.HasPrefix(page, "<!doctype html>"))
 	assert.NotContains(t, page, "<img")
@@ -40,9 +41,10 @@ func TestEveryAssetIsUsed(t *testing.T) {
 
 func TestCausesComeAsData(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, Write(&out, &report.Report{Zone: time.UTC}))
+	require.NoError(t, Write(&out, &report.Report{Zone: time.UTC}, &sample.Sample{}))
 	code := join(styles...) + join("page.js")
-	for _, cause := range model.Causes {
+	for i, cause := range causeLooks {
+		assert.Equal(t, model.Causes[i], cause.Name)
 		assert.Contains(t, out.String(), cause.Shape)
 		assert.NotContains(t, code, cause.Shape)
 		assert.NotContains(t, code, `"`+string(cause.Name)+`"`)
@@ -56,18 +58,18 @@ func TestSizeIsBoundedWhateverTheText(t *testing.T) {
 	for range 101 {
 		r.Servers = append(r.Servers, report.Server{Name: text, Service: text, Instance: text, Version: text})
 	}
-	subject := &report.Subject{Finding: report.Finding{Title: text, Names: slices.Repeat([]string{text}, 20)}}
-	traces := slices.Repeat([]*report.Trace{{Waterfall: report.Waterfall{Spans: slices.Repeat([]report.Span{{Name: text}}, 20)}}}, 3000)
-	marks := slices.Repeat([]*report.Mark{{Server: text}}, 2000)
-	r.Timeline = report.Timeline{
-		Findings: slices.Repeat([]*report.Subject{subject}, 2000), Incidents: slices.Repeat([]*report.Subject{subject}, 2000),
+	subject := &sample.Subject{Trouble: report.Trouble{Title: text, Names: slices.Repeat([]string{text}, 20)}}
+	traces := slices.Repeat([]*sample.Trace{{Waterfall: sample.Waterfall{Spans: slices.Repeat([]sample.Span{{Name: text}}, 20)}}}, 3000)
+	marks := slices.Repeat([]*sample.Mark{{Server: text}}, 2000)
+	kept := &sample.Sample{
+		Findings: slices.Repeat([]*sample.Subject{subject}, 2000), Incidents: slices.Repeat([]*sample.Subject{subject}, 2000),
 		Requests: traces, Operations: traces, Marks: marks, Bands: marks,
-		Stalls:  slices.Repeat([]*report.Stall{{Server: text}}, 2000),
-		Records: slices.Repeat([]*report.Record{{Message: text}}, 4000),
+		Stalls:  slices.Repeat([]*sample.Stall{{Server: text}}, 2000),
+		Records: slices.Repeat([]*sample.Record{{Message: text}}, 4000),
 		Tables:  []report.FullGrid{{Rows: slices.Repeat([]report.GridRow{{Example: text}}, 8000)}},
 	}
 	var out strings.Builder
-	require.NoError(t, Write(&out, r))
+	require.NoError(t, Write(&out, r, kept))
 	assert.LessOrEqual(t, out.Len(), maxSize)
 
 	_, rest, _ := strings.Cut(out.String(), `type="application/json">`)

@@ -12,7 +12,10 @@ import (
 	"github.com/klogtrace/klogtrace/internal/attr"
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
 	"github.com/klogtrace/klogtrace/internal/report"
+	"github.com/klogtrace/klogtrace/internal/report/table"
+	"github.com/klogtrace/klogtrace/internal/words"
 )
 
 const (
@@ -33,7 +36,21 @@ type Detail struct {
 	Traces []*model.Trace
 	Events []*model.Event
 	// Incidents are those that it was part of.
-	Incidents []*report.Finding
+	Incidents []*report.Incident
+}
+
+// Members returns what ties its parts to their incidents.
+func (d *Detail) Members() (members []*model.Member) {
+	if d.Stall != nil {
+		members = append(members, d.Stall.Member)
+	}
+	if len(d.Traces) > 0 {
+		members = append(members, d.Traces[0].Member, d.Traces[0].Answer)
+	}
+	for _, e := range d.Events {
+		members = append(members, e.Member)
+	}
+	return members
 }
 
 // Server returns the program that it happened in.
@@ -90,7 +107,7 @@ func (d *Detail) took() string {
 	if d.Stall == nil && len(d.Traces) == 0 {
 		return ""
 	}
-	return report.Millis(d.During().Length()).String()
+	return table.Millis(d.During().Length()).String()
 }
 
 func printable(text string) string { return logtext.Printable(logtext.Shorten(text, maxText)) }
@@ -114,7 +131,7 @@ func WriteDetail(w io.Writer, d *Detail, r *report.Report, screen Screen) error 
 		p.section("Part of")
 	}
 	for i, incident := range first(d.Incidents, maxListed) {
-		p.finding(incident, i == 0)
+		p.finding(&incident.Trouble, i == 0)
 	}
 	p.attributes(d)
 	_, err := io.WriteString(w, p.String())
@@ -175,8 +192,7 @@ func (p *printer) cause(t *model.Trace) {
 	if verdict.Cause == "" {
 		return
 	}
-	info := verdict.Cause.Info()
-	text := fmt.Sprintf("%s: it %s", verdict.Cause, info.Sentence)
+	text := fmt.Sprintf("%s: it %s", verdict.Cause, problem.Did(verdict.Cause))
 	if verdict.Cause != model.CauseUnknown {
 		text += fmt.Sprintf(" (%.0f%% of its time)", 100*verdict.Share)
 	}
@@ -206,7 +222,7 @@ func (p *printer) errors(traces []*model.Trace) {
 func (p *printer) heldUp(stall *model.Stall) {
 	p.field("Reason", string(stall.Reason))
 	p.field("Leases", strings.Join(stall.Leases, ", "))
-	p.section("It held up " + count(stall.Requests, "request"))
+	p.section("It held up " + words.Count(stall.Requests, "request"))
 	var ids []string
 	for _, link := range first(stall.Links, maxListed) {
 		ids = append(ids, link.Trace.String())

@@ -3,6 +3,7 @@ package terminal
 import (
 	"strings"
 
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/report"
 )
 
@@ -32,7 +33,7 @@ const (
 	blue  style = "36"
 )
 
-var severityStyles = map[report.Severity]style{report.Critical: "1;31", report.Warning: "1;33", report.Note: "1;36"}
+var severityStyles = map[model.Harm]style{model.HarmCritical: "1;31", model.HarmWarning: "1;33", model.HarmNote: "1;36"}
 
 // labelIndent is as wide as the longest severity and a gutter.
 const labelIndent = "          "
@@ -76,8 +77,8 @@ func (p *printer) section(title string) {
 }
 
 // finding writes a finding or an incident: its title, and if isFull the rest.
-func (p *printer) finding(f *report.Finding, isFull bool) {
-	label, title, titleStyle := strings.ToUpper(string(f.Severity)), f.Title, plain
+func (p *printer) finding(f *report.Trouble, isFull bool) {
+	label, title, titleStyle := strings.ToUpper(f.Severity.String()), f.Title, plain
 	if tag := p.report.Tag(f.Server); tag != "" {
 		title = tag + ": " + title
 	}

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
 	"github.com/klogtrace/klogtrace/internal/report"
 )
 
@@ -55,11 +56,11 @@ func (s *summary) choose() *selection {
 	}
 	// The reader must learn that the log is not all there, whatever else it shows.
 	shown.titles = slices.Concat(first(findings, 1), s.findingsWhere(func(i int, f *report.Finding) bool {
-		return i > 0 && f.Kind == trouble.PartialInput && f.Severity != report.Note
+		return i > 0 && f.Kind == problem.PartialInput && f.Severity != model.HarmNote
 	}))
 	shown.evidence = slices.Clone(first(findings, 1))
-	grave := s.findingsWhere(func(_ int, f *report.Finding) bool { return f.Severity != report.Note })
-	critical := s.findingsWhere(func(_ int, f *report.Finding) bool { return f.Severity == report.Critical })
+	grave := s.findingsWhere(func(_ int, f *report.Finding) bool { return f.Severity != model.HarmNote })
+	critical := s.findingsWhere(func(_ int, f *report.Finding) bool { return f.Severity == model.HarmCritical })
 	var slowest []int
 	if len(s.report.Slowest) > 0 && s.options.Rows == 0 {
 		slowest = tables[len(tables)-1:]

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/report"
+	"github.com/klogtrace/klogtrace/internal/words"
 )
 
 const (
@@ -66,7 +68,7 @@ func (s *summary) render(shown *selection) string {
 		if isFull || wasFull {
 			p.line("")
 		}
-		p.finding(&s.report.Findings[i], isFull)
+		p.finding(&s.report.Findings[i].Trouble, isFull)
 		wasFull = isFull
 	}
 	for _, i := range sorted(shown.tables) {
@@ -137,7 +139,7 @@ func (p *printer) chronology(shown []int) {
 	}
 	for _, i := range sorted(shown) {
 		step, mark := &steps[i], "  "
-		if step.Severity == report.Critical {
+		if step.Severity == model.HarmCritical {
 			mark = "! "
 		}
 		lead := mark + step.Time.Format(layout)
@@ -149,16 +151,16 @@ func (p *printer) chronology(shown []int) {
 func (s *summary) hints(shown *selection) (hints []string) {
 	var missing []string
 	if n := len(s.report.Findings) - len(shown.titles); n > 0 {
-		missing = append(missing, count(n, "more finding"))
+		missing = append(missing, words.Count(n, "more finding"))
 	}
 	if slices.ContainsFunc(shown.titles, func(i int) bool { return !slices.Contains(shown.evidence, i) }) {
 		missing = append(missing, "all evidence")
 	}
 	if s.hasChronology() && len(shown.steps) < len(s.report.Chronology) {
-		missing = append(missing, count(len(s.report.Chronology)-len(shown.steps), "more step"))
+		missing = append(missing, words.Count(len(s.report.Chronology)-len(shown.steps), "more step"))
 	}
 	if n := len(s.tables) - len(shown.tables); n > 0 {
-		missing = append(missing, count(n, "more table"))
+		missing = append(missing, words.Count(n, "more table"))
 	}
 	if last := len(missing) - 1; last > 0 {
 		missing = append(missing[:last-1], missing[last-1]+" and "+missing[last])
@@ -172,11 +174,4 @@ func (s *summary) hints(shown *selection) (hints []string) {
 		hints = append(hints, "`klogtrace show ID FILE` opens a request.")
 	}
 	return hints
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/model/trouble"
+	"github.com/klogtrace/klogtrace/internal/problem"
 	"github.com/klogtrace/klogtrace/internal/report"
+	"github.com/klogtrace/klogtrace/internal/report/table"
 )
 
 var wide = strings.Repeat("界", 90)
@@ -27,15 +28,16 @@ func render(t *testing.T, r *report.Report, options Options) string {
 func crowded() *report.Report {
 	r := &report.Report{
 		Verdict: "The verdict.", Zone: time.UTC, Servers: []report.Server{{Name: wide}, {Name: "b"}},
-		Webhooks: report.Table{Rows: []report.Row{{Key: report.Key{Server: "b", Name: wide, Outcome: wide}}}},
+		Webhooks: table.Table{Rows: []table.Row{{Key: table.Key{Server: "b", Name: wide, Outcome: wide}}}},
 		Slowest:  []report.Request{{Server: "b", Name: wide, TraceID: strings.Repeat("f", 32)}},
 	}
 	for i := range 40 {
-		r.Findings = append(r.Findings, report.Finding{Severity: report.Critical, Server: "b", Title: "title " + wide, Next: "look"})
-		r.Chronology = append(r.Chronology, report.Step{Severity: report.Warning, Text: fmt.Sprint("step ", i)})
+		r.Findings = append(r.Findings, report.Finding{Trouble: report.Trouble{Severity: model.HarmCritical, Server: "b", Title: "title " + wide, Next: "look"}})
+		r.Chronology = append(r.Chronology, report.Step{Severity: model.HarmWarning, Text: fmt.Sprint("step ", i), Incidents: []int{i}})
+		r.Incidents = append(r.Incidents, report.Incident{Source: &model.Incident{Problem: problem.Pause.ID(), Harm: model.HarmWarning}})
 	}
-	r.Chronology[39].Severity = report.Critical
-	r.Findings = append(r.Findings, report.Finding{Kind: trouble.PartialInput, Severity: report.Warning, Title: "lines are missing"})
+	r.Chronology[39].Severity, r.Incidents[39].Source.Harm = model.HarmCritical, model.HarmCritical
+	r.Findings = append(r.Findings, report.Finding{Trouble: report.Trouble{Kind: problem.PartialInput, Severity: model.HarmWarning, Title: "lines are missing"}})
 	return r
 }
 

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
-	"github.com/klogtrace/klogtrace/internal/report"
+	"github.com/klogtrace/klogtrace/internal/report/table"
+	"github.com/klogtrace/klogtrace/internal/words"
 )
 
 const (
@@ -49,17 +50,17 @@ func (p *printer) waterfall(traces []*model.Trace, cause model.Cause) {
 		}
 		title = p.paint(bold, pad(title, nameWidth))
 		if i == 0 {
-			scale := fmt.Sprintf("0%*s", barWidth-1, report.Millis(axis.Length()))
+			scale := fmt.Sprintf("0%*s", barWidth-1, table.Millis(axis.Length()))
 			title += p.paint(faint, fmt.Sprintf("%*s%*s%s%s", figureWidth, "start", figureWidth, "took", gutter, scale))
 		}
 		p.line(title)
 		for _, b := range bars[i] {
-			figures := fmt.Sprintf("%*s%*s", figureWidth, report.Millis(b.Start-axis.Start), figureWidth, report.Millis(b.Length()))
+			figures := fmt.Sprintf("%*s%*s", figureWidth, table.Millis(b.Start-axis.Start), figureWidth, table.Millis(b.Length()))
 			offset, drawn := b.draw(axis, barWidth)
 			p.line(pad(shorten(b.name, nameWidth), nameWidth) + figures + gutter + strings.Repeat(" ", offset) + p.paint(b.style, drawn))
 		}
 		if more := len(t.Items) - len(bars[i]); more > 0 {
-			p.paragraph(rowIndent, rowIndent, faint, fmt.Sprintf("and %s, which `klogtrace convert` writes", count(more, "more span")))
+			p.paragraph(rowIndent, rowIndent, faint, fmt.Sprintf("and %s, which `klogtrace convert` writes", words.Count(more, "more span")))
 		}
 		if t.Incomplete {
 			p.paragraph(rowIndent, rowIndent, faint, "Lines of this block are missing or damaged.")

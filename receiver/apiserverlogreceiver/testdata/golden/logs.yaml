@@ -60,6 +60,12 @@ resourceLogs:
               - key: code.line.number
                 value:
                   intValue: "210"
+              - key: apiserver.problem.kind
+                value:
+                  stringValue: webhook_failed_open
+              - key: apiserver.problem.reason
+                value:
+                  stringValue: timeout
               - key: apiserver.webhook.name
                 value:
                   stringValue: m-ignore-timeout.lab.example.com
@@ -92,6 +98,9 @@ resourceLogs:
               - key: code.line.number
                 value:
                   intValue: "225"
+              - key: apiserver.problem.kind
+                value:
+                  stringValue: webhook_failed_closed
               - key: apiserver.webhook.name
                 value:
                   stringValue: m-fail-http500.lab.example.com
@@ -121,6 +130,9 @@ resourceLogs:
               - key: code.line.number
                 value:
                   intValue: "195"
+              - key: apiserver.problem.kind
+                value:
+                  stringValue: lease_failure
               - key: apiserver.lease.operation
                 value:
                   stringValue: update

@@ -1,0 +1,152 @@
+package describe
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/klogtrace/klogtrace/internal/logtext"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/words"
+)
+
+// fill puts an incident's words into a text of the catalog. It reads that in one
+// pass, so a brace in what the log says stays a brace.
+func (t *Teller) fill(template string, i *model.Incident) string {
+	var text strings.Builder
+	for template != "" {
+		required, rest, _ := strings.Cut(template, "[")
+		optional, rest, _ := strings.Cut(rest, "]")
+		filled, _ := t.fillPart(required, i)
+		text.WriteString(filled)
+		if filled, isWhole := t.fillPart(optional, i); isWhole {
+			text.WriteString(filled)
+		}
+		template = rest
+	}
+	return logtext.Line(text.String(), 2*logtext.MaxMessage)
+}
+
+func (t *Teller) fillPart(template string, i *model.Incident) (_ string, isWhole bool) {
+	var text strings.Builder
+	for isWhole = true; template != ""; {
+		plain, rest, hasName := strings.Cut(template, "{")
+		name, rest, _ := strings.Cut(rest, "}")
+		text.WriteString(plain)
+		if hasName {
+			word := t.word(name, i)
+			text.WriteString(word)
+			isWhole = isWhole && word != ""
+		}
+		template = rest
+	}
+	return text.String(), isWhole
+}
+
+// maxError is how much of a message stands in a title.
+const maxError = 200
+
+// word returns what a name in braces stands for, or "" if the incident does not show it.
+func (t *Teller) word(name string, i *model.Incident) string {
+	if noun, isCount := strings.CutPrefix(name, "count "); isCount {
+		return words.Count(i.Count, noun)
+	}
+	switch name {
+	case "times":
+		return words.Times(i.Count)
+	case "repeats":
+		return repeats(i)
+	case "requests":
+		return t.requests(i)
+	case "longest":
+		return words.Duration(i.Longest)
+	case "up to":
+		if i.Count > 1 {
+			return "up to " + words.Duration(i.Longest)
+		}
+		return words.Duration(i.Longest)
+	case "program":
+		return listOf(i.Servers, func(s *model.Server) string { return s.Program() })
+	case "server":
+		return listOf(i.Servers, Server)
+	case "host":
+		if name := listOf(i.Servers, Server); t.Logs.APIServers > 1 && name != model.APIServer {
+			return name
+		}
+		return ""
+	case "subject":
+		return listOf(i.Subjects.Sorted(), shortName)
+	case "names":
+		return listOf(i.Names.Sorted(), shortName)
+	case "storage":
+		return t.storage(i)
+	case "member":
+		return Server(i.Work.Server)
+	case "work":
+		return words.Duration(i.Work.Length())
+	case "client":
+		if i.Subjects.Len() > 1 {
+			return listOf(i.Subjects.Sorted(), shortName)
+		}
+		return shortName(cmp.Or(i.Client.User, i.Client.Program, "one client"))
+	case "paused":
+		if i.IsFrozen {
+			return "did not run"
+		}
+		return "hardly ran"
+	case "error":
+		first, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(i.Example, "command failed: "), "Error: "), "\n")
+		return logtext.Line(strings.TrimSuffix(first, "."), maxError)
+	case "error type":
+		if types := i.ErrorTypes.Sorted(); len(types) > 0 && types[0] != string(model.ErrOther) && 2*i.ErrorTypes.Of(types[0]) > i.Count {
+			return words.Of(types[0])
+		}
+		return ""
+	}
+	panic("the catalog has the unknown word " + name) // A test fills in every text.
+}
+
+func shortName(name string) string { return logtext.Line(name, logtext.MaxName) }
+
+func listOf[T any](things []T, nameOf func(T) string) string {
+	var names []string
+	for _, thing := range things {
+		if name := nameOf(thing); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return words.List(names, words.Few)
+}
+
+// repeats is "" for what each of its servers had once.
+func repeats(i *model.Incident) string {
+	if each := (i.Count + len(i.Servers) - 1) / len(i.Servers); each > 1 {
+		return words.Times(each)
+	}
+	return ""
+}
+
+func (t *Teller) requests(i *model.Incident) string {
+	text := words.Count(i.Requests, "request")
+	if i.IsApproximate {
+		text = "about " + text
+	}
+	switch all, own := t.Logs.APIServers, len(i.Servers); {
+	case all < 2, own == 1 && Server(i.Servers[0]) == model.APIServer:
+		return text
+	case own == 1:
+		return text + " on " + Server(i.Servers[0])
+	case own >= all:
+		return text + " on all " + words.Count(all, "server")
+	default:
+		return text + " on " + words.Number(own) + " of " + words.Count(all, "server")
+	}
+}
+
+// storage returns etcd or kine, whichever the incident or the logs show.
+func (t *Teller) storage(i *model.Incident) string {
+	if t.Logs.HasKine || i.Servers[0].Program() == model.Kine || strings.Contains(i.Example, "kine.sock") {
+		return model.Kine
+	}
+	return model.Etcd
+}

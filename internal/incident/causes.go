@@ -1,0 +1,94 @@
+package incident
+
+import (
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
+)
+
+// This file joins an effect to its cause. A part can follow only from an incident
+// that was open before it, so no cause leads back to itself.
+
+const (
+	// aftermath is how long effects outlast their cause: etcd's timeout for a request.
+	aftermath = 7 * time.Second
+	// lead is how long before its cause an effect may be logged.
+	lead = 2 * time.Second
+	// beforeRestart is how long a program that was killed is taken to have been down.
+	beforeRestart = 30 * time.Second
+	// lastRenewals is how long a leader fails to renew its lease before it ends, by default.
+	lastRenewals = 12 * time.Second
+	// maxChain bounds the causes behind one effect.
+	maxChain = 8
+)
+
+// causeOf returns the open incident that best explains a part, or nil.
+func (t *Timeline) causeOf(part *group) *model.Incident {
+	shows := part.key.problem.Shows
+	if shows == 0 {
+		return nil
+	}
+	var best *group
+	var bestDistance time.Duration
+	for _, g := range t.open {
+		broken := g.breaks() & shows
+		if broken == 0 || !g.canExplain(part, broken) || !t.isInReach(g, part, broken) {
+			continue
+		}
+		// Of two that go on at that time, the later one is the nearer link in the chain.
+		if distance := max(0, -g.Overlap(part.Interval)); best == nil || distance <= bestDistance {
+			best, bestDistance = g, distance
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	return best.Incident
+}
+
+func (g *group) breaks() problem.Service {
+	p := g.key.problem
+	if p.EndsProcess {
+		return p.Breaks | problem.OwnProcess | problem.ProvidedBy(g.Servers[0])
+	}
+	return p.Breaks
+}
+
+// canExplain leaves out what is too slight to be felt, and what is another program's own affair.
+func (g *group) canExplain(part *group, broken problem.Service) bool {
+	const own = problem.OwnLease | problem.OwnProcess
+	chain := 0
+	for i := g.Incident; i != nil; i = i.Cause() {
+		chain++
+	}
+	switch isSameProcess := isOneProcess(g.Servers[0], part.Servers[0]); {
+	case chain >= maxChain, g.key.problem == part.key.problem:
+		return false
+	case broken&^own == 0:
+		return isSameProcess
+	case isSameProcess && g.key.problem.EndsProcess && part.key.problem.EndsProcess:
+		return false // One end of a process does not cause the next.
+	}
+	return g.key.isEvidence && g.key.problem.HarmOf(g.Incident) > model.HarmNote
+}
+
+// isInReach reports whether the times of two groups fit cause and effect.
+func (t *Timeline) isInReach(cause, effect *group, broken problem.Service) bool {
+	during := cause.Interval
+	switch {
+	case broken == problem.OwnLease:
+		during.Start -= lastRenewals
+	case cause.Problem.Kind == problem.Restart:
+		during.Start -= beforeRestart
+	case cause.key.problem.EndsProcess:
+		during.End = t.lives.backAt(cause.Servers[0], cause.End)
+	}
+	if deadline := effect.key.problem.Deadline; deadline > 0 && cause.Longest > 0 {
+		// A short stall cannot have used up the deadline.
+		return during.Overlap(model.Interval{Start: effect.Start - deadline, End: effect.Start}) >= deadline*2/3
+	}
+	// A fault that shows only at each retry lasts in between too.
+	after := max(aftermath, min(2*cause.longestGap, cause.calm()))
+	return effect.End >= during.Start-lead && effect.Start <= during.End+after && effect.Start >= during.Start-lead-effect.Length()/2
+}

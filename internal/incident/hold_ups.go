@@ -1,0 +1,132 @@
+package incident
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
+	"github.com/klogtrace/klogtrace/internal/recent"
+)
+
+// This file takes what holds up many requests at once: stalls, pauses and heavy clients.
+
+// maxHeld is how many requests are remembered with the stall that held them up.
+const maxHeld = 16_384
+
+type holdUps struct {
+	// byStall holds the incident of each request that a stall links to.
+	byStall *recent.Map[model.SpanID, *model.Incident]
+	// clients holds the heavy clients that may still be asked about.
+	clients map[*model.HeavyClient]*heavyClient
+}
+
+type heavyClient struct {
+	// incident is nil until the client is placed, and stays so if it was only an effect.
+	incident *model.Incident
+}
+
+func newHoldUps() holdUps {
+	return holdUps{byStall: recent.New[model.SpanID, *model.Incident](maxHeld), clients: map[*model.HeavyClient]*heavyClient{}}
+}
+
+func (t *Timeline) takeStalls() {
+	for _, stall := range t.engine.TakeStalls() {
+		t.addStall(stall)
+		t.out.Stalls = append(t.out.Stalls, stall)
+	}
+}
+
+func (t *Timeline) addStall(stall *model.Stall) {
+	p := problem.Find(model.ProblemID{Kind: problem.StorageStall, Reason: stall.Reason})
+	part := newTimedGroup(keyOf(p, stall.Server, ""), stall.Server, stall.Interval, stall.Ref.Trace)
+	part.Work, part.Client, part.Requests = stall.Work, stall.Client, stall.Requests
+	for _, lease := range stall.Leases {
+		part.Names.Add(lease, 1)
+	}
+	if stall.Client != nil {
+		part.CausedBy = t.placeHeavyClient(stall.Client).Incident
+	}
+	whole := t.place(part)
+	stall.Member = &model.Member{}
+	stall.Member.Accompany(whole.Incident)
+
+	// A request that waited in two stalls of an incident counts once, as far as their links show that.
+	for _, request := range stall.Links {
+		if earlier, _ := t.holdUps.byStall.Get(request.Span); earlier.Whole() == whole.Incident {
+			whole.Requests--
+		}
+		t.holdUps.byStall.Add(request.Span, whole.Incident)
+	}
+	whole.hasUnlinked = whole.hasUnlinked || stall.Requests > len(stall.Links)
+	whole.IsApproximate = whole.hasUnlinked && whole.Count > 1
+}
+
+// AddPause takes a stretch in which a server did not run. It may be given
+// one pause several times: by two logs, and as it grows.
+func (t *Timeline) AddPause(pause model.Pause) {
+	// Events that the audit backend lost leave the same hole in its log.
+	if t.findOpen(func(g *group) bool { return g.Problem.Kind == problem.AuditFailure && g.Overlap(pause.Interval) >= 0 }) != nil {
+		return
+	}
+	t.engine.AddPause(pause)
+	server := t.engine.Process(pause.Server)
+	part := newTimedGroup(keyOf(problem.Pause, server, ""), server, pause.Interval, model.TraceID{})
+	part.IsFrozen, part.IsStarved = !pause.IsStarved, pause.IsStarved
+	whole := t.place(part)
+	whole.Count, whole.Total = 1, whole.Longest
+}
+
+// AddHeavyClient takes a client that took most of a server's time. It may be given the same value again as that grows.
+func (t *Timeline) AddHeavyClient(client *model.HeavyClient) {
+	known := t.holdUps.clients[client]
+	switch {
+	case known == nil:
+		known = &heavyClient{}
+		t.holdUps.clients[client] = known
+		t.engine.AddLoad(client)
+		t.schedule(&t.parts.late, client.Start, func() {
+			// A client that only piles up behind slow storage is its effect.
+			if t.findOpen(func(g *group) bool {
+				return g.Problem.Kind == problem.StorageStall && g.Start < client.Start-time.Second && g.End > client.Start
+			}) == nil {
+				known.incident = t.placeHeavyClient(client).Incident
+			}
+		})
+	case known.incident != nil:
+		known.incident = t.placeHeavyClient(client).Incident
+	}
+	if client.IsOver {
+		delete(t.holdUps.clients, client)
+	}
+}
+
+// placeHeavyClient may be called again for the same client.
+func (t *Timeline) placeHeavyClient(client *model.HeavyClient) *group {
+	isSame := func(g *group) bool {
+		return g.Problem.Kind == problem.HeavyClient && g.key.subject == client.Program && g.Overlap(client.Interval) >= 0
+	}
+	p := problem.FullQueue
+	if client.Throttled == 0 {
+		p = problem.ListFlood
+	}
+	// Its figures may change, but what was said of it at first stands.
+	if earlier := t.findOpen(isSame); earlier != nil {
+		p = earlier.key.problem
+	}
+	server := t.engine.Process(client.Server)
+	part := newTimedGroup(keyOf(p, server, client.Program), server, client.Interval, model.TraceID{})
+	part.Client = client
+	whole := t.place(part)
+	whole.Count, whole.Total, whole.Longest = 1, whole.Length(), whole.Length()
+	whole.Subjects = model.Counts{}
+	whole.Subjects.Add(cmp.Or(whole.Client.User, whole.Client.Program), 1)
+	return whole
+}
+
+// AddRefusals takes a stretch in which a server refused most requests.
+func (t *Timeline) AddRefusals(found model.Refusals) {
+	part := newGroup(keyOf(problem.MostRequestsRefused, found.Server, ""), found.Server, found.Interval)
+	part.Count = found.Count
+	t.place(part)
+}

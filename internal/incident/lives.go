@@ -1,0 +1,262 @@
+package incident
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
+)
+
+// This file follows the starts and ends of the cluster's programs.
+
+const (
+	// maxLives is how many programs are remembered, and maxChanges how many of their latest starts and ends.
+	maxLives   = 10_000
+	maxChanges = 512
+	// lastLines is how long after its fatal error a program may still write.
+	lastLines = 2 * time.Second
+	// The programs of one host start within togetherWithin of each other.
+	togetherWithin = 10 * time.Second
+	// A program is in a crash loop from its loopStarts-th restart within loopWindow.
+	loopStarts = 4
+	loopWindow = 15 * time.Minute
+)
+
+// stage is a step in the life of a process.
+type stage uint8
+
+const (
+	started stage = iota + 1
+	serving
+	stopped
+	exited
+)
+
+type lives struct {
+	byServer *simplelru.LRU[model.ServerKey, *life]
+	// latest is the life that was asked for last.
+	latest *life
+	// changes holds those of the control plane, in order of arrival.
+	changes []change
+	sleep   sleep
+}
+
+type life struct {
+	server *model.Server
+	// seen is the latest time at which it is known to have run.
+	seen model.Instant
+	// stage is 0 until the log has shown one.
+	stage      stage
+	compaction compaction
+}
+
+type change struct {
+	server *model.Server
+	stage  stage
+	at     model.Instant
+	// previous is the stage before a start. An earlier life without a known end counts as serving.
+	previous stage
+}
+
+func newLives() lives {
+	byServer, _ := simplelru.NewLRU[model.ServerKey, *life](maxLives, nil) // Only a size below 1 fails.
+	return lives{byServer: byServer}
+}
+
+func (l *lives) of(server *model.Server) *life {
+	if l.latest != nil && l.latest.server == server {
+		return l.latest
+	}
+	known, isKnown := l.byServer.Get(server.Key())
+	if !isKnown {
+		known = &life{}
+		l.byServer.Add(server.Key(), known)
+	}
+	known.server, l.latest = server, known
+	return known
+}
+
+func (l *life) see(at model.Instant) { l.seen = max(l.seen, at) }
+
+// noteSign takes a time at which a program logged anything.
+func (t *Timeline) noteSign(server *model.Server, at model.Instant) {
+	if at <= t.now+maxAhead {
+		t.lives.of(server).see(at)
+		t.lives.sleep.hear(at)
+	}
+}
+
+// isOneProcess reports whether two servers are one, or parts of one k3s.
+func isOneProcess(a, b *model.Server) bool {
+	holdsAll := func(s *model.Server) bool { return s.Program() == model.K3s || strings.Contains(s.Version, "+k3s") }
+	return a.Key() == b.Key() || (a.Instance == b.Instance && a.Host == b.Host && (holdsAll(a) || holdsAll(b)))
+}
+
+// followLife takes every event. p is its problem, or nil.
+func (t *Timeline) followLife(p *problem.Problem, e *model.Event) {
+	now := change{server: e.Server, at: e.At()}
+	switch {
+	case p != nil && p.EndsProcess:
+		now.stage = exited
+	case e.Kind == model.ProcessStop && e.ErrorType == "":
+		now.stage = stopped
+	case e.Kind == model.ProcessStop:
+		now.stage = exited
+	case e.Kind == model.ProcessServing:
+		now.stage = serving
+	case e.Kind == model.ProcessStart:
+		now.stage = started
+	default:
+		return
+	}
+	life := t.lives.of(e.Server)
+	now.previous, life.stage = life.stage, now.stage
+	if now.previous == 0 && e.IsRestart {
+		now.previous = serving
+	}
+	if e.Server.Role() == model.RoleOther {
+		return
+	}
+	t.lives.changes = append(t.lives.changes[max(0, len(t.lives.changes)+1-maxChanges):], now)
+	if now.stage != started {
+		return
+	}
+	if e.Server.Program() == model.APIServer {
+		t.engine.AddStart(e.Server, now.at)
+	}
+	if now.previous != 0 {
+		e.Member = &model.Member{}
+		t.addRestart(now, e.Member)
+	}
+}
+
+func (t *Timeline) addRestart(start change, member *model.Member) {
+	place := func(p *problem.Problem, cause *group) {
+		part := newGroup(keyOf(p, start.server, ""), start.server, model.Interval{Start: start.at, End: start.at})
+		part.Count = 1
+		part.Subjects.Add(start.server.Program(), 1)
+		if cause != nil {
+			part.CausedBy = cause.Incident
+		}
+		member.Join(t.place(part).Incident)
+	}
+	if t.lives.followsExit(start) {
+		t.placeLater(problem.RestartAfterExit, start.at, func() {
+			exit := t.findOpen(func(g *group) bool {
+				return g.key.problem.EndsProcess && g.Problem.Kind != problem.Restart && g.Start <= start.at && isOneProcess(g.Servers[0], start.server)
+			})
+			// After a failed start it is one more try, and the failures tell of those.
+			if exit != nil && exit.Problem.Kind == problem.StartFailure {
+				member.Accompany(exit.Incident)
+			} else {
+				place(problem.RestartAfterExit, exit)
+			}
+		})
+		return
+	}
+	t.schedule(&t.parts.early, start.at+togetherWithin, func() {
+		switch p := t.lives.kindOfRestart(start); p {
+		case problem.RestartLoop:
+			t.placeLater(p, start.at, func() { place(p, nil) })
+		default:
+			place(p, nil)
+		}
+	})
+}
+
+// followsExit reports whether the process of a start had ended by itself.
+func (l *lives) followsExit(start change) bool {
+	for _, c := range slices.Backward(l.changes) {
+		switch isOwn := c.server.Key() == start.server.Key(); {
+		case c == start || !isOneProcess(c.server, start.server):
+		case c.stage == exited:
+			return true
+		case isOwn:
+			return false
+		}
+	}
+	return start.previous == exited
+}
+
+func (l *lives) kindOfRestart(start change) *problem.Problem {
+	restarts, withOthers := 0, false
+	for _, c := range l.changes {
+		if c.stage != started {
+			continue
+		}
+		if c.server.Key() == start.server.Key() && c.previous != 0 && c.at <= start.at && start.at-c.at <= loopWindow {
+			restarts++
+		}
+		withOthers = withOthers || ((c.at-start.at).Abs() <= togetherWithin && isVitalPair(c.server, start.server))
+	}
+	switch {
+	case restarts >= loopStarts:
+		return problem.RestartLoop
+	case start.previous == stopped:
+		return problem.RestartPlanned
+	case withOthers:
+		return problem.RestartOfHost
+	}
+	return problem.RestartUnannounced
+}
+
+// isVitalPair reports whether another program that starts together with this one shows that their host started.
+// The API server and storage do not take each other down, and neither do they the kubelet.
+func isVitalPair(other, own *model.Server) bool {
+	isSameHost := other.Host == "" || own.Host == "" || other.Host == own.Host
+	return isSameHost && other.Program() != own.Program() && (problem.ProvidedBy(other) != 0 || other.Program() == model.Kubelet) &&
+		(problem.ProvidedBy(own) != 0 || other.IsStorage())
+}
+
+// next returns the first start or end of a server's program after a time. A new
+// instance counts as the same one: a static pod gets another name when its manifest changes.
+func (l *lives) next(server *model.Server, after model.Instant, stages ...stage) (_ change, found bool) {
+	for _, c := range l.changes {
+		isNewInstance := c.stage == started && c.previous == 0 && c.server.Program() == server.Program() && c.server.Host == server.Host
+		if c.at >= after && slices.Contains(stages, c.stage) && (c.server.Key() == server.Key() || isNewInstance) {
+			return c, true
+		}
+	}
+	return change{}, false
+}
+
+// backAt returns when a program that ended at some time ran again, or Never.
+func (l *lives) backAt(server *model.Server, ended model.Instant) model.Instant {
+	if start, found := l.next(server, ended+1, started); found {
+		ready, _ := l.readyAt(start)
+		return ready
+	}
+	for _, c := range l.changes {
+		if c.stage == started && c.at > ended && isOneProcess(c.server, server) {
+			return c.at
+		}
+	}
+	if l.of(server).seen > ended+lastLines {
+		return ended
+	}
+	return model.Never
+}
+
+// longestStart is how long a program may take from its start until it serves.
+const longestStart = 5 * time.Minute
+
+// readyAt returns when a process began to serve, or else its start, and whether it ended before it did.
+func (l *lives) readyAt(start change) (_ model.Instant, hasFailed bool) {
+	end, found := l.next(start.server, start.at+1, started, serving, exited)
+	if !found || end.at-start.at > longestStart {
+		return start.at, false
+	}
+	if end.stage == serving {
+		return end.at, false
+	}
+	return start.at, true
+}
+
+// isDown reports whether an incident is the end of a program that has not been seen since.
+func (t *Timeline) isDown(g *group) bool {
+	return g.key.problem.EndsProcess && g.Problem.Kind != problem.Restart && t.lives.backAt(g.Servers[0], g.End) == model.Never
+}

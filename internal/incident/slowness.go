@@ -1,0 +1,188 @@
+package incident
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/logtext"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
+	"github.com/klogtrace/klogtrace/internal/verdict"
+)
+
+// This file finds the incident of each trace: one that explains it, or else one of its own.
+
+// edge is how far a trace may stick out of what held it up. The first request of a stall comes late, and a backlog takes time.
+const edge = time.Second
+
+// slowTrace is the little of a trace that waits to be placed.
+type slowTrace struct {
+	model.Interval
+	server *model.Server
+	ref    model.Ref
+	member *model.Member
+	// subject and name are as in an incident.
+	subject, name string
+}
+
+var workProblems = map[model.StorageWork]*problem.Problem{
+	model.WorkSync:            problem.Find(model.ProblemID{Kind: problem.SlowStorage, Reason: model.ReasonDisk}),
+	model.WorkDefragmentation: problem.Find(model.ProblemID{Kind: problem.SlowStorage, Reason: model.ReasonDefragmentation}),
+	model.WorkElection:        problem.Find(model.ProblemID{Kind: problem.SlowStorage, Reason: model.ReasonElection}),
+	model.WorkRequest:         problem.Find(model.ProblemID{Kind: problem.SlowStorage}),
+}
+
+func (t *Timeline) addTracePart(trace *model.Trace) {
+	slow := &slowTrace{Interval: trace.Whole(), server: trace.Owner(), ref: trace.Ref(), member: &model.Member{}}
+	switch r := trace.Request; {
+	case trace.Source == model.SourceStorage && workProblems[trace.Work] != nil:
+		t.addWork(trace, slow)
+	case trace.Source == model.SourceStorage, r != nil && r.IsStream, trace.Verdict.IsSecondary:
+		return
+	case r == nil:
+		t.addOperation(trace, slow)
+	default:
+		t.addRequest(trace, slow)
+	}
+	trace.Member = slow.member
+}
+
+func kept(text string) string { return strings.Clone(logtext.Shorten(text, maxText)) }
+
+func (t *Timeline) addWork(trace *model.Trace, slow *slowTrace) {
+	p, work := workProblems[trace.Work], &model.Work{Server: trace.Server, Kind: trace.Work, Interval: slow.Interval}
+	// Work that has a reason goes first, since it explains the slow requests around it.
+	due := slow.Start
+	if p.Reason == "" {
+		due = slow.End
+	}
+	t.placeLater(p, due+edge, func() {
+		holder := t.findOpen(func(g *group) bool {
+			return g.Problem.Kind == problem.StorageStall && g.Problem.Reason == p.Reason && g.Overlap(slow.Interval) > -g.key.problem.Calm
+		})
+		if holder = cmp.Or(holder, t.holderOf(slow, "")); holder != nil && (p.Reason == "" || holder.Problem.Kind == problem.StorageStall) {
+			holder.SlowInStorage++
+			slow.member.Accompany(holder.Incident)
+			return
+		}
+		part := slow.part(p)
+		part.Work = work
+		slow.member.Join(t.place(part).Incident)
+	})
+}
+
+// addSlowSign takes a warning that something took long. It counts only if no trace has told of that.
+func (t *Timeline) addSlowSign(p *problem.Problem, e *model.Event) {
+	length, err := time.ParseDuration(e.Fields.Text(p.LengthField))
+	if err != nil || length < model.SlowRequest || length > e.At() {
+		return
+	}
+	slow := &slowTrace{Interval: model.Interval{Start: e.At() - length, End: e.At()}, server: e.Server, member: &model.Member{}}
+	e.Member = slow.member
+	t.placeLater(p, slow.End+2*edge, func() {
+		holder := cmp.Or(t.holderOf(slow, ""), t.findOpen(func(g *group) bool {
+			return g.key.problem == p && g.LongestTrace != model.TraceID{} && g.isOn(slow.server) && slow.liesIn(g.Interval)
+		}))
+		if holder != nil {
+			slow.member.Accompany(holder.Incident)
+		} else {
+			slow.member.Join(t.place(slow.part(p)).Incident)
+		}
+	})
+}
+
+// addOperation takes background work, or a call that a request may turn out to have made.
+func (t *Timeline) addOperation(trace *model.Trace, slow *slowTrace) {
+	if webhook := trace.Root().Webhook; webhook != nil {
+		slow.subject = kept(webhook.Name)
+	} else {
+		slow.name = kept(trace.Root().Name)
+	}
+	cause := trace.Verdict.Cause
+	t.placeLater(problem.SlowOperation, slow.End, func() {
+		// The slow requests around it have told of it. Most such blocks are their calls.
+		holder := cmp.Or(t.stallOf(slow), t.holderOf(slow, cause), t.findOpen(func(g *group) bool {
+			return g.Problem.Kind == problem.SlowRequests && g.isOn(slow.server) && slow.liesIn(g.Interval)
+		}))
+		if holder != nil {
+			slow.member.Accompany(holder.Incident)
+		} else {
+			slow.member.Join(t.place(slow.part(problem.SlowOperation)).Incident)
+		}
+	})
+}
+
+func (t *Timeline) addRequest(trace *model.Trace, slow *slowTrace) {
+	r, cause := trace.WholeRequest(), trace.Verdict.Cause
+	p := problem.SlowRequest(cause)
+	if cause == model.CauseWebhook || cause == model.CauseAggregatedAPI {
+		slow.subject = kept(trace.Culprit())
+	} else {
+		slow.name = kept(trace.Culprit())
+	}
+	var renewal model.Renewal
+	if r.Lease == model.LeaseLeaderElection {
+		renewal = model.Renewal{Lease: kept(cmp.Or(r.Name, r.Client())), Length: slow.Length()}
+	}
+	// All requests wait alike, so that they are placed before the calls that they made.
+	t.schedule(&t.parts.late, slow.End+requestWait, func() {
+		// A stall has counted the requests that it links to, and those that it had no more links for.
+		holder := t.stallOf(slow)
+		if holder == nil {
+			if holder = t.holderOf(slow, cause); holder == nil {
+				holder = t.place(slow.part(p))
+			} else if !holder.hasUnlinked {
+				holder.Requests++
+			}
+		}
+		if renewal.Length > holder.Renewal.Length {
+			holder.Renewal = renewal
+		}
+		slow.member.Join(holder.Incident)
+	})
+	// A request with a status has an event of its own if it failed.
+	if failure := trace.Root().Failure; failure != nil && r.Status == 0 {
+		failed := slow.part(problem.FailedRequest)
+		failed.ErrorTypes.Add(string(failure.Type), 1)
+		trace.Answer = &model.Member{}
+		trace.Answer.Join(failed.Incident)
+		t.placeLater(problem.FailedRequest, slow.End, func() { t.place(failed) })
+	}
+}
+
+// requestWait is how long a slow request waits: for the stall that ends with it, and for the failures of storage that explain it.
+const requestWait = verdict.MaxLateness + edge
+
+func (s *slowTrace) part(p *problem.Problem) *group {
+	part := newTimedGroup(keyOf(p, s.server, s.subject), s.server, s.Interval, s.ref.Trace)
+	part.Subjects.Add(s.subject, 1)
+	part.Names.Add(s.name, 1)
+	return part
+}
+
+// liesIn reports whether at least half of the trace lies within a stretch of time.
+func (s *slowTrace) liesIn(during model.Interval) bool {
+	return s.Overlap(model.Interval{Start: during.Start - edge, End: during.End + edge}) >= s.Length()/2
+}
+
+// stallOf returns the open stall that links to a trace, or nil.
+func (t *Timeline) stallOf(slow *slowTrace) *group {
+	stall, _ := t.holdUps.byStall.Get(slow.ref.Span)
+	return t.groups[stall.Whole()]
+}
+
+// holderOf returns the pause, the stall or the heavy client that explains a trace with that cause, or nil.
+func (t *Timeline) holderOf(slow *slowTrace, cause model.Cause) *group {
+	during := func(kind model.ProblemKind) *group {
+		return t.findOpen(func(g *group) bool {
+			return g.Problem.Kind == kind && g.key.problem != problem.HostSlept && g.key.isEvidence && slow.liesIn(g.Interval)
+		})
+	}
+	// A server that lacks CPU is slow at anything, but a stall does not slow a webhook.
+	holder := during(problem.ServerPaused)
+	if mayBeStalled := cause == "" || cause == model.CauseStorage || cause == model.CauseQueue || cause == model.CauseUnknown; holder == nil && mayBeStalled {
+		holder = during(problem.StorageStall)
+	}
+	return cmp.Or(holder, during(problem.HeavyClient))
+}

@@ -1,0 +1,145 @@
+package incident
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
+)
+
+// This file tells the trouble that any start, stop or sleep brings from real trouble.
+// An incident is usual only if all of it lies within such times. So a start that never
+// ends, or a stop from which nothing comes back, is told like any other outage.
+
+const (
+	// warmUp is how long a program that serves may still refuse requests, while it fills its caches.
+	warmUp = 30 * time.Second
+	// A client may wait for a new API server for waitForBoot, or for longestStart if it is new itself.
+	waitForBoot = time.Minute
+	// An API server that is told to stop waits up to a minute for its requests. One that is back within
+	// apiServerDowntime was restarted, as the kubelet does it for an upgrade.
+	apiServerStopping = 90 * time.Second
+	apiServerDowntime = 3 * time.Minute
+	// When a host shuts down, its API server outlives etcd by the time that the runtime gives it.
+	etcdStopping = 30 * time.Second
+	etcdDowntime = 45 * time.Second
+	// wakingUp is how long connections and leases take to recover after a sleep.
+	wakingUp = 2 * time.Minute
+	// A program that ends more often than this is not waiting for a boot.
+	usualExits = 2
+)
+
+// window is a time in which some trouble is usual.
+type window struct {
+	model.Interval
+	occasion model.Occasion
+}
+
+// usualAt returns the occasion that explains an incident, or 0.
+func (t *Timeline) usualAt(g *group) model.Occasion {
+	p := g.key.problem
+	if p.EndsProcess && g.Count > usualExits {
+		return 0
+	}
+	// What follows from an outage is part of it. A restart is felt only until the server is back.
+	if cause := t.groups[g.Cause()]; cause != nil && (cause.Problem.Kind != problem.Restart || cause.key.problem == problem.RestartLoop) {
+		return t.usualAt(cause)
+	}
+	if p.UsualAt == 0 {
+		return 0
+	}
+	windows := slices.DeleteFunc(t.windowsFor(g), func(w window) bool { return w.occasion&p.UsualAt == 0 })
+	slices.SortFunc(windows, func(a, b window) int { return cmp.Compare(a.Start, b.Start) })
+	var first model.Occasion
+	covered := g.Start
+	for _, w := range windows {
+		if w.Start > covered || w.End < covered {
+			continue
+		}
+		first, covered = cmp.Or(first, w.occasion), w.End
+		if covered >= g.End {
+			return first
+		}
+	}
+	return 0
+}
+
+func (t *Timeline) windowsFor(g *group) (windows []window) {
+	for _, c := range t.lives.changes {
+		starts, stops := occasionsOf(c.server)
+		switch {
+		case starts == 0 || c.at < g.Start-time.Hour || c.at > g.End+longestStart:
+		case c.stage == stopped:
+			windows = append(windows, window{t.lives.stopWindow(c), stops})
+		case c.stage == started && !t.isDown(g):
+			if during, isUsual := t.startWindow(c, g); isUsual {
+				windows = append(windows, window{during, starts})
+			}
+		}
+	}
+	if slept := t.lives.sleep.latest; slept.End > 0 {
+		after := max(wakingUp, g.key.problem.WarmUp)
+		windows = append(windows, window{model.Interval{Start: slept.Start - model.LongestRequest, End: slept.End + after}, model.HostWakes})
+	}
+	return windows
+}
+
+func occasionsOf(server *model.Server) (starts, stops model.Occasion) {
+	switch {
+	case server.IsSupervisor():
+		return model.APIServerStarts | model.EtcdStarts, model.APIServerStops | model.EtcdStops
+	case server.IsStorage():
+		return model.EtcdStarts, model.EtcdStops
+	case server.Program() == model.APIServer:
+		return model.APIServerStarts, model.APIServerStops
+	}
+	return 0, 0
+}
+
+// startWindow returns the time in which a start explains an incident. One that failed explains none.
+func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsual bool) {
+	ready, hasFailed := t.lives.readyAt(start)
+	p, during := g.key.problem, model.Interval{Start: start.at - lead, End: ready + warmUp}
+	// Pods come up after the API server. What needs them fails from the first moment, and for longer.
+	if (g.Start <= during.End || p.EndsProcess) && !g.hasFailedRequests {
+		during.End = ready + max(warmUp, p.WarmUp)
+	}
+	wasMeant := start.previous == 0 || start.previous == stopped || t.lives.kindOfRestart(start) == problem.RestartOfHost
+	if isWaiting := problem.ProvidedBy(g.Servers[0]) == 0 || p.EndsProcess; isWaiting && (wasMeant || p.EndsProcess) {
+		during.Start = start.at - waitForBoot
+		if own, found := t.lives.next(g.Servers[0], g.Start-waitForBoot, started); found && own.at <= g.Start+waitForBoot {
+			during.Start = start.at - longestStart
+		}
+	}
+	return during, !hasFailed
+}
+
+func (l *lives) stopWindow(stop change) model.Interval {
+	stopping, downtime := apiServerStopping, apiServerDowntime
+	if stop.server.IsStorage() {
+		stopping, downtime = etcdStopping, etcdDowntime
+	}
+	during := model.Interval{Start: stop.at - lead, End: stop.at + stopping}
+	if start, found := l.next(stop.server, stop.at, started); found && start.at-stop.at <= downtime {
+		ready, _ := l.readyAt(start)
+		during.End = ready + aftermath
+	}
+	return during
+}
+
+// stopBefore returns the planned stop with which an incident began, if it is of a program that the incident needs.
+func (t *Timeline) stopBefore(g *group) *model.Stop {
+	p := g.key.problem
+	needed := p.Shows
+	if p.Breaks&problem.Datastore != 0 && p.UsualAt&model.EtcdStops != 0 {
+		needed |= problem.Datastore
+	}
+	for _, c := range slices.Backward(t.lives.changes) {
+		if since := g.Start - c.at; c.stage == stopped && since >= -lead && since <= aftermath && problem.ProvidedBy(c.server)&needed != 0 {
+			return &model.Stop{Server: c.server, At: c.at}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package problem
+
+import (
+	"strings"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+// peer finds the member that a line of etcd is about.
+var peer = []Capture{{Field: "remote-peer-id"}, {Field: "remote-member-id"}, {Field: "peer-id"}, {After: "peer ", Until: " "}}
+
+const etcdStartOrStop = model.EtcdStarts | model.EtcdStops
+
+// lastingFailures are failures of storage that clients did not get past by one retry, or that the logs end in.
+var lastingFailures = []Bar{{Count: runOfFailures, Lasting: halfADeadline}, {Count: runOfFailures, IsOngoing: true}}
+
+var etcd = []*Problem{
+	{
+		Kind: EtcdFailure, Reason: "corrupt",
+		Signs: []Sign{
+			{From: Storage, Any: []string{
+				"found hash mismatch", "found different hash values", "failed compaction hash check", "Detected compaction hash mismatch", "CORRUPT",
+			}},
+			{Has: []string{"etcdserver: corrupt cluster"}},
+		},
+		Calm: backOffCalm, Critical: always, Breaks: storage,
+		Title:   "etcd found that its members' data differs, and refuses requests as corrupt",
+		Meaning: "The hashes of two members differ at one revision. etcd raises its CORRUPT alarm, and serves no reads or writes until that is disarmed.",
+		Advice:  "Save each member's data. Find the odd one with etcdctl endpoint hashkv, remove it and add it again, or restore a snapshot. Then run etcdctl alarm disarm.",
+		Sample:  "problems/etcd_failure-corrupt.log",
+	},
+	{
+		Kind: EtcdFailure, Reason: "member_removed",
+		Signs: []Sign{{From: Storage, Any: []string{"permanently removed from the cluster", "data-dir used by this member must be removed"}}},
+		Calm:  backOffCalm, Apart: ByServer, Warning: always, Breaks: Peers | storage,
+		Title:   "the etcd member {server} was removed from its cluster, and has stopped",
+		Meaning: "A member that was removed can never come back with its old data.",
+		Advice:  "If it should be a member, add it again with etcdctl member add, and start it with an empty data directory.",
+		Sample:  "problems/etcd_failure-member_removed.log",
+	},
+	{
+		Kind: StorageFull, Reason: "disk",
+		Signs: []Sign{{From: Storage, Has: []string{"no space left on device"}}},
+		Calm:  retryCalm, Critical: always, Breaks: storage,
+		Title:   "the disk of {server} is full",
+		Meaning: "The file system under the data directory has no room. That is not etcd's quota.",
+		Advice:  "Free space on that disk, or make it larger.",
+		Sample:  "problems/storage_full-disk.log",
+	},
+	{
+		Kind:  StorageFull,
+		Signs: []Sign{{Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrNoSpace}}, {Event: model.RequestFailure, Errors: []model.ErrorType{model.ErrNoSpace}}},
+		Calm:  retryCalm, Critical: always, Breaks: Calls | API,
+		Title:   "etcd was out of space, and refused writes",
+		Meaning: "etcd's database has reached its quota. Writes fail at once, and reads work.",
+		Advice:  "Compact and defragment every member, or raise --quota-backend-bytes; then run etcdctl alarm disarm. Until then writes fail and reads work.",
+		Sample:  "cases/etcd-nospace.log",
+	},
+	{
+		Kind: EtcdFailure, Reason: "too_large", Signs: []Sign{{Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrTooLarge}}},
+		Calm: retryCalm, Warning: always, Breaks: Objects,
+		Title:   "a client sent an object that is too large for etcd[, {repeats}]",
+		Meaning: "etcd works, and has refused one write for its size.",
+		Advice:  "Find the client that wrote it. By default etcd takes at most 1.5 MiB in one request.",
+		Sample:  "cases/object-too-large.log",
+	},
+	{
+		Kind: EtcdPeerFailure, Reason: "clock_drift",
+		Signs: []Sign{{From: Storage, Begins: "prober found high clock drift", Subject: peer}, {From: Storage, Begins: "the clock difference against peer ", Subject: peer}},
+		Calm:  retryCalm, Warning: aRun,
+		Title:   "the clock of the etcd member {subject} differs from its peer's by over a second",
+		Meaning: "etcd works with clocks that differ, but leases, certificates and tokens run out at the wrong time.",
+		Advice:  "Check the time service on the hosts of all members.",
+		Sample:  "problems/etcd_peer_failure-clock_drift.log",
+	},
+	{
+		Kind: EtcdPeerFailure, Reason: "unreachable",
+		Signs: []Sign{
+			{From: Storage, Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrUnreachable}, When: isOfEtcd, Subject: peer},
+			{From: Storage, Begins: "failed to reach the peer URL", Subject: peer},
+			{From: Storage, Begins: "failed to get version", Subject: peer},
+		},
+		Calm: 15 * time.Second, Warning: always, Shows: Peers, Breaks: storage, UsualAt: etcdStartOrStop,
+		Title:   "{server} could not reach another member[, {subject},] {times}",
+		Meaning: "One member of etcd gets no answer from another. The cluster works while most of its members reach each other.",
+		Advice:  "Check that the other member runs, and the network between the two on the peer port, usually 2380.",
+		Sample:  "problems/etcd_peer_failure-unreachable.log",
+	},
+	{
+		Kind: EtcdPeerFailure, Reason: "no_leader",
+		Signs: []Sign{
+			{From: Storage, Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrNoLeader}},
+			{From: Storage, Has: []string{"stepped down to follower since quorum is not active"}},
+			{From: Kubernetes, Event: model.EtcdFailure, Has: []string{"etcdserver: no leader"}},
+		},
+		Calm: 15 * time.Second, Critical: always, Shows: Datastore, Breaks: Calls | Seats | API, UsualAt: etcdStartOrStop,
+		Title:   "an etcd member had no leader: it reached no quorum",
+		Meaning: "A member that does not hear from most of the cluster can elect no leader, and serves nobody.",
+		Advice:  "Check that most members run and reach each other. If most are lost for good, restore a snapshot.",
+		Sample:  "problems/etcd_peer_failure-no_leader.log",
+	},
+	{
+		Kind: EtcdPeerFailure, Reason: "timeout",
+		Signs: []Sign{{From: Storage, Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrTimeout}, When: isOfEtcd}},
+		Calm:  30 * time.Second, Warning: always, Critical: lastingFailures, Shows: Datastore, Breaks: Calls | API, UsualAt: etcdStartOrStop | model.HostWakes,
+		Title:   "{server} timed out {times} waiting for its cluster to agree",
+		Meaning: "A member of etcd needs the leader and most members for each request, and got no answer in time.",
+		Advice:  "Check that most members run and reach each other, and the disk and the CPU of each.",
+		Sample:  "problems/etcd_peer_failure-timeout.log",
+	},
+	{
+		Kind: EtcdFailure, Reason: "member_down",
+		Signs: []Sign{{From: Kubernetes, Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrConnectionRefused}, Subject: dialedAddress}},
+		// gRPC waits longer before each new try, up to two minutes.
+		Calm: 2 * retryCalm, Warning: always, Critical: lastingFailures, Shows: Peers, Breaks: storage,
+		UsualAt: startOrStop | model.EtcdStops,
+		Title:   "{storage}[ at {subject}] was down: it refused connections {times}",
+		Meaning: "Nothing listens at the address of the API server's storage. Each of the server's many connections logs its own line.",
+		Advice:  "Check whether {storage} was running at that time, and read the end of its log.",
+		Sample:  "cases/etcd-down-other-port.log",
+	},
+	{
+		Kind: EtcdFailure, Signs: []Sign{{Event: model.EtcdFailure}},
+		Calm: 30 * time.Second, Warning: []Bar{{Count: 2}}, Critical: lastingFailures, Shows: Calls, Breaks: API,
+		UsualAt: anyOccasion | model.EtcdStarts,
+		Title:   "calls to {storage} failed {times}[: {error type}]",
+		Meaning: "Storage did not answer in time, or answered with an error.",
+		Advice:  "Read the log of {storage} for that time, and check its disk, its CPU and the network path to it.",
+		Sample:  "cases/etcd-frozen-no-blocks.log",
+	},
+	{
+		Kind: OtherTrouble, Reason: "late_heartbeat",
+		Signs: []Sign{{From: Storage, Begins: "leader failed to send out heartbeat on time"}, {From: Storage, Begins: "failed to send out heartbeat on time"}},
+		// The leader logs one line for each peer.
+		Calm: 30 * time.Second, Warning: []Bar{{Count: 10}}, Shows: Calls, UsualAt: etcdStartOrStop | model.HostWakes,
+		Title:   "etcd's leader was late with a heartbeat {times}",
+		Meaning: "The leader was held up, by its disk or for lack of CPU. If it is late by a second, the others elect a new one.",
+		Advice:  "Check the disk and the CPU of the leader's host.",
+		Sample:  "problems/other_trouble-late_heartbeat.log",
+	},
+	{
+		Kind: OtherTrouble, Reason: "etcd_check_failed",
+		Signs: []Sign{
+			{Begins: "etcd check failed: ", When: wasConnected},
+			{Begins: "etcd-readiness check failed: ", When: wasConnected},
+			{Begins: "etcd,etcd-readiness check failed: ", When: wasConnected},
+		},
+		Calm: 30 * time.Second, Warning: aRun, Shows: Calls, UsualAt: anyOccasion,
+		Title:   "the API server failed its health check of etcd {times}",
+		Meaning: "Storage did not answer the server's own probe within 2 s. The load balancer or the kubelet may then take the server out.",
+		Advice:  "Read the log of {storage} for that time.",
+		Sample:  "problems/other_trouble-etcd_check_failed.log",
+	},
+}
+
+func isOfEtcd(e *model.Event) bool { return e.Server.Program() == model.Etcd }
+
+// wasConnected leaves out a server that has not connected yet, as one that starts.
+func wasConnected(e *model.Event) bool { return !strings.Contains(e.Summary, "not yet established") }

@@ -1,0 +1,120 @@
+package problem
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+// This file has what clients see of trouble. Most of it is the effect of some other problem.
+
+func wasThrottled(e *model.Event) bool {
+	return e.Request != nil && e.Request.Status == http.StatusTooManyRequests
+}
+
+// The problems that the Timeline finds in single traces.
+var (
+	FailedRequest = &Problem{
+		Kind: FailedRequests, Calm: 30 * time.Second, Warning: aRun, Shows: Objects | API, UsualAt: anyOccasion,
+		Title:   "{count slow request} ended in an error",
+		Meaning: "A request's block shows an error, and no log has its status.",
+		Advice:  "Most failed requests show no error in their block. The audit log has every status code.",
+		Sample:  "captured/v1.29/apiserver.log.gz",
+	}
+	SlowOperation = &Problem{
+		Kind: SlowOperations, Calm: briefCalm, Warning: []Bar{{Longest: feltRequest, IsVital: true}}, Shows: Objects | API, UsualAt: anyOccasion,
+		Title:   "{count slow operation} other than API requests took {up to}[: {subject}]",
+		Meaning: "A Trace block is of background work, or of a call whose request was not logged.",
+		Advice:  "Open the slowest with klogtrace show. If it is a call to a webhook, check the load on the webhook's pods.",
+		Sample:  "cases/call-without-request.log",
+	}
+)
+
+var requests = []*Problem{
+	{
+		Kind: WatchCacheFailure, Reason: "not_ready", Signs: []Sign{{When: wasThrottled, Has: []string{"storage is (re)initializing"}}},
+		// The cache of a new custom resource is filled at its first request, which takes a moment.
+		Calm: 30 * time.Second, Apart: BySubject, Warning: []Bar{{Count: runOfFailures, Lasting: feltRequest}}, Shows: Calls | Objects, UsualAt: anyOccasion,
+		Title:   "the watch cache[ of {subject}] was not ready, and answered {count request} with 429",
+		Meaning: "From 1.31 the server turns lists and watches away until the resource's cache is filled. That is not API Priority and Fairness.",
+		Advice:  "Check why the cache started over or cannot fill: storage, decryption, or the resource's conversion webhook.",
+		Sample:  "problems/watch_cache_failure-not_ready.log",
+	},
+	{
+		Kind: WatchCacheFailure, Signs: []Sign{{Event: model.WatchCacheFailure}},
+		Calm: 30 * time.Second, Warning: aRun, Shows: Calls | Objects, UsualAt: anyOccasion,
+		Title:   "the watch cache failed {times}",
+		Meaning: "The cache of a resource lost its watch on storage, and had to start over.",
+		Advice:  "Each time, all watchers of that resource list again. Check storage, and any conversion webhook of the resource.",
+		Sample:  "problems/watch_cache_failure.log",
+	},
+	{
+		Kind: Throttling, Signs: []Sign{{When: wasThrottled}},
+		Calm: 30 * time.Second, Warning: aRun, Shows: Seats, UsualAt: anyOccasion,
+		Title:   "{count request} got the status 429",
+		Meaning: "API Priority and Fairness turned requests away, because their queue was full or they had waited too long.",
+		Advice:  "Check what these clients send, and the seats of their priority level in API Priority and Fairness.",
+		Sample:  "cases/httplog-lines.log",
+	},
+	{
+		Kind: ServerErrors, Signs: []Sign{{Event: model.RequestFailure}},
+		Calm: 30 * time.Second, Warning: aRun, Shows: Objects | API, UsualAt: anyOccasion,
+		Title:   "{count request} failed with a status of 5xx",
+		Meaning: "The server could not do what it was asked.",
+		Advice:  "Look for a stall, a failing webhook or a restart at that time.",
+		Sample:  labRun,
+	},
+	{
+		Kind: FirstStart, Signs: []Sign{{When: func(e *model.Event) bool { return e.IsFirstStart }}},
+		Calm: 30 * time.Second, Warning: []Bar{{Lasting: time.Minute}},
+		Title:   "the server found no kube-system for its lease {times}",
+		Meaning: "A new cluster's server asks for its lease before it has created the namespace. That is harmless for some seconds.",
+		Advice:  "If it goes on, check whether the server can write to etcd, and whether etcd started without its data.",
+		Sample:  "problems/first_start.log",
+	},
+	{
+		Kind: LeaseFailure, Signs: []Sign{{Event: model.LeaseFailure}}, IsSeenFromNodes: true,
+		Calm: 30 * time.Second, Warning: []Bar{{Count: runOfFailures, Lasting: halfADeadline}}, Shows: Objects | API | OwnLease,
+		UsualAt: anyOccasion | model.EtcdStarts, WarmUp: bootTime,
+		Title:   "{count error} in taking or renewing a lease",
+		Meaning: "A component could not read or write its lease. After 10 s of that a leader ends, and after about 50 s a node counts as lost.",
+		Advice:  "Check what the API server and its storage did then, and whether controllers restarted.",
+		Sample:  "shapes/lease-errors.log",
+	},
+	{
+		Kind: RequestTimeout, Signs: []Sign{{Event: model.RequestTimeout}},
+		// A client that is closed leaves a line for each of its requests, all at once.
+		Calm: 30 * time.Second, Warning: []Bar{{Count: runOfFailures, Lasting: time.Second}}, Shows: API, UsualAt: anyOccasion,
+		Title:   "{count request} timed out or lost the client",
+		Meaning: "The server gave a request up, because its time was over or its client had gone.",
+		Advice:  "Look for a stall or a slow webhook at that time, else at the client's own timeout.",
+		Sample:  "captured/v1.29/apiserver.log.gz",
+	},
+	{
+		Kind: OtherTrouble, Reason: "accept_failed", Signs: []Sign{{Begins: "http: Accept error: "}},
+		Calm: retryCalm, Warning: aRun, Critical: persisting, Breaks: API,
+		Title:   "the server could not accept a connection {times}",
+		Meaning: "The server has run out of something that a connection needs, usually file descriptors.",
+		Advice:  "Raise its limit on open files, and find the client that holds so many connections.",
+		Sample:  "problems/other_trouble-accept_failed.log",
+	},
+	{
+		Kind: OtherTrouble, Reason: "handler_panic", Signs: []Sign{{Begins: "apiserver panic'd"}},
+		Calm: retryCalm, Warning: aRun, Shows: API, UsualAt: anyOccasion,
+		Title:   "a request's handler panicked {times}",
+		Meaning: "The server gave one request up, and went on. Old releases also say this of a request that timed out.",
+		Advice:  "Read the stack trace near that line, and look for it among the issues of Kubernetes.",
+		Sample:  "problems/other_trouble-handler_panic.log",
+	},
+	FailedRequest, SlowOperation,
+}
+
+var audit = []*Problem{{
+	Kind: AuditFailure, Signs: []Sign{{Has: []string{"Error in audit plugin '"}, Subject: []Capture{{After: "audit plugin '", Until: "'"}}}},
+	Calm: retryCalm, Warning: always, UsualAt: model.APIServerStops,
+	Title:   "audit events were lost {times}, in the audit plugin {subject}",
+	Meaning: "The audit backend could not write, or its buffer was full. The audit log lacks those requests.",
+	Advice:  "Check the room on the audit log's disk, or the audit webhook. For a full buffer, log less or make the buffer larger.",
+	Sample:  "problems/audit_failure.log",
+}}

@@ -1,0 +1,27 @@
+package recent
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestRecentHoldsExactlyItsLatestAdditions(t *testing.T) {
+	const size, keys = 16, 40
+	r, random := New[int, int](size), rand.New(rand.NewPCG(1, 2))
+	addedAt := map[int]int{}
+	for step := range 500 {
+		added := random.IntN(keys)
+		r.Add(added, step)
+		addedAt[added] = step
+		for key := range keys {
+			want, wasAdded := addedAt[key]
+			got, found := r.Get(key)
+			require.Equal(t, wasAdded && step-want < size, found)
+			if found {
+				require.Equal(t, want, got)
+			}
+		}
+	}
+}

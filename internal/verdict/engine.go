@@ -1,0 +1,223 @@
+// Package verdict says where the time of each trace went, and finds the
+// stretches in which storage held up several requests. It works on the model
+// alone, so it can run anywhere after the decoder. The processor has it judge each
+// trace at once. The Timeline has it observe a trace first, and decide later.
+package verdict
+
+import (
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/klogtrace/klogtrace/internal/ids"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/recent"
+)
+
+const (
+	// maxServers is how many servers are remembered. The one that has been silent longest makes room.
+	maxServers = 10_000
+	// forgetAfter is how long a silent server is remembered.
+	forgetAfter = 10 * time.Minute
+	// maxVerdicts is how many of the latest traces are known if they come again.
+	maxVerdicts = 20_000
+)
+
+// Engine diagnoses the traces of many servers. It is not safe for concurrent use.
+type Engine struct {
+	servers *simplelru.LRU[model.ServerKey, *server]
+	// latest is the server that was asked for last.
+	latest   *server
+	planes   *simplelru.LRU[string, *controlPlane]
+	requests *recent.Map[requestKey, *request]
+	// spareRequests is memory for the next requests.
+	spareRequests []request
+	// verdicts makes a repeat harmless: it gets the same answer, and changes nothing.
+	verdicts *recent.Map[traceKey, model.Verdict]
+	stalls   []*model.Stall
+
+	attribution attribution
+	batch       []Observed
+}
+
+// traceKey is equal for a trace and its repeat. A block that came out
+// unfinished may come again with more items, and is then judged anew.
+type traceKey struct {
+	span       model.SpanID
+	server     *server
+	items      int32
+	incomplete bool
+}
+
+// New returns an Engine that knows no server.
+func New() *Engine {
+	e := &Engine{requests: recent.New[requestKey, *request](maxRequests), verdicts: recent.New[traceKey, model.Verdict](maxVerdicts)}
+	// Only a size below 1 fails.
+	e.servers, _ = simplelru.NewLRU(maxServers, func(_ model.ServerKey, s *server) {
+		s.flush()
+		e.collectStalls(s)
+		s.isForgotten, e.latest = true, nil
+	})
+	e.planes, _ = simplelru.NewLRU[string, *controlPlane](maxServers, nil)
+	return e
+}
+
+// Diagnose gives each trace its verdict, and keeps none of them. now is the wall
+// clock, by which Tick later tells how long a server has been silent.
+func (e *Engine) Diagnose(traces []*model.Trace, now time.Time) {
+	for _, t := range traces {
+		e.batch = append(e.batch, e.Observe(t))
+	}
+	// A block shows the most, so it is the server span even if it comes a little after the others.
+	blocks := blocksOfJoinedRequests(e.batch)
+	for _, o := range e.batch {
+		if block, isJoined := blocks[o.request]; isJoined {
+			e.decide(block, now)
+		}
+		e.decide(o, now)
+	}
+	clear(e.batch)
+	e.batch = e.batch[:0]
+}
+
+// blocksOfJoinedRequests returns the block of each request that another log tells of too.
+func blocksOfJoinedRequests(batch []Observed) (blocks map[*request]Observed) {
+	for _, o := range batch {
+		if o.request == nil || o.trace.Source != model.SourceBlock || !o.request.hasOtherLog() {
+			continue
+		}
+		if blocks == nil {
+			blocks = map[*request]Observed{}
+		}
+		blocks[o.request] = o
+	}
+	return blocks
+}
+
+// Observed is a trace whose evidence has been noted, and that has no verdict yet.
+type Observed struct {
+	trace  *model.Trace
+	server *server
+	// request is nil unless the trace is of one.
+	request *request
+}
+
+// Observe notes what a trace shows for the sake of others. The more traces are
+// observed before one is decided, the more its verdict can rest on.
+func (e *Engine) Observe(t *model.Trace) Observed {
+	o := Observed{trace: t, server: e.serverOf(t.Server)}
+	switch {
+	case t.Source == model.SourceStorage:
+		o.server.plane.observeStorage(t)
+	case t.Request != nil:
+		var isRepeat bool
+		o.server.hasBlocks = o.server.hasBlocks || t.Source == model.SourceBlock
+		o.request, isRepeat = e.requestOf(o.server, t)
+		if t.Source != model.SourceBlock && !isRepeat && !IsBrief(t) {
+			observeMeasured(o.server, t, o.request)
+		}
+	}
+	return o
+}
+
+// decide gives an observed trace its verdict. Storage's own traces get none.
+func (e *Engine) decide(o Observed, now time.Time) {
+	t, s := o.trace, o.server.process()
+	o.server.latest, o.server.seen, s.seen = t.Server, now, now
+	if t.Source == model.SourceStorage {
+		return
+	}
+	key := traceKey{t.Root().ID, o.server, int32(len(t.Items)), t.Incomplete}
+	if earlier, isRepeat := e.verdicts.Get(key); isRepeat {
+		t.Verdict = earlier
+		return
+	}
+	t.Verdict = e.judge(s, t, o.request)
+	e.verdicts.Add(key, t.Verdict)
+	e.collectStalls(s)
+}
+
+func (e *Engine) serverOf(described *model.Server) *server {
+	// Nearly always it is the server of the trace before.
+	if e.latest != nil && e.latest.latest == described {
+		return e.latest
+	}
+	s, known := e.servers.Get(described.Key())
+	if !known {
+		s = &server{latest: described, plane: e.planeOf(described.Cluster)}
+		e.servers.Add(described.Key(), s)
+	}
+	e.latest = s
+	return s
+}
+
+func (e *Engine) planeOf(cluster string) *controlPlane {
+	plane, known := e.planes.Get(cluster)
+	if !known {
+		plane = &controlPlane{}
+		e.planes.Add(cluster, plane)
+	}
+	return plane
+}
+
+// Hold stands for a batch on its way to a backend.
+type Hold []*server
+
+// Hold stops the clock of the traces' servers. Their next traces may be waiting
+// behind this batch, so their silence does not show that a stall is over.
+func (e *Engine) Hold(traces []*model.Trace) (hold Hold) {
+	for i, t := range traces {
+		if i == 0 || t.Server != traces[i-1].Server {
+			s := e.serverOf(t.Server).process()
+			s.holds++
+			hold = append(hold, s)
+		}
+	}
+	return hold
+}
+
+// End lets the servers' clocks run again from that time on.
+func (h Hold) End(from time.Time) {
+	for _, s := range h {
+		s.holds--
+		s.seen = from
+	}
+}
+
+// Tick lets the time of silent servers pass with the wall clock. Without it a
+// stall would wait for the next slow request, which may be days away.
+func (e *Engine) Tick(now time.Time) {
+	for _, s := range e.servers.Values() {
+		if s.holds > 0 {
+			continue
+		}
+		silence := now.Sub(s.seen)
+		s.pass(silence)
+		e.collectStalls(s)
+		if silence > forgetAfter {
+			e.servers.Remove(s.latest.Key())
+		}
+	}
+}
+
+// Flush closes all open stalls.
+func (e *Engine) Flush() {
+	for _, s := range e.servers.Values() {
+		s.flush()
+		e.collectStalls(s)
+	}
+}
+
+// TakeStalls returns the stalls that have closed since the last call.
+func (e *Engine) TakeStalls() (stalls []*model.Stall) {
+	stalls, e.stalls = e.stalls, nil
+	return stalls
+}
+
+func (e *Engine) collectStalls(s *server) {
+	for _, stall := range s.closed {
+		s.plane.explainStall(stall)
+		stall.Server, stall.Ref = s.latest, ids.OfStall(s.latest, stall.Links[0].Span, stall.Start)
+	}
+	e.stalls, s.closed = append(e.stalls, s.closed...), nil
+}
