@@ -67,10 +67,10 @@ func run(ctx context.Context, args []string, env *environment) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE: func(*cobra.Command, []string) error {
-			return errors.New("name a command: collect, convert, report or show")
+			return errors.New("name a command: collect, convert, explain, report or show")
 		},
 	}
-	root.AddCommand(newCollectCommand(env), newConvertCommand(env), newReportCommand(env), newShowCommand(env))
+	root.AddCommand(newCollectCommand(env), newConvertCommand(env), newExplainCommand(env), newReportCommand(env), newShowCommand(env))
 	for _, command := range root.Commands() {
 		registerCompletions(command)
 	}
