@@ -401,3 +401,15 @@ func TestALostElectionFollowsOnlyFromAnOutageThatIsLongEnough(t *testing.T) {
 		assert.Equal(t, want, incidents[1].Cause() == incidents[0])
 	}
 }
+
+func TestAnIncidentKeepsItsSlowestRequestsAndItsEvidence(t *testing.T) {
+	log := ""
+	for n := range 2 * model.MaxClues {
+		log += logtest.SlowGet(n+1, 10*n, 8000+n)
+	}
+	stall := replay(t, "apiserver.log", log, "etcd.log", slowSync(8000, "8s")).Closed[0]
+	require.Len(t, stall.Slowest, model.MaxClues)
+	assert.Equal(t, []time.Duration{8 * time.Second, 7919 * time.Millisecond}, []time.Duration{stall.Slowest[0].Length(), stall.Slowest[9].Length()})
+	require.Len(t, stall.Clues, 1)
+	assert.Equal(t, []any{"etcd", "etcd fdatasync"}, []any{stall.Clues[0].Server.Service, stall.Clues[0].Text})
+}

@@ -78,7 +78,8 @@ func (t *Timeline) addSign(p *problem.Problem, e *model.Event) {
 	run := t.signs.runs[key]
 	if run == nil || (at-run.Start).Abs() > runLength {
 		run = newGroup(key, e.Server, model.Interval{Start: at, End: at})
-		run.Example = strings.Clone(logtext.Shorten(e.Summary, maxText))
+		run.Example = kept(e.Summary)
+		run.AddClue(clueOf(e, run.Interval))
 		t.signs.runs[run.key] = run
 		defer t.placeLater(p, at, func() {
 			if t.signs.runs[run.key] == run {
@@ -100,6 +101,10 @@ func (t *Timeline) addSign(p *problem.Problem, e *model.Event) {
 			t.signs.answers.Add(xxhash.Sum64String(e.AuditID), &answer{at: at, source: e.Source, class: e.Request.Status / 100, member: e.Member})
 		}
 	}
+}
+
+func clueOf(e *model.Event, during model.Interval) model.Clue {
+	return model.Clue{Server: e.Server, Interval: during, Text: kept(e.Summary), Position: model.Position{File: e.LogFile, Line: e.LogLine}}
 }
 
 // namesIn returns the thing that an event blames, and the one that suffered.

@@ -18,9 +18,7 @@ const edge = time.Second
 
 // slowTrace is the little of a trace that waits to be placed.
 type slowTrace struct {
-	model.Interval
-	server *model.Server
-	ref    model.Ref
+	model.Clue
 	member *model.Member
 	// subject and name are as in an incident.
 	subject, name string
@@ -34,7 +32,9 @@ var workProblems = map[model.StorageWork]*problem.Problem{
 }
 
 func (t *Timeline) addTracePart(trace *model.Trace) {
-	slow := &slowTrace{Interval: trace.Whole(), server: trace.Owner(), ref: trace.Ref(), member: &model.Member{}}
+	slow := &slowTrace{member: &model.Member{}, Clue: model.Clue{
+		Server: trace.Owner(), Interval: trace.Whole(), Text: kept(trace.Root().Name), Ref: trace.Ref(), Position: trace.Position,
+	}}
 	switch r := trace.Request; {
 	case trace.Source == model.SourceStorage && workProblems[trace.Work] != nil:
 		t.addWork(trace, slow)
@@ -63,11 +63,15 @@ func (t *Timeline) addWork(trace *model.Trace, slow *slowTrace) {
 		})
 		if holder = cmp.Or(holder, t.holderOf(slow, "")); holder != nil && (p.Reason == "" || holder.Problem.Kind == problem.StorageStall) {
 			holder.SlowInStorage++
+			if p.Reason != "" || holder.Problem.Reason == model.ReasonUnknown {
+				holder.AddClue(slow.Clue) // A slow request must not crowd out the work that explains it.
+			}
 			slow.member.Accompany(holder.Incident)
 			return
 		}
 		part := slow.part(p)
 		part.Work = work
+		part.AddClue(slow.Clue)
 		slow.member.Join(t.place(part).Incident)
 	})
 }
@@ -78,16 +82,18 @@ func (t *Timeline) addSlowSign(p *problem.Problem, e *model.Event) {
 	if err != nil || length < model.SlowRequest || length > e.At() {
 		return
 	}
-	slow := &slowTrace{Interval: model.Interval{Start: e.At() - length, End: e.At()}, server: e.Server, member: &model.Member{}}
+	slow := &slowTrace{Clue: clueOf(e, model.Interval{Start: e.At() - length, End: e.At()}), member: &model.Member{}}
 	e.Member = slow.member
 	t.placeLater(p, slow.End+2*edge, func() {
 		holder := cmp.Or(t.holderOf(slow, ""), t.findOpen(func(g *group) bool {
-			return g.key.problem == p && g.LongestTrace != model.TraceID{} && g.isOn(slow.server) && slow.liesIn(g.Interval)
+			return g.key.problem == p && g.LongestTrace != model.TraceID{} && g.isOn(slow.Server) && slow.liesIn(g.Interval)
 		}))
 		if holder != nil {
 			slow.member.Accompany(holder.Incident)
 		} else {
-			slow.member.Join(t.place(slow.part(p)).Incident)
+			holder = t.place(slow.part(p))
+			holder.AddClue(slow.Clue)
+			slow.member.Join(holder.Incident)
 		}
 	})
 }
@@ -97,18 +103,20 @@ func (t *Timeline) addOperation(trace *model.Trace, slow *slowTrace) {
 	if webhook := trace.Root().Webhook; webhook != nil {
 		slow.subject = kept(webhook.Name)
 	} else {
-		slow.name = kept(trace.Root().Name)
+		slow.name = slow.Text
 	}
 	cause := trace.Verdict.Cause
 	t.placeLater(problem.SlowOperation, slow.End, func() {
 		// The slow requests around it have told of it. Most such blocks are their calls.
 		holder := cmp.Or(t.stallOf(slow), t.holderOf(slow, cause), t.findOpen(func(g *group) bool {
-			return g.Problem.Kind == problem.SlowRequests && g.isOn(slow.server) && slow.liesIn(g.Interval)
+			return g.Problem.Kind == problem.SlowRequests && g.isOn(slow.Server) && slow.liesIn(g.Interval)
 		}))
 		if holder != nil {
 			slow.member.Accompany(holder.Incident)
 		} else {
-			slow.member.Join(t.place(slow.part(problem.SlowOperation)).Incident)
+			holder = t.place(slow.part(problem.SlowOperation))
+			holder.AddSlow(slow.Clue)
+			slow.member.Join(holder.Incident)
 		}
 	})
 }
@@ -139,6 +147,7 @@ func (t *Timeline) addRequest(trace *model.Trace, slow *slowTrace) {
 		if renewal.Length > holder.Renewal.Length {
 			holder.Renewal = renewal
 		}
+		holder.AddSlow(slow.Clue)
 		slow.member.Join(holder.Incident)
 	})
 	// A request with a status has an event of its own if it failed.
@@ -155,7 +164,7 @@ func (t *Timeline) addRequest(trace *model.Trace, slow *slowTrace) {
 const requestWait = verdict.MaxLateness + edge
 
 func (s *slowTrace) part(p *problem.Problem) *group {
-	part := newTimedGroup(keyOf(p, s.server, s.subject), s.server, s.Interval, s.ref.Trace)
+	part := newTimedGroup(keyOf(p, s.Server, s.subject), s.Server, s.Interval, s.Ref.Trace)
 	part.Subjects.Add(s.subject, 1)
 	part.Names.Add(s.name, 1)
 	return part
@@ -168,7 +177,7 @@ func (s *slowTrace) liesIn(during model.Interval) bool {
 
 // stallOf returns the open stall that links to a trace, or nil.
 func (t *Timeline) stallOf(slow *slowTrace) *group {
-	stall, _ := t.holdUps.byStall.Get(slow.ref.Span)
+	stall, _ := t.holdUps.byStall.Get(slow.Ref.Span)
 	return t.groups[stall.Whole()]
 }
 

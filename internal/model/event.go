@@ -22,6 +22,8 @@ type Event struct {
 	CodeFile string
 	CodeLine int
 	LogFile  string
+	// LogLine counts from 1, and is 0 if it is not known.
+	LogLine int64
 
 	// AuditID and TraceID are those of the request that the entry is about, where it says so.
 	AuditID string

@@ -27,6 +27,8 @@ type Incident struct {
 	Subjects, Names, ErrorTypes Counts
 	// Example is the first message.
 	Example string
+	// Slowest holds the slowest of its requests, and Clues the earliest of its lines and of storage's work.
+	Slowest, Clues []Clue
 
 	// Requests is how many slow requests it held up, and Failed how many of its events are answers to requests.
 	Requests, Failed int
@@ -112,6 +114,12 @@ func (i *Incident) Add(other *Incident) {
 	i.Subjects.Merge(&other.Subjects)
 	i.Names.Merge(&other.Names)
 	i.ErrorTypes.Merge(&other.ErrorTypes)
+	for _, request := range other.Slowest {
+		i.AddSlow(request)
+	}
+	for _, line := range other.Clues {
+		i.AddClue(line)
+	}
 	i.SlowInStorage += other.SlowInStorage
 	if other.Renewal.Length > i.Renewal.Length {
 		i.Renewal = other.Renewal

@@ -32,6 +32,8 @@ type Trace struct {
 	AuditID string
 	// Incomplete is set if lines are missing or damaged.
 	Incomplete bool
+	// Position is that of its first line.
+	Position Position
 
 	// Request is set if the root is a request to the API.
 	Request *Request
