@@ -40,6 +40,15 @@ var etcd = []*Problem{
 		Sample:  "problems/etcd_failure-member_removed.log",
 	},
 	{
+		Kind: EtcdFailure, Reason: "cluster_id_mismatch",
+		Signs: []Sign{{From: Storage, Has: []string{"cluster ID mismatch"}, Subject: append([]Capture{{Field: "remote-peer-server-name"}}, peer...)}},
+		Calm:  retryCalm, Warning: always, Breaks: Peers | storage,
+		Title:   "{server} and its peers belong to different etcd clusters, so they ignore each other: cluster ID mismatch",
+		Meaning: "A member's data directory is of another cluster than its peers' are. It was started as a new cluster, or restored alone.",
+		Advice:  "Compare the cluster IDs with etcdctl endpoint status -w json. Remove the odd member, add it again, and start it with an empty data directory.",
+		Sample:  "problems/etcd_failure-cluster_id_mismatch.log",
+	},
+	{
 		Kind: StorageFull, Reason: "disk",
 		Signs: []Sign{{From: Storage, Has: []string{"no space left on device"}}},
 		Calm:  retryCalm, Critical: always, Breaks: storage,
