@@ -125,6 +125,7 @@ func (b *Builder) Report(files int, stats *model.Stats) *Report {
 	w.teller = describe.Teller{Zone: r.Zone, Layout: layoutFor(b.all.First, b.all.Last), Logs: b.servers.logs()}
 	w.teller.Logs.HasAllRequests = stats.Requests > 0
 	r.Findings, r.Incidents = w.listFindings(), w.listIncidents()
+	r.Recurring = recurring(r.Incidents)
 	r.Verdict, r.headline = w.verdict(r)
 	steps := w.chronology(r.Incidents)
 	r.Chronology, r.Steps = gravestSteps(steps, r), len(steps)

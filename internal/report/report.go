@@ -25,6 +25,8 @@ type Report struct {
 	// Incidents and Chronology are in order of time.
 	Incidents  []Incident `json:"incidents"`
 	Chronology []Step     `json:"chronology"`
+	// Recurring is the trouble that comes back, the gravest first.
+	Recurring []Recurrence `json:"recurring"`
 	// Steps is how many the chronology would have without its limit.
 	Steps int `json:"-"`
 

@@ -43,6 +43,7 @@ func (w *writer) headline(r *Report) string {
 	if gravest.Incidents > gravest.Bout.Incidents {
 		text += " The logs have " + moreIncidents(gravest) + "."
 	}
+	text += r.periodOf(gravest.Problem)
 	if cause := incident.PossibleCause(gravest.Worst, w.sums); cause != nil && gravest.Worst.CausedBy == nil {
 		text += " At another time, " + w.teller.Clause(&cause.Bout.Incident) + "."
 	}
