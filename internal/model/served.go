@@ -10,9 +10,31 @@ type Served struct {
 	// User is "" in a request line. Neither string points into the log's text.
 	User, Program string
 	Status        int
+	// Action and Namespace are set if it IsComplete and no stream.
+	Action    *Action
+	Namespace string
+	// ID is a hash of the audit ID, or 0 if the line has none.
+	ID uint64
+	// Trace holds all the rest, where Action is set and the decoder was asked to describe requests.
+	Trace *Trace
 	// IsComplete is false for a line about an earlier stage, such as the start of a watch.
 	IsComplete bool
 	IsStream   bool
 	// IsWholeList is set for a list without a limit.
 	IsWholeList bool
+}
+
+// Action is what a request asks for. Many requests point to one, so it never changes.
+type Action struct {
+	Verb, Group, Resource, Subresource string
+	// Target is the resource as kubectl names it, such as deployments.apps/scale. For a request to no resource it is the path.
+	Target string
+}
+
+// Size returns about how much memory the request takes.
+func (s *Served) Size() int {
+	if s.Trace != nil {
+		return ServedSize + s.Trace.Size()
+	}
+	return ServedSize
 }

@@ -83,24 +83,30 @@ type Glance struct {
 	IsWatch bool
 	// IsStream and IsWholeList are as in model.Served.
 	IsStream, IsWholeList bool
+	// These point into the line. Action has a Target only if it has no Resource, and its Verb is then a method.
+	Action    model.Action
+	Namespace string
 }
 
 // GlanceAt looks at a request's verb and URI without allocating.
 func GlanceAt(verb, uri []byte) Glance {
-	// These strings share the bytes of the line. Nothing keeps them past this call.
+	// These strings share the bytes of the line.
 	view := func(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
-	switch path, _, _ := strings.Cut(view(uri), "?"); view(verb) {
-	case "watch", "WATCH":
+	if view(verb) == "watch" || view(verb) == "WATCH" {
 		return Glance{IsWatch: true, IsStream: true}
-	case "get", "create", "update", "patch", "delete", "POST", "PUT", "PATCH", "APPLY", "DELETE":
-		// Most requests end here, without a reading of their path. Only a proxy's goes on after the subresource.
-		if !isStreamed(path[strings.LastIndexByte(path, '/')+1:]) && !strings.Contains(path, "proxy/") {
-			return Glance{}
-		}
 	}
 	var r model.Request
-	limit := parameter(readURI(&r, view(verb), view(uri)), "limit")
-	return Glance{IsWatch: r.Verb == "watch", IsStream: isStream(&r, ""), IsWholeList: r.Verb == "list" && (limit == "" || limit == "0")}
+	query := readURI(&r, view(verb), view(uri))
+	glance := Glance{IsWatch: r.Verb == "watch", IsStream: isStream(&r, ""), Namespace: r.Namespace}
+	glance.Action = model.Action{Verb: r.Verb, Group: r.Group, Resource: r.Resource, Subresource: r.Subresource}
+	switch {
+	case r.Resource == "":
+		glance.Action = model.Action{Verb: cmp.Or(r.Method, view(verb)), Target: r.Path}
+	case r.Verb == "list":
+		limit := parameter(query, "limit")
+		glance.IsWholeList = limit == "" || limit == "0"
+	}
+	return glance
 }
 
 // IsFailure reports whether a status means that the server did not do its job.

@@ -118,7 +118,7 @@ func (d *Decoder) emitEntry(s *source, h *heldEntry, identity string) {
 	}
 	server, event := d.writerOf(s, &d.entry, &meaning), kube.Event(&d.entry, &meaning, d.out.Arena)
 	if event.Severity >= d.options.MinSeverity || kube.ShowsTrouble(server, *event) {
-		d.addEntryOf(s, server, event, h.time, h.place.Path, identity)
+		d.addEntryOf(s, server, event, h.time, h.place, identity)
 	} else {
 		d.out.Stats.Skipped[model.BelowSeverity] += h.lines
 	}
@@ -150,9 +150,9 @@ func (d *Decoder) emitBlock(s *source, f *frame, h *heldEntry, text string) {
 		stats.Where.Incomplete.Note(h.place)
 	}
 	if isCut {
-		d.addTrace(s, s.history.TraceOfCutBlock(block, start, d.out.Arena))
+		d.addTrace(s, s.history.TraceOfCutBlock(block, start, d.out.Arena), h.place)
 	} else {
-		d.addTrace(s, s.history.Trace(block, start, d.out.Arena))
+		d.addTrace(s, s.history.Trace(block, start, d.out.Arena), h.place)
 	}
 	if len(block.Unparsed) > 0 {
 		d.emitFragment(s, f.number, h, strings.Join(block.Unparsed, "\n"))
@@ -170,6 +170,6 @@ func (d *Decoder) emitFragment(s *source, number int64, h *heldEntry, text strin
 	}
 	text = scan.TrimRight(text)
 	event := &model.Event{Severity: model.Warning, Message: text, Summary: text, Meaning: model.Meaning{Kind: model.Fragment, BlockNumber: number}}
-	d.addEvent(s, event, at, h.place.Path, firstLine(text))
+	d.addEvent(s, event, at, h.place, firstLine(text))
 	return event
 }

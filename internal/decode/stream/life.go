@@ -29,16 +29,16 @@ func (d *Decoder) observe(s *source, line *envelope.Line, class *format.Line) {
 }
 
 // addEntryOf is addEventOf for an entry that the history has read. One line can tell of two steps in a life.
-func (d *Decoder) addEntryOf(s *source, server *model.Server, e *model.Event, at time.Time, path, identity string) {
+func (d *Decoder) addEntryOf(s *source, server *model.Server, e *model.Event, at time.Time, place model.Place, identity string) {
 	implied := s.history.TakeImplied()
 	if implied.Message != "" {
 		start := &model.Event{Severity: model.Info, Message: implied.Message, Summary: implied.Message, Meaning: implied.Meaning}
-		d.addEventOf(server, start, implied.Time, path, string(implied.Kind)+identity)
+		d.addEventOf(server, start, implied.Time, place, string(implied.Kind)+identity)
 	}
-	d.addEventOf(server, e, at, path, identity)
+	d.addEventOf(server, e, at, place, identity)
 	if implied.Message == "" && implied.Kind != "" {
 		second := *e
 		second.Meaning = implied.Meaning
-		d.addEventOf(server, &second, at, path, string(implied.Kind)+identity)
+		d.addEventOf(server, &second, at, place, string(implied.Kind)+identity)
 	}
 }

@@ -12,26 +12,29 @@ import (
 // Every trace and event leaves the Decoder through this file, and without
 // its secrets. IDs are made from the text as it was logged.
 
-func (d *Decoder) addTrace(s *source, t *model.Trace) { d.addTraceOf(d.serverOf(s), t) }
+func (d *Decoder) addTrace(s *source, t *model.Trace, place model.Place) {
+	d.addTraceOf(d.serverOf(s), t, place)
+}
 
-func (d *Decoder) addTraceOf(server *model.Server, t *model.Trace) {
+func (d *Decoder) addTraceOf(server *model.Server, t *model.Trace, place model.Place) {
 	d.out.Stats.Spans += int64(len(t.Items))
 	d.out.Stats.Cover(model.TimeOf(t.Root().Start), model.TimeOf(t.Root().End))
 	mask.Trace(t)
-	t.Server = server
+	t.Server, t.Position = server, model.Position{File: place.Path, Line: place.Line}
 	d.out.Traces = append(d.out.Traces, t)
 }
 
 // addEvent completes an event. identity is the text from which its ID is made.
-func (d *Decoder) addEvent(s *source, e *model.Event, at time.Time, path, identity string) {
-	d.addEventOf(d.serverOf(s), e, at, path, identity)
+func (d *Decoder) addEvent(s *source, e *model.Event, at time.Time, place model.Place, identity string) {
+	d.addEventOf(d.serverOf(s), e, at, place, identity)
 }
 
-func (d *Decoder) addEventOf(server *model.Server, e *model.Event, at time.Time, path, identity string) {
+func (d *Decoder) addEventOf(server *model.Server, e *model.Event, at time.Time, place model.Place, identity string) {
 	d.out.Stats.Records++
 	d.out.Stats.Cover(at, at)
 	mask.Event(e)
-	e.Server, e.Time, e.LogFile, e.UID = server, at, path, ids.Hash(identity)
+	e.Server, e.Time, e.UID = server, at, ids.Hash(identity)
+	e.LogFile, e.LogLine = place.Path, place.Line
 	kube.FindProblem(e)
 	d.out.Events = append(d.out.Events, e)
 }

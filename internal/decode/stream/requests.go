@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"bytes"
 	"cmp"
 	"time"
 	"unicode/utf8"
@@ -45,7 +44,11 @@ func (d *Decoder) auditEvent(s *source, text []byte, place model.Place) {
 		Source: model.SourceAudit, Status: summary.Code, IsComplete: kube.IsLastEvent(&summary),
 		Interval: model.Interval{Start: model.InstantOf(summary.Received), End: model.InstantOf(summary.StageTime)},
 	}
-	wanted := d.request(s, &served, summary.Verb, summary.URI, summary.User, summary.UserAgent)
+	wanted := d.request(s, &served, summary.ID, summary.Verb, summary.URI, summary.User, summary.UserAgent)
+	if d.wantsDescription(&served) {
+		event, _ := audit.Decode([]byte(validString(text)))
+		d.describeLatest(kube.AnswerOfEvent(&event))
+	}
 	if !wanted.any() {
 		d.out.Stats.Skipped[model.BelowDuration]++
 		return
@@ -54,7 +57,7 @@ func (d *Decoder) auditEvent(s *source, text []byte, place model.Place) {
 		text = []byte(validString(text))
 	}
 	event, _ := audit.Decode(text)
-	d.emitAnswer(s, kube.AnswerOfEvent(&event), wanted, summary.StageTime, place.Path)
+	d.emitAnswer(s, kube.AnswerOfEvent(&event), wanted, summary.StageTime, place)
 }
 
 // requestOutput says what a request gives.
@@ -63,7 +66,7 @@ type requestOutput struct{ trace, failure bool }
 func (o requestOutput) any() bool { return o.trace || o.failure }
 
 // request counts a request, and decides what else it gives.
-func (d *Decoder) request(s *source, served *model.Served, verb, uri, user, userAgent jsonscan.Value) requestOutput {
+func (d *Decoder) request(s *source, served *model.Served, id, verb, uri, user, userAgent jsonscan.Value) requestOutput {
 	if served.IsComplete {
 		d.out.Stats.Requests++
 	}
@@ -78,21 +81,19 @@ func (d *Decoder) request(s *source, served *model.Served, verb, uri, user, user
 	glance := kube.GlanceAt(verb.Raw(), d.text)
 	wanted.trace = wanted.trace && !glance.IsWatch
 	if d.options.CountRequests {
-		program, _, _ := bytes.Cut(userAgent.Raw(), []byte("/"))
-		program, _, _ = bytes.Cut(program, []byte(" "))
-		served.Server, served.IsStream, served.IsWholeList = d.serverOf(s), glance.IsStream, glance.IsWholeList
-		served.User, served.Program = d.names.intern(user.Raw()), d.names.intern(bytes.TrimSuffix(program, []byte(`\`)))
+		d.names.fill(served, &glance, id, user, userAgent)
+		served.Server = d.serverOf(s)
 		d.out.Served = append(d.out.Served, *served)
 	}
 	return wanted
 }
 
-func (d *Decoder) emitAnswer(s *source, answer *kube.Answer, wanted requestOutput, at time.Time, path string) {
+func (d *Decoder) emitAnswer(s *source, answer *kube.Answer, wanted requestOutput, at time.Time, place model.Place) {
 	if wanted.trace {
-		d.addTrace(s, answer.Trace())
+		d.addTrace(s, answer.Trace(), place)
 	}
 	if wanted.failure {
-		d.addEvent(s, answer.Failure(), at, path, answer.Identity)
+		d.addEvent(s, answer.Failure(), at, place, answer.Identity)
 	}
 }
 
@@ -103,7 +104,11 @@ func (d *Decoder) requestLine(s *source, line *httplog.Line, at time.Time) reque
 		Source: model.SourceRequestLine, Status: line.Status, IsComplete: true,
 		Interval: model.Interval{Start: end - line.Latency, End: end},
 	}
-	return d.request(s, &served, line.Verb, line.URI, nil, line.UserAgent)
+	wanted := d.request(s, &served, line.AuditID, line.Verb, line.URI, nil, line.UserAgent)
+	if d.wantsDescription(&served) {
+		d.describeLatest(kube.AnswerOfLine(line, at, ""))
+	}
+	return wanted
 }
 
 // beginRequestLine reports whether an entry is a request line, and notes what
@@ -135,7 +140,7 @@ func (d *Decoder) emitRequestLine(s *source, message string) {
 	var request httplog.Line
 	if h := &s.held; httplog.Parse([]byte(message), &request) {
 		errorOutput := httplog.ErrorOutput(cmp.Or(d.entry.Value("addedInfo"), message))
-		d.emitAnswer(s, kube.AnswerOfLine(&request, h.time, errorOutput), h.request, h.time, h.place.Path)
+		d.emitAnswer(s, kube.AnswerOfLine(&request, h.time, errorOutput), h.request, h.time, h.place)
 	}
 }
 
@@ -150,7 +155,7 @@ func (d *Decoder) jsonRequestLine(s *source, text []byte, class *format.Line) bo
 		httplog.ParseJSON([]byte(validString(text)), &request)
 		class.JSON.Fill(&d.entry)
 		errorOutput := httplog.ErrorOutput(validText(d.entry.Value("addedInfo")))
-		d.emitAnswer(s, kube.AnswerOfLine(&request, at, errorOutput), wanted, at, d.framer.place.Path)
+		d.emitAnswer(s, kube.AnswerOfLine(&request, at, errorOutput), wanted, at, d.framer.place)
 	} else if !isEntryWanted {
 		d.out.Stats.Skipped[model.BelowDuration]++
 	}

@@ -49,6 +49,8 @@ type Options struct {
 
 	// CountRequests fills Batch.Served.
 	CountRequests bool
+	// DescribeRequests also gives each of those its Trace, which is slow.
+	DescribeRequests bool
 
 	// Now is the clock.
 	Now func() time.Time

@@ -31,9 +31,9 @@ func (d *Decoder) storageLine(s *source, wrapper *envelope.Line, line *etcd.Line
 	server := d.storageOf(s, line.Program)
 	if found.Trace != nil {
 		kube.FinishStorageTrace(found.Trace, identity)
-		d.addTraceOf(server, found.Trace)
+		d.addTraceOf(server, found.Trace, d.framer.place)
 	} else if event := kube.StorageEvent(&d.storageEntry, &found.Meaning); isSevere || kube.ShowsTrouble(server, *event) {
-		d.addEntryOf(s, server, event, at, d.framer.place.Path, identity)
+		d.addEntryOf(s, server, event, at, d.framer.place, identity)
 	} else {
 		d.out.Stats.Skipped[model.BelowSeverity]++
 	}

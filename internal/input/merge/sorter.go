@@ -53,7 +53,7 @@ func (s *Sorter) Add(batch *model.Batch) error {
 		s.waiting.add(Item{Event: e, At: s.event, Size: e.Size()})
 	}
 	for i := range batch.Served {
-		s.waiting.add(Item{Served: &batch.Served[i], At: s.follow(&s.served, batch.Served[i].End), Size: model.ServedSize})
+		s.waiting.add(Item{Served: &batch.Served[i], At: s.follow(&s.served, batch.Served[i].End), Size: batch.Served[i].Size()})
 	}
 	for i := range batch.Coverage {
 		it := Item{Coverage: &batch.Coverage[i], At: max(s.trace, s.event, s.served), Size: model.CoverageSize}
