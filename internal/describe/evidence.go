@@ -66,7 +66,7 @@ func (t *Teller) Evidence(i *model.Incident) (sentences []string) {
 	if p.Kind != problem.StorageStall {
 		cite(add, "Concerned", &i.Names, shortName)
 	}
-	if i.Subjects.Len() > 1 && !p.EndsProcess && p.Kind != problem.HeavyClient {
+	if i.Subjects.Len() > 1 && !p.EndsProcess && p.Kind != problem.HeavyClient && p.Kind != problem.PlannedStop {
 		cite(add, "At fault", &i.Subjects, shortName)
 	}
 	if i.ErrorTypes.Len() > 1 {

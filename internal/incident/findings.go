@@ -187,14 +187,21 @@ func PossibleCause(effect *model.Incident, findings []*Finding) *Finding {
 	for _, f := range findings {
 		p := problem.Find(f.Problem)
 		// A problem that is itself only a sign of something explains less than one that is not.
-		if f.Harm > model.HarmNote && f.Problem.Kind != effect.Problem.Kind && p.Breaks&shows != 0 && (best == nil || p.Shows < problem.Find(best.Problem).Shows) {
+		if f.Harm > model.HarmNote && f.Problem != effect.Problem && p.Breaks&shows != 0 && (best == nil || p.Shows < problem.Find(best.Problem).Shows) {
 			best = f
 		}
 	}
 	return best
 }
 
-// Beside returns the first of some sorted findings that is as grave as the gravest, and has nothing to do with it. It may be nil.
+// sameTime is how far apart two faults may lie, and be felt as one outage.
+const sameTime = 10 * time.Minute
+
+// IsNear reports whether the worst of two findings came at about the same time.
+func (f *Finding) IsNear(other *Finding) bool { return f.Bout.Overlap(other.Bout.Interval) >= -sameTime }
+
+// Beside returns the first of some sorted findings that is as grave as the gravest, and of its time or
+// still going on, but has nothing to do with it. It may be nil.
 func Beside(findings []*Finding) *Finding {
 	ofStorage := func(f *Finding) bool {
 		p := problem.Find(f.Problem)
@@ -202,7 +209,7 @@ func Beside(findings []*Finding) *Finding {
 	}
 	gravest := findings[0]
 	for _, f := range findings[1:] {
-		if f.Harm == gravest.Harm && standingOf(f.Worst) > standingOfSymptom && (!ofStorage(f) || !ofStorage(gravest)) {
+		if f.Harm == gravest.Harm && (f.Bout.IsOngoing || f.IsNear(gravest)) && standingOf(f.Worst) > standingOfSymptom && (!ofStorage(f) || !ofStorage(gravest)) {
 			return f
 		}
 	}

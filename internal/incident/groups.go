@@ -203,7 +203,7 @@ func (t *Timeline) closeQuiet() {
 	}
 	t.close(func(g *group) bool {
 		quiet := t.settled - max(g.End, g.touched)
-		return quiet > g.calm()+lingering && (quiet > longestDown || !t.isDown(g))
+		return quiet > g.calm()+lingering && (quiet > longestDown || !t.isDown(g)) && !t.awaitsStart(g)
 	})
 }
 

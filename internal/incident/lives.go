@@ -244,10 +244,18 @@ func (l *lives) backAt(server *model.Server, ended model.Instant) model.Instant 
 // longestStart is how long a program may take from its start until it serves.
 const longestStart = 5 * time.Minute
 
+// longestStartOf allows a supervisor the time for which RKE2 and k3s wait for their API server, whose image they may have to pull.
+func longestStartOf(server *model.Server) time.Duration {
+	if server.IsSupervisor() {
+		return 15 * time.Minute
+	}
+	return longestStart
+}
+
 // readyAt returns when a process began to serve, or else its start, and whether it ended before it did.
 func (l *lives) readyAt(start change) (_ model.Instant, hasFailed bool) {
 	end, found := l.next(start.server, start.at+1, started, serving, exited)
-	if !found || end.at-start.at > longestStart {
+	if !found || end.at-start.at > longestStartOf(start.server) {
 		return start.at, false
 	}
 	if end.stage == serving {

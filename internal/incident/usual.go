@@ -70,7 +70,7 @@ func (t *Timeline) windowsFor(g *group) (windows []window) {
 	for _, c := range t.lives.changes {
 		starts, stops := occasionsOf(c.server)
 		switch {
-		case starts == 0 || c.at < g.Start-time.Hour || c.at > g.End+longestStart:
+		case starts == 0 || c.at < g.Start-time.Hour || c.at > g.End+longestStartOf(c.server):
 		case c.stage == stopped:
 			windows = append(windows, window{t.lives.stopWindow(c), stops})
 		case c.stage == started && !t.isDown(g):
@@ -103,7 +103,7 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 	ready, hasFailed := t.lives.readyAt(start)
 	p, during := g.key.problem, model.Interval{Start: start.at - lead, End: ready + warmUp}
 	// Pods come up after the API server. What needs them fails from the first moment, and for longer.
-	if (g.Start <= during.End || p.EndsProcess) && !g.hasFailedRequests {
+	if ((g.Start <= during.End || p.EndsProcess) && !g.hasFailedRequests) || t.lives.isBoot(start) {
 		during.End = ready + max(warmUp, p.WarmUp)
 	}
 	wasMeant := start.previous == 0 || start.previous == stopped || t.lives.kindOfRestart(start) == problem.RestartOfHost
@@ -114,6 +114,25 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 		}
 	}
 	return during, !hasFailed
+}
+
+// awaitsStart reports whether an incident lies in the start of a supervisor that may yet end well.
+func (t *Timeline) awaitsStart(g *group) bool {
+	return slices.ContainsFunc(t.lives.changes, func(c change) bool {
+		if c.stage != started || !c.server.IsSupervisor() || c.at > g.End || t.settled-c.at > longestStartOf(c.server) {
+			return false
+		}
+		_, hasEnded := t.lives.next(c.server, c.at+1, started, serving, exited)
+		return !hasEnded
+	})
+}
+
+// isBoot reports whether a start is part of its host's: the kubelet has just started too, so no pod ran before.
+func (l *lives) isBoot(start change) bool {
+	return slices.ContainsFunc(l.changes, func(c change) bool {
+		isSameHost := c.server.Host == "" || start.server.Host == "" || c.server.Host == start.server.Host
+		return c.stage == started && c.server.Program() == model.Kubelet && isSameHost && c.at <= start.at && start.at-c.at <= waitForBoot
+	})
 }
 
 func (l *lives) stopWindow(stop change) model.Interval {

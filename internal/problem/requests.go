@@ -23,7 +23,9 @@ var (
 		Sample:  "captured/v1.29/apiserver.log.gz",
 	}
 	SlowOperation = &Problem{
-		Kind: SlowOperations, Calm: briefCalm, Warning: []Bar{{Longest: feltRequest, IsVital: true}}, Shows: Objects | API, UsualAt: anyOccasion,
+		Kind: SlowOperations, Calm: briefCalm, Shows: Objects | API, UsualAt: anyOccasion,
+		// The server's own loops try again, so nobody may have felt a single one.
+		Warning: []Bar{{Longest: halfADeadline, IsVital: true}, {Count: runOfFailures, Longest: feltRequest, IsVital: true}},
 		Title:   "{count slow operation} other than API requests took {up to}[: {subject}]",
 		Meaning: "A Trace block is of background work, or of a call whose request was not logged.",
 		Advice:  "Open the slowest with klogtrace show. If it is a call to a webhook, check the load on the webhook's pods.",

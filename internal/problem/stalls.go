@@ -19,7 +19,8 @@ const (
 // stall makes the row of a stall: a stretch in which several requests waited on storage together.
 func stall(p Problem) *Problem {
 	p.Kind, p.Calm, p.Breaks, p.UsualAt = StorageStall, briefCalm, p.Breaks|Calls|Seats|API, model.EtcdStops|model.APIServerStops|model.HostWakes
-	p.Warning, p.Critical = always, []Bar{{Total: halfADeadline}}
+	// A request that takes under a second meets the latency objective of Kubernetes.
+	p.Warning, p.Critical = []Bar{{Longest: time.Second}, {Total: feltRequest}}, []Bar{{Total: halfADeadline}}
 	return &p
 }
 

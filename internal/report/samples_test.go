@@ -77,7 +77,8 @@ func TestFieldLogs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			name := "field/" + name + ".log"
 			r := sample(t, name)
-			assert.Equal(t, problem.StorageStall, r.Findings[0].Kind)
+			// The brief one lasts half a second, and is only a note.
+			assert.Equal(t, name != "field/brief-stall.log", r.Findings[0].Kind == problem.StorageStall)
 			assert.True(t, isStalledAt(t, r, want.stalledAt))
 			assert.Equal(t, grep(t, name, requestHeader), r.Input.Requests)
 			assert.Equal(t, grep(t, name, `^W.*failing open`), r.sum(problem.WebhookFailedOpen))

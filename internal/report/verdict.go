@@ -45,7 +45,11 @@ func (w *writer) headline(r *Report) string {
 	}
 	text += r.periodOf(gravest.Problem)
 	if cause := incident.PossibleCause(gravest.Worst, w.sums); cause != nil && gravest.Worst.CausedBy == nil {
-		text += " At another time, " + w.teller.Clause(&cause.Bout.Incident) + "."
+		when := " At another time, "
+		if cause.IsNear(gravest) {
+			when = " Within minutes of it, "
+		}
+		text += when + w.teller.Clause(&cause.Bout.Incident) + "."
 	}
 	if other := incident.Beside(w.sums); other != nil {
 		text += " Also, " + w.teller.Clause(&other.Bout.Incident) + "."
