@@ -19,7 +19,7 @@ func (s *suite) choosingAFinding(t *testing.T) {
 	assert.Contains(t, page.text("#no-match"), "Nothing on this page matches")
 
 	page.clickIn(".finding", "7 times", "> span a")
-	assert.Equal(t, lists{"requests": 63, "stalls": 7}, page.listed(), "the old filters are gone")
+	assert.Equal(t, lists{"requests": 63, "stalls": 7, "operations": 2}, page.listed(), "the old filters are gone")
 	assert.Equal(t, 63, page.count("#chart .request"))
 	assert.Empty(t, evaluate[string](page, `document.getElementById('filter').value + document.getElementById('cause').value`))
 
@@ -51,14 +51,13 @@ func (s *suite) choosingAStall(t *testing.T) {
 func (s *suite) choosingAServer(t *testing.T) {
 	page := s.open(t, "--timezone", "Asia/Kolkata", logtest.Path(t, "field/brief-stall.log"), logtest.Path(t, etcdStalls))
 	assert.Equal(t, []string{"Start (Asia/Kolkata)", "07-21 05:30:33.686"}, []string{page.text("#requests th"), page.text("#requests td")})
-	page.click("#findings .more")
 	assert.Contains(t, page.text("#findings"), "prometheusrulemutate")
 	marks := page.count("#chart .mark")
 
 	page.press("#server", "#"+regexp.MustCompile(`#(\d) brief-stall`).FindStringSubmatch(page.text("#server"))[1])
 	assert.Equal(t, 5, page.listed()["requests"])
 	assert.Equal(t, 1, page.count("#chart .band"))
-	assert.NotContains(t, page.text("#findings"), "etcd-stalls")
+	assert.NotContains(t, page.text("#incidents"), "prometheusrulemutate")
 	assert.NotContains(t, page.text("#grids"), "prometheusrulemutate")
 	assert.Less(t, page.count("#chart .mark"), marks)
 	assert.Equal(t, page.listed()["records"], page.count("#chart .mark"))
@@ -118,9 +117,10 @@ func (s *suite) webhooks(t *testing.T) {
 	assert.Equal(t, 20, page.count("[data-test] tbody tr"))
 
 	page.click("#findings .more")
-	page.clickIn(".finding", "19 webhooks failed closed", "summary")
-	assert.Equal(t, 19, page.count("[data-test] .names a"))
-	page.clickIn(".finding .names a", "m-fail-badtls", "")
+	page.clickIn(".finding", "v-hang.lab.example.com failed closed", "summary")
+	assert.Equal(t, 10, page.count("[data-test] .names a"))
+	page.clickIn(".finding", "failed closed once (tls)", "> span a")
+	page.filter("m-fail-badtls")
 	assert.Equal(t, 1, page.listed()["records"])
 	assert.Contains(t, page.text("#records td.message"), reason)
 	page.click("#records a")

@@ -45,8 +45,8 @@ func (s *suite) auditLogOfAServer(t *testing.T) {
 	assert.Equal(t, 46, page.listed()["records"])
 	assert.Equal(t, []string{"#1 apiserver.log"}, slices.Compact(page.texts("#records td[data-key=server]")))
 
-	page.clickIn(".finding", "14 requests failed with a status of 5xx", "> span a")
-	assert.Equal(t, 14, page.listed()["records"])
+	page.clickIn(".finding", "57 requests failed with a status of 5xx", "> span a")
+	assert.Equal(t, 57, page.listed()["records"])
 	assert.NotEmpty(t, page.texts("#requests tbody tr"), "the slow ones of them")
 }
 

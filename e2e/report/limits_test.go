@@ -45,12 +45,12 @@ func (s *suite) largeLog(t *testing.T) {
 	assert.Greater(t, evaluate[float64](page, `Math.max(...[...document.querySelectorAll('#chart .band')].map(e => e.getBBox().x)) /
 		document.getElementById('chart').viewBox.baseVal.width`), 0.95, "the bands reach the end of the log")
 
-	page.clickIn(".finding", "7 times", "> span a")
-	assert.Equal(t, lists{"requests": 63, "stalls": 7}, page.listed())
-	assert.Equal(t, 7, page.count("#chart .band"))
+	page.clickIn(".incident", "31 requests waited", "a")
+	assert.Equal(t, [2]int{31, 3}, [2]int{page.listed()["requests"], page.listed()["stalls"]})
+	assert.Equal(t, 3, page.count("#chart .band"))
 	assert.Empty(t, page.texts("#chosen code"))
 
-	page.visit("show=finding-4")
+	page.visit("show=finding-1")
 	assert.Contains(t, page.text("#chosen .contents"), "this page holds only", "the lesser stalls are too many")
 	page.visit("show=incident-900")
 	assert.Contains(t, page.text("#chosen .contents"), "this page holds only")

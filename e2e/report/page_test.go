@@ -56,7 +56,7 @@ func TestPage(t *testing.T) {
 
 func (s *suite) waterfall(t *testing.T) {
 	page := s.open(t, logtest.Path(t, etcdStalls))
-	assert.Contains(t, page.text(".finding"), "7 times between 05:30:28 and 05:30:57 UTC")
+	assert.Contains(t, page.text(".finding"), "7 times for up to 3.8 s between 05:30:28 and 05:30:57 UTC")
 	assert.Equal(t, 7, page.count("#chart .band"))
 	assert.Equal(t, 66, page.count("#chart .request"), "67 requests, less one stream")
 
@@ -115,6 +115,8 @@ func (s *suite) markupStaysText(t *testing.T) {
 	assert.Contains(t, page.texts("#records td"), markup)
 	page.click("#requests a")
 	assert.Contains(t, page.texts("#attributes dd"), markup+"/v1.28.13 (linux/amd64) kubernetes/024ab2a")
+	page.visit("")
+	page.click("#findings .more")
 	assert.Contains(t, page.text("#findings"), markup)
 	assert.Contains(t, page.texts("#grids td"), markup)
 	assert.Contains(t, page.text("#scope"), markup[2:])

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/problem"
 	"github.com/klogtrace/klogtrace/internal/report/table"
@@ -122,7 +123,7 @@ func (p *pool[T]) rank() {
 	}
 }
 
-// incidentPlaces numbers the incidents of each problem from 0, heaviest first.
+// incidentPlaces numbers the incidents of each problem from 0, the gravest first.
 func (p *pool[T]) incidentPlaces() map[*model.Incident]int {
 	var incidents []*model.Incident
 	places := map[*model.Incident]int{}
@@ -133,9 +134,7 @@ func (p *pool[T]) incidentPlaces() map[*model.Incident]int {
 			}
 		}
 	}
-	slices.SortStableFunc(incidents, func(a, b *model.Incident) int {
-		return cmp.Or(cmp.Compare(b.Total, a.Total), cmp.Compare(b.Count, a.Count))
-	})
+	slices.SortStableFunc(incidents, incident.CompareHarm)
 	inProblem := map[model.ProblemID]int{}
 	for _, whole := range incidents {
 		places[whole] = inProblem[whole.Problem]

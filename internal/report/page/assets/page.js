@@ -746,6 +746,7 @@ ${trace.path || (trace.object ?? "")}`;
     textColumn("object", "Object", "wide", (t) => t.object)
   ];
   var troubleFirst = (record) => (record.from || 0) + (record.kind ? 0 : Number.MAX_SAFE_INTEGER / 2);
+  var reasonsFirst = ({ work, duration_ms }) => -duration_ms - (work && work !== "request" ? Number.MAX_SAFE_INTEGER / 2 : 0);
   var requests = new List({
     name: "requests",
     title: "Slow requests",
@@ -790,7 +791,7 @@ ${trace.path || (trace.object ?? "")}`;
     title: "Calls without a request, and other operations",
     items: all.operations,
     columns: [...traceColumns("Operation"), server],
-    sortedBy: "took",
+    sortedBy: reasonsFirst,
     firstRows: 6,
     rowsOnPaper: 30
   });

@@ -48,6 +48,9 @@ const traceColumns = (title: string): Column<Timed<Trace>>[] => [
 /** Goes by time, but a log begins with the notices of its start, and those would fill the first rows. */
 const troubleFirst = (record: Timed<LogRecord>): number => (record.from || 0) + (record.kind ? 0 : Number.MAX_SAFE_INTEGER / 2);
 
+/** Goes by length, but a sync, a defragmentation or an election explains the slow requests around it, which last longer. */
+const reasonsFirst = ({work, duration_ms}: Trace): number => -duration_ms - (work && work !== 'request' ? Number.MAX_SAFE_INTEGER / 2 : 0);
+
 const requests = new List({
   name: 'requests', title: 'Slow requests', items: all.requests, columns: [...traceColumns('Request'), serverTag], sortedBy: 'took', firstRows: 12, rowsOnPaper: 100,
 });
@@ -71,9 +74,9 @@ const stalls = new List<Timed<Stall>>({
     server,
   ],
 });
-const operations = new List({
+const operations = new List<Timed<Trace>>({
   name: 'operations', title: 'Calls without a request, and other operations', items: all.operations,
-  columns: [...traceColumns('Operation'), server], sortedBy: 'took', firstRows: 6, rowsOnPaper: 30,
+  columns: [...traceColumns('Operation'), server], sortedBy: reasonsFirst, firstRows: 6, rowsOnPaper: 30,
 });
 
 const filter = byId<HTMLInputElement>('filter');
