@@ -2,6 +2,7 @@ package incident
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,8 @@ type slowTrace struct {
 	member *model.Member
 	// subject and name are as in an incident.
 	subject, name string
+	// accomplices are the other webhooks that took a good part of its time.
+	accomplices []string
 }
 
 var workProblems = map[model.StorageWork]*problem.Problem{
@@ -129,6 +132,13 @@ func (t *Timeline) addRequest(trace *model.Trace, slow *slowTrace) {
 	} else {
 		slow.name = kept(trace.Culprit())
 	}
+	if cause == model.CauseWebhook {
+		for _, call := range trace.WebhookCalls() {
+			if name := kept(call.Webhook.Name); name != slow.subject && call.Length() >= slow.Length()/5 && !slices.Contains(slow.accomplices, name) {
+				slow.accomplices = append(slow.accomplices, name)
+			}
+		}
+	}
 	var renewal model.Renewal
 	if r.Lease == model.LeaseLeaderElection {
 		renewal = model.Renewal{Lease: kept(cmp.Or(r.Name, r.Client())), Length: slow.Length()}
@@ -166,6 +176,9 @@ const requestWait = verdict.MaxLateness + edge
 func (s *slowTrace) part(p *problem.Problem) *group {
 	part := newTimedGroup(keyOf(p, s.Server, s.subject), s.Server, s.Interval, s.Ref.Trace)
 	part.Subjects.Add(s.subject, 1)
+	for _, webhook := range s.accomplices {
+		part.Subjects.Add(webhook, 1)
+	}
 	part.Names.Add(s.name, 1)
 	return part
 }

@@ -42,6 +42,8 @@ type Trace struct {
 	Call *Call
 	// Work is set if the source is SourceStorage.
 	Work StorageWork
+	// Message is that of the line that told of the Work.
+	Message string
 	// IsFlat is set if the root's etcd and admission calls are blocks of their
 	// own, as they are up to Kubernetes 1.25.
 	IsFlat bool

@@ -19,6 +19,9 @@ func (d *Decoder) addTrace(s *source, t *model.Trace, place model.Place) {
 func (d *Decoder) addTraceOf(server *model.Server, t *model.Trace, place model.Place) {
 	d.out.Stats.Spans += int64(len(t.Items))
 	d.out.Stats.Cover(model.TimeOf(t.Root().Start), model.TimeOf(t.Root().End))
+	if t.Source == model.SourceStorage {
+		t.Message = d.storageEntry.Message
+	}
 	mask.Trace(t)
 	t.Server, t.Position = server, model.Position{File: place.Path, Line: place.Line}
 	d.out.Traces = append(d.out.Traces, t)
