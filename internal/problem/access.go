@@ -2,10 +2,16 @@ package problem
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
 )
+
+var issuer = []Capture{{After: `issuer: "https://`, Until: `"`}, calledHost[0]}
+
+// unending is persisting, or somewhat less of it at the end of the logs, as in an excerpt.
+var unending = append([]Bar{{Count: 8, Lasting: 30 * time.Second, IsOngoing: true}}, persisting...)
 
 // Any client on the network can fail to authenticate, so it takes more of that to mean anything.
 var manyRejections = []Bar{{Count: 20}}
@@ -24,34 +30,66 @@ func rejection(p Problem) *Problem {
 	return &p
 }
 
+// isOfOwnWebhook leaves out the other components, which ask the API server with the same code, and a client that left.
+func isOfOwnWebhook(e *model.Event) bool {
+	return e.Server.Program() == model.APIServer && !strings.Contains(e.Summary, "subjectaccessreviews") &&
+		!strings.Contains(e.Summary, "tokenreviews") && !strings.Contains(e.Summary, "context canceled")
+}
+
+// refusedCertificate makes the pattern for a fault that, unlike a stray token, does not pass by itself.
+func refusedCertificate(p Problem) Problem {
+	p = *rejection(p)
+	p.Warning = append([]Bar{{Count: runOfFailures, IsOngoing: true}}, manyRejections...)
+	return p
+}
+
+// ownWork are the texts of a component that cannot fill its caches, take its lease, or register its node.
+var ownWork = []string{
+	"Failed to watch", "ailed to list", "resource lock", "lease lock", "leases.coordination.k8s.io", "leader election record",
+	"ensure lease", "update lease", "update lock", "register node",
+}
+
 var access = slices.Concat(
 	[]*Problem{{
 		Kind: AuthenticationFailure, Reason: "oidc",
 		Signs: []Sign{
-			{Has: []string{"oidc authenticator: initializing plugin"}, Subject: calledHost},
-			{Event: model.AuthenticationFailure, Any: []string{"oidc: authenticator not initialized", "oidc: verify token: failed to verify signature: fetching keys"}, Subject: calledHost},
+			{Begins: "oidc authenticator: ", Any: []string{"initializing plugin", "async token verifier", "error getting JWKS URL"}, Subject: issuer},
+			{Event: model.AuthenticationFailure, Any: []string{"oidc: authenticator not initialized", "oidc: verify token: failed to verify signature: fetching keys"}, Subject: issuer},
 		},
 		Calm: retryCalm, Warning: aRun, UsualAt: model.APIServerStarts,
 		Title:   "the API server cannot use its OIDC issuer[ {subject}], so nobody can log in with it",
 		Meaning: "The API server could not fetch the issuer's discovery document or its keys. Tokens of that issuer are refused meanwhile.",
 		Advice:  "Check the issuer's URL, its certificate against --oidc-ca-file, and that the control plane's hosts can reach it.",
 		Sample:  "problems/authentication_failure-oidc.log",
+	}, {
+		Kind: AuthenticationFailure, Reason: "webhook",
+		Signs: []Sign{{
+			// A webhook that only turns a token down gives this line too.
+			Has: []string{"Failed to make webhook authenticator request"}, When: isOfOwnWebhook, Subject: calledHost,
+			Any: []string{"dial tcp", "deadline exceeded", "Timeout exceeded", "x509: ", "tls: ", ": EOF", "an error on the server", "currently unable"},
+		}},
+		Calm: retryCalm, Warning: aRun, UsualAt: startOrStop, WarmUp: podStart,
+		Title:   "the authentication webhook[ at {subject}] failed {times}, so its users cannot log in",
+		Meaning: "The API server could not ask the webhook that checks tokens. Certificates and service accounts still work.",
+		Advice:  "Check that the webhook runs, and the address and certificates in --authentication-token-webhook-config-file.",
+		Sample:  "problems/authentication_failure-webhook.log",
 	}},
-	forEachCertificateFault(*rejection(Problem{
+	forEachCertificateFault(faultsInAlerts, *rejection(Problem{
 		Signs:   []Sign{{Event: model.AuthenticationFailure, Has: []string{"remote error: "}}},
 		Reason:  "serving_",
 		Title:   "clients refused the API server's certificate {times}: it {fault}",
 		Meaning: "A client broke off the handshake, and said that the API server's serving certificate {fault}.",
+		Advice:  "If it is not just one client, look at the certificate in the API server's --tls-cert-file.",
 	})),
-	forEachCertificateFault(*rejection(Problem{
+	forEachCertificateFault(faultsOfClient, refusedCertificate(Problem{
 		Signs:   []Sign{{Event: model.AuthenticationFailure}},
 		Title:   "{count request}[ of {subject}] failed to authenticate: a client's certificate {fault}",
 		Meaning: "A client's certificate {fault}, so the API server answers it with 401.",
-		Advice:  "A kubelet whose certificate ran out while its node was off must join again.",
+		Advice:  "Find the client that gets 401, and look at the certificate in its kubeconfig.",
 	})),
 	[]*Problem{
 		rejection(Problem{
-			Reason: "token_expired", Signs: []Sign{{Event: model.AuthenticationFailure, Any: []string{"token has expired", "token is expired"}}},
+			Reason: "token_expired", Signs: []Sign{{Event: model.AuthenticationFailure, Any: []string{"oken has expired", "token is expired"}}},
 			// The kubelet looks at its pods' tokens only every minute or two, and clients read them late.
 			WarmUp:  10 * time.Minute,
 			Title:   "{count request}[ of {subject}] failed to authenticate: a token has expired",
@@ -59,6 +97,29 @@ var access = slices.Concat(
 			Advice:  "Find the client in the audit log, and restart or update it. Check the clocks too.",
 			Sample:  "problems/authentication_failure-token_expired.log",
 		}),
+		rejection(Problem{
+			Reason: "token_not_yet_valid", Signs: []Sign{{Event: model.AuthenticationFailure, Any: []string{"token is not valid yet", "token not valid yet", "issued in the future"}}},
+			Title:   "{count request} failed to authenticate: a token is not valid yet, so a clock is wrong",
+			Meaning: "A token was issued at a time that this API server has not reached.",
+			Advice:  "Check the time service on all hosts of the control plane.",
+			Sample:  "problems/authentication_failure-token_not_yet_valid.log",
+		}),
+		rejection(Problem{
+			Reason: "token_signature", Signs: []Sign{{Event: model.AuthenticationFailure, Any: []string{"error in cryptographic primitive", "no keys found", "invalid signature"}}},
+			Title:   "{count request} failed to authenticate: a token was signed with a key that the API server does not have",
+			Meaning: "The key for the tokens of service accounts was replaced, or differs between the API servers.",
+			Advice:  "Give all API servers the same --service-account-key-file. Then restart the pods that hold old tokens.",
+			Sample:  "problems/authentication_failure-token_signature.log",
+		}),
+		{
+			Kind: AuthenticationFailure, Reason: "token_revoked",
+			Signs: []Sign{{Event: model.AuthenticationFailure, Any: []string{"oken has been invalidated", `" not found`, "does not match claim"}}},
+			Calm:  retryCalm, Warning: []Bar{{Count: 100, Lasting: 5 * time.Minute}}, UsualAt: startOrStop | model.HostWakes,
+			Title:   "{count request} came with the token of a pod or a service account that was deleted",
+			Meaning: "A pod that is being deleted goes on for a moment with a token that no longer counts. Any cluster has these.",
+			Advice:  "If it goes on, find the client in the audit log, and restart it.",
+			Sample:  "problems/authentication_failure-token_revoked.log",
+		},
 		rejection(Problem{
 			Signs:   []Sign{{Event: model.AuthenticationFailure}},
 			Title:   "{count request}[ of {subject}] failed to authenticate",
@@ -68,7 +129,7 @@ var access = slices.Concat(
 		}),
 		{
 			Kind: AuthorizationFailure, Reason: "webhook",
-			Signs: []Sign{{Has: []string{"Failed to make webhook authorizer request"}, Subject: calledHost}},
+			Signs: []Sign{{Has: []string{"Failed to make webhook authorizer request"}, When: isOfOwnWebhook, Subject: calledHost}},
 			Calm:  retryCalm, Warning: always, Critical: persisting, Breaks: API, UsualAt: startOrStop,
 			Title:   "the authorization webhook[ at {subject}] failed {times}",
 			Meaning: "The API server could not ask its authorization webhook. Each request that no other authorizer allows fails with 500.",
@@ -79,9 +140,9 @@ var access = slices.Concat(
 			Kind: AuthorizationFailure, Reason: "forbidden",
 			Signs: []Sign{{
 				From: Kubernetes, Has: []string{`is forbidden: User "`}, Subject: []Capture{{After: `is forbidden: User "`, Until: `"`}},
-				Any: []string{"Failed to watch", "ailed to list", "resource lock", "lease lock", "leases.coordination.k8s.io", "leader election record"},
+				Any: ownWork, When: func(e *model.Event) bool { return e.Server.Role() != model.RoleNode },
 			}},
-			Calm: retryCalm, Apart: ByServer, Warning: persisting, Critical: []Bar{{Count: 100, Lasting: 15 * time.Minute}}, UsualAt: startOrStop,
+			Calm: retryCalm, Apart: ByServer, Warning: unending, Critical: []Bar{{Count: 100, Lasting: 15 * time.Minute}}, UsualAt: startOrStop,
 			Title:   "{program} is forbidden to read what it needs[, as {subject}], and got 403 {times}",
 			Meaning: "A component may not list its objects or take its lease, so it does no work. For a few seconds after the API server starts that is usual.",
 			Advice:  "Give that user the RBAC role with the rights that the message names, or correct the kubeconfig that the component uses.",
@@ -89,12 +150,14 @@ var access = slices.Concat(
 		},
 		{
 			Kind: AuthenticationFailure, Reason: "component_refused", IsSeenFromNodes: true,
-			Signs: []Sign{{
-				From: Kubernetes, Has: []string{": Unauthorized"},
-				Any: []string{"Failed to watch", "ailed to list", "resource lock", "lease", "register node"},
-			}},
-			Calm: retryCalm, Apart: ByServer, Warning: persisting, UsualAt: startOrStop | model.HostWakes, WarmUp: bootTime,
-			Title:   "the API server does not accept the credentials of {program}, which got 401 {times}",
+			Signs: []Sign{
+				{From: Kubernetes, Has: []string{": Unauthorized"}, Any: ownWork},
+				{From: Kubernetes, Has: []string{"the server has asked for the client to provide credentials"}, Any: ownWork},
+				// A kubelet without a certificate that is valid sends none.
+				{From: Kubernetes, Has: []string{`is forbidden: User "system:anonymous"`}, Any: ownWork},
+			},
+			Calm: retryCalm, Apart: ByServer, Warning: unending, UsualAt: startOrStop | model.HostWakes, WarmUp: bootTime,
+			Title:   "the API server does not accept the credentials of {program}, and refused it {times}",
 			Meaning: "A component's certificate or token is refused, so it does no work.",
 			Advice:  "Check the dates and the issuer of the certificate in its kubeconfig. The API server's log says what is wrong with it.",
 			Sample:  "problems/authentication_failure-component_refused.log",

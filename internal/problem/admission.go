@@ -2,6 +2,7 @@ package problem
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -13,33 +14,39 @@ const podStart = 3 * time.Minute
 // webhookFaults holds the ways in which a call to a webhook fails. The last stands for the rest.
 var webhookFaults = []struct {
 	reason          model.Reason
-	errors          []model.ErrorType
+	sign            Sign
 	meaning, advice string
 }{
 	{
-		"unreachable", noConnection, "The API server could not connect to it.",
+		"no_tunnel", Sign{Has: []string{"No agent available"}}, "The way to it is through konnectivity, which had no agent.", konnectivityAdvice,
+	},
+	{
+		"unreachable", Sign{Errors: noConnection}, "The API server could not connect to it.",
 		"Check that the webhook's Service exists, that its pods are ready, and the network path from the control plane to them.",
 	},
 	{
 		"timeout",
-		[]model.ErrorType{model.ErrTimeout},
+		Sign{Errors: []model.ErrorType{model.ErrTimeout}},
 		"It did not answer in time.",
 		"Check the load on the webhook's pods, and the network path from the control plane.",
 	},
 	{
 		"certificate",
-		[]model.ErrorType{model.ErrTLS},
+		Sign{Errors: []model.ErrorType{model.ErrTLS}},
 		"The API server did not accept its certificate.",
 		"Check the webhook's certificate, its dates and its names, against the caBundle in its configuration.",
 	},
-	{"", nil, "It broke the connection, or its answer was of no use.", "Check the webhook's own log for that time, and whether its pods restarted."},
+	{"", Sign{}, "It broke the connection, or its answer was of no use.", "Check the webhook's own log for that time, and whether its pods restarted."},
 }
 
 func forEachWebhookFault(outcome model.Outcome, pattern Problem) (rows []*Problem) {
 	for _, fault := range webhookFaults {
 		row := pattern
 		row.Reason, row.Meaning, row.Advice = fault.reason, row.Meaning+" "+fault.meaning, fault.advice
-		row.Signs = []Sign{{Outcome: outcome, Errors: fault.errors}}
+		row.Signs = []Sign{{Outcome: outcome, Has: fault.sign.Has, Errors: fault.sign.Errors}}
+		if fault.reason == "no_tunnel" {
+			row.Title = strings.Replace(row.Title, "{error type}", "konnectivity has no agent", 1)
+		}
 		row.Calm, row.Apart, row.Shows, row.UsualAt, row.WarmUp = retryCalm, BySubject, Tunnel, startOrStop, podStart
 		row.Sample = "problems/webhooks.log"
 		rows = append(rows, &row)
@@ -60,17 +67,17 @@ var admission = slices.Concat(
 	forEachWebhookFault(model.FailedClosed, Problem{
 		Kind: WebhookFailedClosed, Breaks: Objects, Warning: always, Critical: aRun,
 		Title:   "the webhook {subject} failed closed {times}[ ({error type})], and those requests were refused",
-		Meaning: "An admission webhook failed, and its failurePolicy is Fail. So each write that it matches is refused.",
+		Meaning: "An admission webhook with the failurePolicy Fail failed, so writes were refused.",
 	}),
 	forEachWebhookFault(model.ConversionFailed, Problem{
 		Kind: ConversionFailed, Breaks: Objects, Warning: always, Critical: aRun,
 		Title:   "the conversion webhook of {subject} failed {times}[ ({error type})]",
-		Meaning: "A conversion webhook failed, so objects that need conversion cannot be read or written. Retries swell the count.",
+		Meaning: "A conversion webhook failed, so its objects cannot be read or written.",
 	}),
 	forEachWebhookFault(model.FailedOpen, Problem{
 		Kind: WebhookFailedOpen, Warning: always,
 		Title:   "the webhook {subject} failed open {times}[ ({error type})]",
-		Meaning: "An admission webhook failed, and its failurePolicy is Ignore. So those requests went on without it.",
+		Meaning: "An admission webhook with the failurePolicy Ignore failed, so requests went on without it.",
 	}),
 	[]*Problem{
 		{
@@ -104,7 +111,7 @@ var encryption = []*Problem{
 	},
 	{
 		Kind: EncryptionFailure, Reason: "kms",
-		Signs: []Sign{{Event: model.EncryptionFailure, Any: []string{"kms", "KMS", "DEK", "rpc error: "}, Subject: []Capture{{After: "dial unix ", Until: ": "}}}},
+		Signs: []Sign{{Event: model.EncryptionFailure, Any: []string{"kms", "KMS", "DEK", "rpc error: ", "unix socket"}, Subject: []Capture{{After: "dial unix ", Until: ": "}}}},
 		Calm:  retryCalm, Critical: always, Breaks: Objects, UsualAt: model.APIServerStarts,
 		Title:   "the KMS plugin[ at {subject}] failed {times}, so objects could not be encrypted or decrypted",
 		Meaning: "The API server asks a KMS plugin for the keys of the resources that it encrypts, and got no answer or an error.",

@@ -35,8 +35,12 @@ var noise = []*Problem{
 		Meaning: "A watch asked for a revision that storage no longer keeps. It lists again, and goes on.",
 	}),
 	harmless(Problem{
-		Reason:  "write_conflict",
-		Signs:   []Sign{{From: Kubernetes, Has: []string{"the object has been modified; please apply your changes"}, When: isNoEvent}},
+		Reason: "write_conflict",
+		Signs: []Sign{
+			{From: Kubernetes, Has: []string{"the object has been modified; please apply your changes"}, When: isNoEvent},
+			// A leader tries its cached lease first. A further line follows if the second try fails too.
+			{Event: model.LeaseFailure, Errors: []model.ErrorType{model.ErrConflict}, Any: []string{" optimistically", " optimitically"}},
+		},
 		Meaning: "Two writers changed one object at once. The one that lost reads it again, and retries.",
 	}),
 	harmless(Problem{
@@ -44,8 +48,49 @@ var noise = []*Problem{
 		Signs: []Sign{{
 			From: Kubernetes, When: isNoEvent, Has: []string{"apiserver "},
 			Any: []string{`errorString{s:"context canceled"}`, "http2: stream closed", "client disconnected"},
+		}, {
+			From: Kubernetes, When: isNoEvent,
+			Any: []string{"Error proxying data from ", "Error on socket receive", "unable to encode watch object", "error encountered while streaming results via websocket"},
+		}, {
+			From: Storage, When: isNoEvent, Any: []string{"context canceled", "WATCH Failed to send ", "failed to send watch ", "failed to receive watch request"},
 		}},
-		Meaning: "A client closed its request before the answer was sent, as kubectl does at Ctrl-C.",
+		Meaning: "A client closed its request before the answer was sent, as kubectl does at Ctrl-C, or at the end of exec.",
+	}),
+	harmless(Problem{
+		Reason: "last_words",
+		Signs: []Sign{
+			{When: func(e *model.Event) bool { return isNoEvent(e) && e.Severity == model.Fatal }},
+			{Begins: "command failed", When: isNoEvent},
+			{Begins: `PostStartHook "`, When: isNoEvent},
+			{Has: []string{"finished without leader elect"}, When: isNoEvent},
+		},
+		Meaning: "A program said once more that it ends. Its stop or its fatal error is told by an earlier line.",
+	}),
+	harmless(Problem{
+		Reason:  "size_estimate",
+		Signs:   []Sign{{Begins: "Error getting keys", Has: []string{"Too large resource version"}}},
+		Meaning: "1.34 estimates the size of each resource from its cache, and skips a turn while that is behind.",
+	}),
+	harmless(Problem{
+		Reason: "no_openapi",
+		Signs: []Sign{{
+			From: Kubernetes, Has: []string{"OpenAPI spec"}, When: isNoEvent, Any: []string{"does not exist", "ResponseCode: 404", "resource not found"},
+		}},
+		Meaning: "An aggregated API publishes no OpenAPI document. It works without one.",
+	}),
+	harmless(Problem{
+		Reason: "object_gone",
+		Signs: []Sign{
+			{From: Kubernetes, When: isNoEvent, Any: []string{"because it is being terminated", "no relationship found between node", "unexpected items still remain in namespace"}},
+			{From: Kubernetes, When: isNoEvent, Has: []string{"*v1.PartialObjectMetadata", "the server could not find the requested resource"}},
+			{From: Kubernetes, When: isNoEvent, Has: []string{"ContainerStatus ", "from runtime service failed"}, Any: []string{"NotFound", "No such container"}},
+		},
+		Meaning: "A controller or a kubelet still worked on a namespace, a pod or a custom resource that was being deleted.",
+	}),
+	harmless(Problem{
+		Reason:  "scheduled_twice",
+		Signs:   []Sign{{From: Kubernetes, When: isNoEvent, Any: []string{"is already assigned to node", "is already present in the active queue"}}},
+		Meaning: "The scheduler took up a pod again before it had seen its own work on it.",
 	}),
 	harmless(Problem{
 		Reason: "etcd_closes",
@@ -57,7 +102,7 @@ var noise = []*Problem{
 	}),
 	harmless(Problem{
 		Reason:  "port_probe",
-		Signs:   []Sign{{From: Storage, Begins: "rejected connection", Has: []string{"EOF"}}},
+		Signs:   []Sign{{From: Storage, Begins: "rejected connection", Any: []string{"EOF", "connection reset by peer"}}},
 		Meaning: "A client opened a connection to etcd and closed it again. Probes do that, and from 1.34 the API server does with spare ones.",
 	}),
 	harmless(Problem{

@@ -77,6 +77,11 @@ func misconfiguration(reason model.Reason, meaning, advice string, texts ...stri
 	})
 }
 
+func withSigns(p *Problem, signs ...Sign) *Problem {
+	p.Signs = append(p.Signs, signs...)
+	return p
+}
+
 const (
 	startFailureTitle = "{program} could not start[ {repeats}]: {error}"
 	fatalErrorTitle   = "{program} ended on an error[ {repeats}]: {error}"
@@ -84,15 +89,55 @@ const (
 	atBoot, bootTime = model.APIServerStarts | model.EtcdStarts, 2 * time.Minute
 )
 
+// failedStartOnNode is for the program that runs a node's pods. Those of the control plane may be among them.
+func failedStartOnNode(e *model.Event) bool {
+	program := e.Server.Program()
+	return e.IsFailedStart && (program == model.Kubelet || program == model.K3sAgent || program == model.RKE2Agent || program == model.K0sWorker)
+}
+
 var processes = []*Problem{
-	misconfiguration("bad_flag", "The program was given a flag that it does not have, or a value that it does not take.",
+	{
+		Kind: StartFailure, Reason: "node", Signs: []Sign{{When: failedStartOnNode}}, IsSeenFromNodes: true,
+		// A new node's kubelet fails until kubeadm has written its configuration.
+		Calm: backOffCalm, Apart: ByServer, EndsProcess: true, Warning: []Bar{{IsDown: true}},
+		Title:   startFailureTitle,
+		Meaning: "A node starts no pods without its kubelet, and neither the static pods of a control plane.",
+		Advice:  "Correct what its last line names. If its certificate ran out while the node was off, join the node again.",
+		Sample:  "problems/start_failure-node.log",
+	},
+	exit(Problem{
+		Kind: StartFailure, Reason: "data_damaged",
+		Signs: []Sign{{Event: model.ProcessStop, When: failedStop, Any: []string{
+			"failed to recover v3 backend from snapshot", "recovering backend from snapshot error", "crc mismatch", "cannot be repaired", "wal: max entry size limit exceeded",
+			"wal: file not found", "wal: snapshot not found", "Was the raft log corrupted", "freepages: failed to get all reachable pages", "invalid freelist page",
+			"assertion failed: Page expected to be", "invalid page type", "invalid database", "database disk image is malformed", "file is not a database",
+			"load closed segment", "closed segment ",
+		}}},
+		Title:   "{program} ended[ {repeats}], because its stored data is damaged: {error}",
+		Meaning: "The files of etcd, SQLite or dqlite cannot be read, often after a loss of power. Restarts do not help.",
+		Advice:  "Copy the data directory first. If most members are healthy, remove this one and add it again, empty. Else restore a backup.",
+		Sample:  "problems/start_failure-data_damaged.log",
+	}),
+	misconfiguration("cannot_join", "An etcd member without data does not fit the list of members that its cluster has.",
+		"Remove the member with etcdctl, and add it again. Start it empty, with --initial-cluster-state=existing and the --initial-cluster that etcdctl prints.",
+		"has already been bootstrapped", "member count is unequal", "error validating peerURLs"),
+	withSigns(misconfiguration("bad_flag", "The program was given a flag that it does not have, or a value that it does not take.",
 		"Correct the flag in its manifest or unit. After an upgrade, the release notes list the flags that were removed.",
-		"unknown flag: ", "flag provided but not defined", `invalid argument "`, "unrecognized feature gate", "unknown shorthand flag"),
+		"unknown flag: ", "flag provided but not defined", `invalid argument "`, "unrecognized feature gate", "unknown shorthand flag",
+		"flag needs an argument", "-admission-plugins plugin ", "required flag", " must be specified"),
+		// etcd ends after this line, though it is not a fatal one.
+		Sign{From: Storage, Begins: "failed to verify flags"}, Sign{From: Storage, Begins: "error verifying flags, "}),
+	misconfiguration("wrong_address", "The program is told to listen on an address that its host does not have.",
+		"Give the host its old address back. Or change the address in the flags, and issue the certificates again for it.", "cannot assign requested address"),
+	misconfiguration("bad_certificate", "A certificate or a key of the program cannot be read, or the two do not belong together.",
+		"Put back both files of the pair, or issue it again.",
+		"private key does not match public key", "failed to find any PEM data", "does not contain any valid RSA or ECDSA", "does not contain a valid RSA or ECDSA"),
 	misconfiguration("port_in_use", "Another process listens on the program's port.",
 		"Find it with ss -ltnp. It is often an earlier instance that has not ended.", "address already in use"),
 	misconfiguration("wrong_token", "k3s or RKE2 was given another token than the one with which the cluster's data was encrypted, or than its server has.",
 		"Give it the cluster's own token, which is in server/token of the data directory of a server or of a backup.",
-		"encrypted with different token", "token CA hash does not match", "failed to normalize server token"),
+		"encrypted with different token", "token CA hash does not match", "failed to normalize server token", "bootstrap cluster data: not authorized",
+		"failed to validate token: not authorized", "/server-bootstrap: 401 Unauthorized"),
 	exit(Problem{
 		Kind: StartFailure, Reason: "dependency",
 		Signs: []Sign{
@@ -128,6 +173,21 @@ var processes = []*Problem{
 		Sample:  "problems/fatal_error-write_failed.log",
 	}),
 	exit(Problem{
+		Kind: FatalError, Reason: "out_of_memory", Signs: []Sign{{Event: model.ProcessStop, When: failedStop, Any: []string{"out of memory", "cannot allocate memory", "'oom-kill'"}}},
+		Title:   "{program} ran out of memory[ {repeats}]",
+		Meaning: "The program asked for more memory than its host or its limit allows.",
+		Advice:  "Give it more. For the API server and its storage, look for large lists just before.",
+		Sample:  "problems/fatal_error-out_of_memory.log",
+	}),
+	exit(Problem{
+		Kind: FatalError, Reason: "killed", UsualAt: model.APIServerStops,
+		Signs:   []Sign{{Event: model.ProcessStop, When: failedStop, Any: []string{"code=killed, status=9/", "signal: killed", "exited with code 137"}}},
+		Title:   "{program} was killed[ {repeats}], perhaps for lack of memory",
+		Meaning: "The program got SIGKILL. Most often the kernel sends that, for lack of memory.",
+		Advice:  "Look for \"Out of memory\" in the kernel's log: journalctl -k.",
+		Sample:  "problems/fatal_error-killed.log",
+	}),
+	exit(Problem{
 		Kind: FatalError, Reason: "dependency", Signs: []Sign{{Event: model.ProcessStop, Errors: noAnswer}},
 		Shows: Datastore | Calls | API, UsualAt: atBoot | anyOccasion, WarmUp: bootTime,
 		Title:   fatalErrorTitle,
@@ -156,19 +216,6 @@ var processes = []*Problem{
 		Meaning: "The program was told to stop, and did so in order.",
 		Advice:  "Nothing, if it was meant. Else find who stopped it: a shutdown, an upgrade, or the kubelet after a failed probe.",
 		Sample:  "cases/planned-stop-as-outage.log",
-	},
-	{
-		Kind: OtherTrouble, Reason: "crash_loop", IsSeenFromNodes: true,
-		Signs: []Sign{{
-			Has: []string{"with CrashLoopBackOff"}, Subject: []Capture{{After: `"StartContainer" for "`, Until: `"`}},
-			Any: []string{`for "kube-apiserver" with`, `for "etcd" with`, `for "kube-controller-manager" with`, `for "kube-scheduler" with`},
-		}},
-		Calm: backOffCalm, Apart: BySubject, UsualAt: atBoot, WarmUp: bootTime,
-		Warning: []Bar{{Count: runOfFailures, Lasting: 25 * time.Second}}, Critical: []Bar{{Lasting: 3 * time.Minute}},
-		Title:   "the kubelet found {subject} in a crash loop",
-		Meaning: "A container of the control plane keeps ending, and the kubelet waits longer before each start.",
-		Advice:  "Read the log of its last run: crictl ps -a, then crictl logs.",
-		Sample:  "problems/other_trouble-crash_loop.log",
 	},
 	RestartUnannounced, RestartLoop, RestartAfterExit, RestartPlanned, RestartOfHost, HostSlept,
 }

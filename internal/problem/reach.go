@@ -3,6 +3,7 @@ package problem
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -22,18 +23,39 @@ func unavailableAPI(p Problem) *Problem {
 	return &p
 }
 
-// callsToAPIServer are the signs of a request to the API, in an error of Go's HTTP client.
-func callsToAPIServer(has ...string) (signs []Sign) {
-	for _, path := range []string{"/api/v1/", "/apis/"} {
-		signs = append(signs, Sign{From: Kubernetes, Has: append([]string{"https://", path}, has...), Subject: calledHost, When: isOfAClient})
-	}
-	return signs
+// callsTheAPI reports whether an error of Go's HTTP client is about a request to the API.
+// What the kubelet quotes from its runtime is about a registry, or the pods' own network.
+func callsTheAPI(e *model.Event) bool {
+	_, url, _ := strings.Cut(e.Summary, "://")
+	_, path, _ := strings.Cut(url, "/")
+	return (strings.HasPrefix(path, "api/v1/") || strings.HasPrefix(path, "apis/")) && !strings.Contains(e.Summary, "rpc error: ")
 }
 
 // isOfAClient leaves out the API server, whose own calls of that form go to webhooks and aggregated APIs.
 func isOfAClient(e *model.Event) bool {
-	return e.Kind == model.LeaseFailure && e.LeaseWebhook == "" || e.Kind == "" && ProvidedBy(e.Server) == 0
+	return (e.Kind == model.LeaseFailure && e.LeaseWebhook == "" || e.Kind == "" && ProvidedBy(e.Server) == 0) && callsTheAPI(e)
 }
+
+// isOfAnInformer holds in any log, since an informer lists from the API and from nothing else.
+func isOfAnInformer(e *model.Event) bool {
+	return e.Kind == "" && strings.Contains(e.Summary, "ailed to list *") && callsTheAPI(e)
+}
+
+func callOf(isOfCaller func(*model.Event) bool, failures ...string) Sign {
+	return Sign{From: Kubernetes, Has: []string{"://", "/api"}, Any: failures, When: isOfCaller, Subject: calledHost}
+}
+
+// unreachableAPI makes the row of a caller that gets no connection to the API server, or loses it at once.
+func unreachableAPI(isOfCaller func(*model.Event) bool, p Problem) *Problem {
+	p.Kind, p.IsSeenFromNodes, p.Calm = APIServerUnreachable, true, retryCalm
+	p.Signs = []Sign{callOf(isOfCaller, "dial tcp", "TLS handshake timeout", "while waiting for connection", ": EOF", "connection reset by peer")}
+	p.Shows, p.Breaks, p.UsualAt, p.WarmUp = API, OwnLease, anyOccasion|model.EtcdStarts, bootTime
+	p.Warning, p.Critical = unending, []Bar{{Count: 10, Lasting: 2 * time.Minute}}
+	p.Advice = "Check that kube-apiserver runs on that host, and read its log. If it does, check the load balancer and the network."
+	return &p
+}
+
+const konnectivityAdvice = "Check that the konnectivity-agent pods run, and that they reach the konnectivity server on every control-plane host."
 
 var reach = slices.Concat(
 	[]*Problem{
@@ -43,16 +65,34 @@ var reach = slices.Concat(
 			Calm:  retryCalm, Warning: aRun, Breaks: Tunnel, UsualAt: startOrStop, WarmUp: podStart,
 			Title:   "the konnectivity server has no agent, so the API server reaches no node and no pod",
 			Meaning: "The API server's calls to kubelets, webhooks and aggregated APIs go through a tunnel, which an agent in the cluster must open.",
-			Advice:  "Check that the konnectivity-agent pods run, and that they can reach the konnectivity server's port on every control-plane host.",
+			Advice:  konnectivityAdvice,
 			Sample:  "problems/node_unreachable-konnectivity.log",
+		},
+		{
+			Kind: NodeUnreachable, Reason: "konnectivity_down",
+			Signs: []Sign{{Begins: "failed to create connection to uds name "}, {Has: []string{"dial unix ", "konnectivity"}}},
+			Calm:  retryCalm, Warning: aRun, Breaks: Tunnel, UsualAt: startOrStop, WarmUp: podStart,
+			Title:   "the konnectivity server does not answer, so the API server reaches no node and no pod",
+			Meaning: "The API server could not connect to the socket of its tunnel into the cluster.",
+			Advice:  "Check that the konnectivity server runs on that host, with the socket in --egress-selector-config-file.",
+			Sample:  "problems/node_unreachable-konnectivity_down.log",
+		},
+		{
+			Kind: NodeUnreachable, Reason: "no_tunnel",
+			Signs: []Sign{{Has: []string{"failed to find Session for client "}, Subject: []Capture{{After: "Session for client ", Until: `"`}}}},
+			Calm:  retryCalm, Warning: aRun, Breaks: Tunnel, UsualAt: startOrStop, WarmUp: podStart,
+			Title:   "the agent[ of {subject}] has no tunnel to this server, so logs and exec fail for that node",
+			Meaning: "A server of k3s or RKE2 reaches a node through a tunnel, which the node's agent must open.",
+			Advice:  "Check that the agent runs, and that it can reach the address that each server advertises.",
+			Sample:  "problems/node_unreachable-no_tunnel.log",
 		},
 		{
 			Kind: NodeUnreachable, Reason: "kubelet",
 			Signs: []Sign{
-				{Has: []string{"error dialing backend"}, Subject: dialedAddress},
-				{Has: []string{"not an metav1.Status", "/containerLogs/"}, Any: []string{"dial tcp ", "tls: ", "x509: ", "proxy error"}, Subject: calledHost},
+				{Has: []string{"error dialing backend"}, Subject: append([]Capture{{After: "while dialing ", Until: ","}}, dialedAddress...)},
+				{Has: []string{"not an metav1.Status", "/containerLogs/"}, Any: []string{"dial tcp", "tls: ", "x509: ", "proxy error", "TLS handshake timeout", ": EOF"}, Subject: calledHost},
 			},
-			Calm: backOffCalm, Warning: aRun, Shows: Tunnel, UsualAt: startOrStop,
+			Calm: backOffCalm, Warning: []Bar{{Count: runOfFailures}, {Count: 2, IsOngoing: true}}, Shows: Tunnel, UsualAt: startOrStop,
 			Title:   "the API server could not reach the kubelet[ at {subject}] {times}, so logs and exec fail for that node",
 			Meaning: "kubectl logs, exec and port-forward go from the API server to the node's kubelet. The control plane itself works.",
 			Advice:  "Check that the node and its kubelet run, the kubelet's serving certificate, and the firewall on port 10250.",
@@ -74,22 +114,46 @@ var reach = slices.Concat(
 			Advice:  "Check the pods behind that APIService, and the network path from the control plane to them.",
 			Sample:  "cases/aggregated-api-down.log",
 		}),
+		{
+			Kind: AggregatedAPIFailure, Reason: "discovery",
+			Signs: []Sign{{
+				Has: []string{"unable to retrieve the complete list of server APIs: "}, Subject: []Capture{{After: "server APIs: ", Until: ": "}},
+				Any: []string{"stale GroupVersion discovery", "the server is currently unable to handle the request"},
+			}},
+			Calm: retryCalm, Apart: BySubject, Warning: []Bar{{Count: runOfFailures, Lasting: podStart / 2}}, Shows: Tunnel | API, UsualAt: anyOccasion, WarmUp: podStart,
+			Title:   "{program} found the aggregated API[ {subject}] unavailable {times}",
+			Meaning: "A controller could not learn the resources of an APIService. Namespaces cannot be deleted meanwhile.",
+			Advice:  "Find it with kubectl get apiservices. Bring its pods back, or delete it if its add-on was removed.",
+			Sample:  "problems/aggregated_api_failure-discovery.log",
+		},
+		{
+			Kind: APIServerUnreachable, Reason: "loopback_expired",
+			Signs: []Sign{{Has: []string{"https://[::1]:", "certificate has expired", " is after "}, When: func(e *model.Event) bool { return e.Server.Program() == model.APIServer }}},
+			Calm:  retryCalm, Warning: always, Critical: persisting, Breaks: API,
+			Title:   "the API server cannot call itself: its loopback certificate has expired",
+			Meaning: "The API server makes a certificate for its own calls when it starts, and never renews it. In most releases it lasts a year.",
+			Advice:  "Restart kube-apiserver. No file needs to change.",
+			Sample:  "problems/apiserver_unreachable-loopback_expired.log",
+		},
 	},
-	forEachCertificateFault(Problem{
-		Kind: APIServerUnreachable, IsSeenFromNodes: true, Signs: callsToAPIServer(),
+	forEachCertificateFault(faultsOfServer, Problem{
+		Kind: APIServerUnreachable, IsSeenFromNodes: true, Signs: []Sign{callOf(isOfAClient), callOf(isOfAnInformer)},
 		Calm: retryCalm, Warning: aRun, Critical: persisting, Breaks: API, UsualAt: model.APIServerStarts,
-		Title:   "{program} cannot connect to the API server[ at {subject}]: its serving certificate {fault}",
-		Meaning: "A component does not accept the API server: its serving certificate {fault}.",
-		Advice:  "It is the one in the API server's --tls-cert-file.",
+		Title:   "components cannot connect to the API server[ at {subject}]: its serving certificate {fault}",
+		Meaning: "A component does not accept the API server, whose serving certificate {fault}.",
+		Advice:  "Look at the certificate in the API server's --tls-cert-file.",
 	}),
-	[]*Problem{{
-		Kind: APIServerUnreachable, IsSeenFromNodes: true,
-		Signs: slices.Concat(callsToAPIServer("dial tcp "), callsToAPIServer("TLS handshake timeout")),
-		Calm:  retryCalm, Shows: API, Breaks: OwnLease, UsualAt: anyOccasion | model.EtcdStarts, WarmUp: bootTime,
-		Warning: persisting, Critical: []Bar{{Count: 10, Lasting: 2 * time.Minute}},
-		Title:   "{program} could not reach the API server[ at {subject}] {times}[: {error type}]",
-		Meaning: "A component got no connection to the API server. The server is down, or the way to it is.",
-		Advice:  "Check that kube-apiserver runs on that host, and read its log. If it does, check the load balancer and the network.",
-		Sample:  "problems/apiserver_unreachable.log",
-	}},
+	[]*Problem{
+		unreachableAPI(isOfAClient, Problem{
+			Title:   "{program} could not reach the API server[ at {subject}] {times}[: {error type}]",
+			Meaning: "A component got no connection to the API server. The server is down, or the way to it is.",
+			Sample:  "problems/apiserver_unreachable.log",
+		}),
+		unreachableAPI(isOfAnInformer, Problem{
+			Reason:  "informer",
+			Title:   "a client could not reach the API server[ at {subject}] {times}[: {error type}]",
+			Meaning: "Lists got no connection to the API server, and the log does not show which component made them.",
+			Sample:  "problems/apiserver_unreachable-informer.log",
+		}),
+	},
 )

@@ -40,8 +40,8 @@ type Capture struct{ Field, After, Until string }
 
 // Common captures.
 var (
-	dialedAddress = []Capture{{After: "dial tcp ", Until: ": "}, {After: "dial unix ", Until: ": "}, {After: "https://", Until: "/"}}
-	calledHost    = []Capture{{After: "https://", Until: "/"}}
+	dialedAddress = []Capture{{After: "dial tcp ", Until: ": "}, {After: "dial unix ", Until: ": "}, {After: "://", Until: "/"}}
+	calledHost    = []Capture{{After: "://", Until: "/"}}
 )
 
 // The errors of a connection that could not be made, and of one that also may have been made.

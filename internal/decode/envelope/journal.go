@@ -21,8 +21,11 @@ func evidentPrefixLen(raw []byte) int {
 	if bar := bytes.TrimLeft(rest, " "); scan.HasPrefix(bar, "| ") && isComposeName(word) {
 		return len(word) + 1 + len(rest) - len(bar) + len("| ")
 	}
+	if scan.HasPrefix(rest, composeExit) && isComposeName(word) {
+		return len(word) + 1
+	}
 	isPod := scan.HasPrefix(word, "[pod/") && scan.HasSuffix(word, "]")
-	if !isPod && !scan.HasPrefix(rest, "Error: ") && !scan.HasPrefix(rest, "panic: ") && !scan.HasPrefix(rest, `time="`) {
+	if !isPod && !scan.HasPrefix(rest, "Error: ") && !scan.HasPrefix(rest, "flag provided but ") && !scan.HasPrefix(rest, "panic: ") && !scan.HasPrefix(rest, `time="`) {
 		return 0
 	}
 	if _, n := scan.ReadDateTime(word); len(rest) > 0 && (isPod || (n > 0 && n == len(word))) {

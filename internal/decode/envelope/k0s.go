@@ -31,8 +31,21 @@ func withLogfmt(raw []byte, length int) int {
 	return length
 }
 
+// isRelayed reports whether a record holds a component's line, or says that the component has ended.
 func isRelayed(raw []byte) bool {
-	return scan.HasSuffix(raw, " stream=stderr") || scan.HasSuffix(raw, " stream=stdout")
+	if scan.HasSuffix(raw, " stream=stderr") || scan.HasSuffix(raw, " stream=stdout") {
+		return true
+	}
+	_, message, _ := bytes.Cut(raw[:min(len(raw), maxPrefixLen)], []byte(logfmtMessage))
+	return IsExitNotice(message) && bytes.Contains(message, []byte(" component="))
+}
+
+const composeExit = "exited with code "
+
+// IsExitNotice reports whether a text is the one in which k0s or Docker Compose says that a program has ended.
+func IsExitNotice(text []byte) bool {
+	return scan.HasPrefix(text, "Process terminated unexpectedly") || scan.HasPrefix(text, "Failed to wait for process") ||
+		scan.HasPrefix(text, "Process exited") || scan.HasPrefix(text, composeExit)
 }
 
 // unquoteLogfmt reads the rest of k0s's `time="…" level=info msg="LINE" component=NAME`.

@@ -58,6 +58,9 @@ func (r *Reader) readPrefixed(raw []byte, h Handler) bool {
 		p.program, r.line.IsAboutProcess = tagOf(p.program, text)
 		r.line.Clock = syslogClock(raw)
 	}
+	if (p.isRelayed || p.nameCount == 1 && p.program == nil) && IsExitNotice(text) {
+		r.line.IsAboutProcess = true
+	}
 	r.setPrefixOrigin(&p)
 	if p.time != nil {
 		r.line.Time = Timestamp{text: p.time}

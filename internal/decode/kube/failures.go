@@ -42,14 +42,18 @@ const cannotDecrypt = "unable to transform key"
 var encryptionErrors = []string{
 	cannotDecrypt, "KMS provider", "KMS Provider", "kmsv2 Provider", "kms plugin failed", "kms-provider",
 	"failed to decrypt DEK", "failed to encrypt DEK", "failed to rotate DEK", "encryptedDEKSource with keyID",
-	"no matching prefix found", "no matching key was found for the provided",
+	"no matching prefix found", "no matching key was found for the provided", "identity transformer tried to read encrypted data",
+	"failed to decrypt data", "failed to encrypt data", "is not transformable", "failed to create connection to unix socket",
 }
 
 func encryptionFailure(text string) reading {
 	if !containsAny(text, encryptionErrors) {
 		return reading{}
 	}
-	return failureOf(model.EncryptionFailure, text)
+	if found := failureOf(model.EncryptionFailure, text); found.ErrorType != model.ErrCanceled {
+		return found
+	}
+	return reading{} // The client went away.
 }
 
 func watchCacheFailure(text string) reading {

@@ -80,6 +80,13 @@ var lifeWordings = []lifeWording{
 
 	{"command failed", fails, ""},
 	{"PostStartHook \"", fails, ""},
+	// The JSON logger prints a fatal line like an info line, so these must be known by their words.
+	{"Error creating leases: ", fails, model.APIServer},
+	{"Unable to create storage backend: ", fails, model.APIServer},
+	{"Unable to perform initial IP allocation check: ", fails, model.APIServer},
+	{"Unable to perform initial service nodePort check: ", fails, model.APIServer},
+	{"error building controller context: ", fails, model.ControllerManager},
+	{"error starting controllers: ", fails, model.ControllerManager},
 	{"Error building controller context", fails, model.ControllerManager},
 	{"Error building controllers", fails, model.ControllerManager},
 	{"Error starting controllers", fails, model.ControllerManager},

@@ -191,6 +191,9 @@ var startErrors = []string{
 	"error while parsing encryption provider configuration", "unable to load configmap based request-header-client-ca-file",
 	"rror building controller", "rror starting controllers", "Failed to start cAdvisor", "failed to run Kubelet", "failed to load kubelet config", "failed to load Kubelet config",
 	"starting kubernetes: ", "preparing server: ", "Failed to start ContainerManager", "discovery failed",
+	"-admission-plugins plugin ", "is a required flag", "--etcd-servers must be specified", "Unable to perform initial ", "loading audit policy file",
+	"unable to load client CA file", "unable to load server certificate", "delegated authentication kubeconfig", "command failed: open ", "command failed: stat ",
+	"open /etc/kubernetes/", "stat /etc/kubernetes/", "bootstrap data",
 }
 
 func isStartError(err string) bool { return containsAny(err, startErrors) }

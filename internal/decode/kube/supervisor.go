@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -37,11 +38,18 @@ var supervisorMarks = []struct{ text, program string }{
 	{"for rke2", model.RKE2},
 	{"/v1-rke2/", model.RKE2},
 	{"rancher/rke2/server/", model.RKE2},
+	{":9345", model.RKE2},
 	{"for k3s", model.K3s},
 	{"/v1-k3s/", model.K3s},
 	{"rancher/k3s/server/", model.K3s},
 	{"starting kubernetes: ", model.K3s},
 	{"Running kube-apiserver --", model.K3s},
+	// RKE2 is built on k3s, and says these too. An excerpt may have nothing else.
+	{"Failed to test data store connection: ", model.K3s},
+	{"Failed to test etcd connection: ", model.K3s},
+	{"Waiting to retrieve agent configuration; ", model.K3s},
+	{"failed to get CA certs: ", model.K3s},
+	{"bootstrap data already found", model.K3s},
 	{"/var/lib/k0s/pki/", model.K0s},
 }
 
@@ -99,14 +107,14 @@ const (
 	unitRestarts = "Scheduled restart job"
 )
 
-// MayTellOfUnit is the quick test for a line of systemd.
+// MayTellOfUnit is the quick test for a line of systemd, or of another program that says how one has ended.
 func MayTellOfUnit(text []byte) bool {
 	for _, part := range [...]string{unitExited, unitTimedOut, unitFailed, unitRestarts} {
 		if bytes.Contains(text, []byte(part)) {
 			return true
 		}
 	}
-	return scan.HasPrefix(text, "Start") || scan.HasPrefix(text, "Stopping ")
+	return envelope.IsExitNotice(text) || scan.HasPrefix(text, "Start") || scan.HasPrefix(text, "Stopping ")
 }
 
 // unitMeaning returns what systemd adds to the program's own words.
@@ -126,7 +134,7 @@ func (h *History) unitMeaning(e *klog.Entry, at time.Time) model.Meaning {
 		if hasEnded || strings.HasPrefix(text, "Starting ") || !life.hasLines {
 			life.preamble, life.isStarting = preamble{momentOf(at), life.clock, strings.Clone(text)}, false
 		}
-	case strings.HasPrefix(text, "Stopping "), containsAny(text, []string{"code=exited, status=0/", "code=killed, status=15/"}):
+	case strings.HasPrefix(text, "Stopping "), containsAny(text, []string{"code=exited, status=0/", "code=killed, status=15/"}), isCleanExitInCompose(text):
 		return life.stop(at, false)
 	case hasEnded && !life.preamble.isSet:
 	case h.life.failed.isWithin(exitDelay, at) && life != &h.life.process && !h.life.failed.at.Before(life.launched):
@@ -142,6 +150,11 @@ func (h *History) unitMeaning(e *klog.Entry, at time.Time) model.Meaning {
 		return found
 	}
 	return model.Meaning{}
+}
+
+func isCleanExitInCompose(text string) bool {
+	code := wordAfter(text, "exited with code ")
+	return code == "0" || code == "143"
 }
 
 // agentUnits tells an agent from a server, whose lines have the same tag.

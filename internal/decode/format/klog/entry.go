@@ -199,6 +199,17 @@ func CountQuotes(text []byte) (count int) {
 
 // IsExitError reports whether a line is one with which a command ends without klog: cobra's, or that of a parser of flags.
 func IsExitError[T scan.Text](line T) bool {
-	return scan.HasPrefix(line, "Error: ") || scan.HasPrefix(line, "unknown flag: -") ||
-		scan.HasPrefix(line, "flag provided but not defined: -") || scan.HasPrefix(line, `invalid argument "`)
+	for _, beginning := range exitErrors {
+		if len(line) > 0 && line[0] == beginning[0] && scan.HasPrefix(line, beginning) {
+			return true
+		}
+	}
+	return false
+}
+
+var exitErrors = [...]string{
+	"Error: ", "unknown flag: -", "flag provided but not defined: -", `invalid argument "`,
+	// Up to 1.22 the scheduler and the controller manager print their error with nothing before it.
+	"failed to create listener: ", "unable to load configmap based request-header-client-ca-file", "unable to load client CA file",
+	"unable to load server certificate", "failed to get delegated authentication kubeconfig", "open /etc/kubernetes/", "stat /etc/kubernetes/",
 }
