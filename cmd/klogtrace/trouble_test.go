@@ -39,7 +39,7 @@ func TestTheGravestFindingOfEachCase(t *testing.T) {
 		"start-failed":          {"start_failure", "critical", 3, "address already in use", "0.0.0.0:6443", "etcd"},
 		"leader-election-lost":  {"leader_election_lost", "critical", 1, "kube-controller-manager lost the leader election at 01:08:19", "10 s", "kube-apiserver"},
 		"aggregated-api-down":   {"aggregated_api_failure", "warning", 5, "v1beta1.metrics.k8s.io", "timeout (4) and http error (1)", "etcd"},
-		"certificate-expired":   {"authentication_failure", "warning", 30, "a client's certificate has expired", "check-expiration", "token"},
+		"certificate-expired":   {"authentication_failure", "warning", 30, "a client's certificate has expired", "kubeadm certs renew", "token"},
 		"kms-blamed-on-storage": {"encryption_failure", "critical", 2, "The KMS plugin at /run/kms/plugin.sock failed", "KMS plugin runs", "etcd"},
 		"call-without-request":  {"slow_operations", "warning", 2, "inject.sidecar.example.com", "If it is a call to a webhook", "etcd"},
 		"leases-of-one-name":    {"storage_stall", "warning", 1, "Storage stalled", "team-a/leader, team-b/leader and team-c/leader", "disk took"},

@@ -88,13 +88,17 @@ func severityOf(p *problem.Problem) string {
 
 func occasionsOf(usual model.Occasion) string {
 	var phrases []string
+	const starts, stops = model.APIServerStarts | model.EtcdStarts, model.APIServerStops | model.EtcdStops
 	for _, program := range []struct {
 		name          string
 		starts, stops model.Occasion
-	}{{"an API server", model.APIServerStarts, model.APIServerStops}, {"etcd", model.EtcdStarts, model.EtcdStops}} {
+	}{{"an API server or etcd", starts, stops}, {"an API server", model.APIServerStarts, model.APIServerStops}, {"etcd", model.EtcdStarts, model.EtcdStops}} {
 		if both := program.starts | program.stops; usual&both == both {
 			phrases, usual = append(phrases, "while "+program.name+" starts or stops"), usual&^both
 		}
+	}
+	if usual&starts == starts {
+		phrases, usual = append(phrases, "while an API server or etcd starts"), usual&^starts
 	}
 	return strings.Join(append(phrases, describe.Occasions(usual)...), ", or ")
 }
@@ -107,7 +111,7 @@ func conditionOf(bar *problem.Bar) string {
 	}{
 		{bar.Count > 0, fmt.Sprintf("from %d times", bar.Count)},
 		{bar.Failed > 0, "from " + words.Count(bar.Failed, "failed request")},
-		{bar.Lasting > 0, "over " + words.Duration(bar.Lasting) + " or more"},
+		{bar.Lasting > 0, "for " + words.Duration(bar.Lasting)},
 		{bar.Longest > 0, "if one took " + words.Duration(bar.Longest)},
 		{bar.Total > 0, "from " + words.Duration(bar.Total) + " in all"},
 		{bar.IsDown, "if the program does not come back"},

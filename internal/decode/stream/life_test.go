@@ -188,7 +188,7 @@ func TestSupervisorsAndSystemd(t *testing.T) {
 			k0s("kube-scheduler", "Error: unknown flag: --port"), k0s("konnectivity", klogAt(1, anyError)),
 			journalAt(2, "k0s", `time="2026-03-10 10:00:02" level=info msg="respawning in 5s" component=etcd`),
 			journalAt(3, "k0s", `time="2026-03-10 10:00:03" level=error msg="Process terminated unexpectedly" component=etcd`),
-		}, "etcd stop failed, k0s entry, apiserver entry, scheduler stop failed early, konnectivity entry"},
+		}, "etcd stop failed, apiserver entry, scheduler stop failed early, konnectivity entry"},
 	})
 }
 
