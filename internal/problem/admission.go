@@ -21,7 +21,9 @@ var webhookFaults = []struct {
 		"no_tunnel", Sign{Has: []string{"No agent available"}}, "The way to it is through konnectivity, which had no agent.", konnectivityAdvice,
 	},
 	{
-		"unreachable", Sign{Errors: noConnection}, "The API server could not connect to it.",
+		"unreachable",
+		Sign{Errors: noConnection},
+		"The API server could not connect to it.",
 		"Check that the webhook's Service exists, that its pods are ready, and the network path from the control plane to them.",
 	},
 	{

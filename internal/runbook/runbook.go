@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/klogtrace/klogtrace/internal/describe"
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -20,6 +21,8 @@ import (
 type Entry struct {
 	ID                        model.ProblemID
 	Meaning, Severity, Advice string
+	// worst is the gravest that it can be by itself.
+	worst string
 }
 
 // Name returns KIND/REASON, or the kind of a problem that has no reason.
@@ -32,7 +35,7 @@ func All() []Entry {
 	general := strings.NewReplacer("{storage}", "etcd or kine")
 	entries := make([]Entry, len(problem.All))
 	for i, p := range problem.All {
-		entries[i] = Entry{ID: p.ID(), Meaning: general.Replace(p.Meaning), Severity: severityOf(p), Advice: general.Replace(p.Advice)}
+		entries[i] = Entry{ID: p.ID(), Meaning: general.Replace(p.Meaning), Severity: severityOf(p), Advice: general.Replace(p.Advice), worst: worstOf(p)}
 	}
 	slices.SortFunc(entries, func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(a.ID.Kind, b.ID.Kind), cmp.Compare(a.ID.Reason, b.ID.Reason))
@@ -51,6 +54,19 @@ func Find(name string) []Entry {
 		return kind == "" || string(e.ID.Kind) != kind && string(e.ID.Reason) != kind
 	})
 }
+
+func worstOf(p *problem.Problem) string {
+	switch {
+	case len(p.Critical) > 0:
+		return "critical"
+	case len(p.Warning) > 0, p.Kind == problem.NoBlocks, p.Kind == problem.PartialInput:
+		return "warning"
+	}
+	return "note"
+}
+
+// length words a bar, which is round.
+func length(d time.Duration) string { return strings.Replace(words.Duration(d), ".0 ", " ", 1) }
 
 func severityOf(p *problem.Problem) string {
 	switch p.Kind {
@@ -111,9 +127,9 @@ func conditionOf(bar *problem.Bar) string {
 	}{
 		{bar.Count > 0, fmt.Sprintf("from %d times", bar.Count)},
 		{bar.Failed > 0, "from " + words.Count(bar.Failed, "failed request")},
-		{bar.Lasting > 0, "for " + words.Duration(bar.Lasting)},
-		{bar.Longest > 0, "if one took " + words.Duration(bar.Longest)},
-		{bar.Total > 0, "from " + words.Duration(bar.Total) + " in all"},
+		{bar.Lasting > 0, "if it lasts " + length(bar.Lasting)},
+		{bar.Longest > 0, "if one took " + length(bar.Longest)},
+		{bar.Total > 0, "from " + length(bar.Total) + " in all"},
 		{bar.IsDown, "if the program does not come back"},
 		{bar.IsOngoing, "if the logs end in it"},
 		{bar.IsVital, "for the API server or its storage"},
@@ -122,5 +138,10 @@ func conditionOf(bar *problem.Bar) string {
 			parts = append(parts, part.text)
 		}
 	}
-	return strings.Join(parts, " ")
+	// Of two conditions, the second needs no "if" of its own.
+	before, after, hasCondition := strings.Cut(strings.Join(parts, " "), "if ")
+	if hasCondition {
+		before += "if " + strings.ReplaceAll(after, " if ", " and ")
+	}
+	return before
 }
