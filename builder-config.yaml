@@ -24,6 +24,8 @@ processors:
 
 connectors:
   - gomod: github.com/klogtrace/klogtrace v0.0.0
+    import: github.com/klogtrace/klogtrace/connector/apiserverincidentsconnector
+  - gomod: github.com/klogtrace/klogtrace v0.0.0
     import: github.com/klogtrace/klogtrace/connector/klogtraceconnector
   - gomod: go.opentelemetry.io/collector/connector/forwardconnector v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/connector/countconnector v0.165.0

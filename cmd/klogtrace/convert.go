@@ -100,6 +100,7 @@ func (f *convertFlags) convertTo(ctx context.Context, j *job, endpoint export.OT
 	}
 	s := &sender{sink: sink, signal: f.signal, hasSizeLimit: endpoint.TracesTo != nil || endpoint.LogsTo != nil, warn: endpoint.Warn}
 	result, err := j.run(ctx, func(batch *model.Batch) error {
+		s.words.Learn(batch)
 		j.filter.Apply(batch)
 		return s.send(outCtx, batch)
 	})

@@ -131,7 +131,7 @@ func TestEnvironmentAndTLS(t *testing.T) {
 	}
 	require.Equal(t, exitOK, convert().code)
 	require.Equal(t, exitOK, convert("--header=token=flag").code)
-	assert.Equal(t, []string{"a b", "flag"}, b.tokens)
+	assert.Equal(t, []string{"a b", "a b", "flag", "flag"}, b.tokens, "a request and its incident")
 	assert.Len(t, convert("--output=-").result(t).Spans, 2, "the flag wins")
 
 	variables["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"] = server.URL + "/elsewhere"
@@ -167,7 +167,7 @@ func TestRejectedSpansAreAFailure(t *testing.T) {
 	for _, protocol := range protocols {
 		r := runConvert(t, "--endpoint", (&backend{rejects: 2}).serve(t, protocol), "--protocol", protocol, logtest.Path(t, "shapes/stern.log"))
 		assert.Equal(t, exitFailed, r.code)
-		assert.Contains(t, r.stderr, "rejected 2 span(s) or record(s): too old")
+		assert.Contains(t, r.stderr, "rejected 4 span(s) or record(s): too old", "2 of the requests, and 2 of the incidents")
 	}
 }
 

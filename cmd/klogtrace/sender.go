@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/describe"
 	"github.com/klogtrace/klogtrace/internal/export"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp"
@@ -18,6 +19,7 @@ type sender struct {
 	hasSizeLimit bool
 	warn         func(string)
 	hasWarned    bool
+	words        describe.Updates
 }
 
 func (s *sender) send(ctx context.Context, decoded *model.Batch) error {
@@ -28,10 +30,33 @@ func (s *sender) send(ctx context.Context, decoded *model.Batch) error {
 	case "logs":
 		out.Traces, out.Stalls = nil, nil
 	}
+	send := s.sendWhole
 	if s.hasSizeLimit {
-		return s.sendInBatches(ctx, &out)
+		send = s.sendInBatches
 	}
-	return s.sendWhole(ctx, &out)
+	if err := send(ctx, &out); err != nil {
+		return err
+	}
+	return s.sendIncidents(ctx, out.Closed)
+}
+
+// sendIncidents tells only of their ends, since a saved log has nobody to warn early.
+func (s *sender) sendIncidents(ctx context.Context, closed []*model.Incident) error {
+	var updates []*model.IncidentUpdate
+	for _, i := range closed {
+		if update := s.words.Closed(i); i.MergedInto == nil {
+			updates = append(updates, update)
+		}
+	}
+	if s.signal != "logs" {
+		if err := sendEach(ctx, s, otlp.IncidentTraceBatches(updates), s.sink.Traces); err != nil {
+			return err
+		}
+	}
+	if s.signal == "traces" {
+		return nil
+	}
+	return sendEach(ctx, s, otlp.IncidentRecordBatches(updates, time.Time{}), s.sink.Logs)
 }
 
 func (s *sender) sendWhole(ctx context.Context, out *model.Batch) (err error) {

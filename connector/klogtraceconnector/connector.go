@@ -49,6 +49,7 @@ func newConverter(settings component.TelemetrySettings, config *Config) (*conver
 	if err != nil {
 		return nil, err
 	}
+	options.CountRequests = true
 	telemetry, err := metadata.NewTelemetryBuilder(settings)
 	c := &converter{
 		options: options, flushWait: config.ForceFlushPeriod, telemetry: telemetry,
@@ -60,12 +61,12 @@ func newConverter(settings component.TelemetrySettings, config *Config) (*conver
 	return c, err
 }
 
-// Start begins to watch for blocks that stay unfinished.
+// Start begins to watch for blocks that stay unfinished, and lets the time of silent sources pass.
 func (c *converter) Start(ctx context.Context, _ component.Host) error {
 	const checksPerPeriod = 4
 	ctx, c.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	c.background.Go(func() {
-		ticker := time.NewTicker(max(time.Millisecond, c.flushWait/checksPerPeriod))
+		ticker := time.NewTicker(min(time.Second, max(time.Millisecond, c.flushWait/checksPerPeriod)))
 		defer ticker.Stop()
 		for {
 			select {

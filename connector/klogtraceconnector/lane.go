@@ -41,6 +41,11 @@ func (l *lane) convert(ctx context.Context, parts []*part) error {
 		l.decode(p, out)
 	}
 	l.accept(ctx, out)
+	for _, p := range parts {
+		if s := l.sources[p.key]; s != nil {
+			l.acceptTraffic(s)
+		}
+	}
 	return l.send(ctx)
 }
 
@@ -57,6 +62,8 @@ func (l *lane) decode(p *part, out *model.Batch) {
 	}
 	knownLines := out.Stats.Known
 	p.decode(s.decoder, out)
+	s.traffic.Add(out.Served)
+	out.Served = out.Served[:0]
 	s.latest, p.isDecoded = p.fingerprint, true
 	// Other programs' logs take no place among the sources.
 	if !known && (out.Stats.Known > knownLines || s.decoder.Holding()) {
@@ -80,6 +87,8 @@ func (l *lane) releaseSilent(ctx context.Context, since time.Time) error {
 	defer l.mu.Unlock()
 	var keys []string
 	for key, s := range l.sources {
+		s.traffic.Pass(time.Since(s.silentFrom))
+		l.acceptTraffic(s)
 		switch silence := since.Sub(s.silentFrom); {
 		case silence >= 0 && s.decoder.Holding():
 			keys = append(keys, key)
@@ -94,6 +103,10 @@ func (l *lane) releaseSilent(ctx context.Context, since time.Time) error {
 func (l *lane) releaseAll(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	for _, s := range l.sources {
+		s.traffic.Flush()
+		l.acceptTraffic(s)
+	}
 	return l.release(ctx, slices.Collect(maps.Keys(l.sources)))
 }
 
@@ -113,6 +126,10 @@ func (l *lane) release(ctx context.Context, keys []string) error {
 func (l *lane) accept(ctx context.Context, out *model.Batch) {
 	l.converter.count(ctx, &out.Stats)
 	l.outbox.put(out, l.converter.next, l.converter.notices)
+}
+
+func (l *lane) acceptTraffic(s *source) {
+	l.outbox.putTraffic(s.traffic.Take(), l.converter.next, l.converter.notices)
 }
 
 func (l *lane) send(ctx context.Context) error { return l.outbox.send(ctx, l.converter.next) }

@@ -130,12 +130,36 @@ emitted_attributes:
   apiserver.audit_id:
     description: The request's audit ID.
     type: string
+  apiserver.failure.from_etcd:
+    description: True if the error is etcd's own answer.
+    type: bool
+  apiserver.failure.webhook:
+    description: The webhook that the error blames.
+    type: string
+  apiserver.failure.webhook_error_type:
+    description: How that webhook failed, as in error.type.
+    type: string
   apiserver.flow_control.flow_schema:
     description: The flow schema that the request matched.
     type: string
   apiserver.flow_control.priority_level:
     description: The priority level that the request was given.
     type: string
+  apiserver.heavy_client.final:
+    description: True on the last span about a heavy client.
+    type: bool
+  apiserver.heavy_client.requests:
+    description: How many requests the client has sent so far.
+    type: int
+  apiserver.heavy_client.share:
+    description: Its part of the time of all requests, from 0 to 1.
+    type: double
+  apiserver.heavy_client.throttled:
+    description: How many of its requests got 429.
+    type: int
+  apiserver.heavy_client.whole_lists:
+    description: How many of its requests were lists without a limit.
+    type: int
   apiserver.lease.first_start:
     description: Set on the error that a new cluster's first server meets before the lease's namespace exists.
     type: bool
@@ -148,6 +172,9 @@ emitted_attributes:
   apiserver.lease.webhook:
     description: The webhook that failed the request for the lease.
     type: string
+  apiserver.pause.starved:
+    description: True if the paused server ran for moments in between.
+    type: bool
   apiserver.problem.kind:
     description: The kind of the problem in the catalog that the entry shows.
     type: string
@@ -166,6 +193,12 @@ emitted_attributes:
   apiserver.process.told_late:
     description: Set if the log lacks the line of the start or stop, so that another stands in for it.
     type: bool
+  apiserver.refusals.count:
+    description: How many requests got 401 or 403.
+    type: int
+  apiserver.refusals.first:
+    description: When the first of them came, in RFC 3339.
+    type: string
   apiserver.request.group:
     description: The API group.
     type: string
@@ -295,8 +328,17 @@ emitted_attributes:
 
 span_attributes:
   - apiserver.audit_id
+  - apiserver.failure.from_etcd
+  - apiserver.failure.webhook
+  - apiserver.failure.webhook_error_type
   - apiserver.flow_control.flow_schema
   - apiserver.flow_control.priority_level
+  - apiserver.heavy_client.final
+  - apiserver.heavy_client.requests
+  - apiserver.heavy_client.share
+  - apiserver.heavy_client.throttled
+  - apiserver.heavy_client.whole_lists
+  - apiserver.pause.starved
   - apiserver.request.group
   - apiserver.request.measured
   - apiserver.request.name
@@ -402,6 +444,7 @@ events:
       - apiserver.request.namespace
       - apiserver.request.resource
       - apiserver.request.scope
+      - apiserver.request.source
       - apiserver.request.subresource
       - apiserver.request.verb
       - apiserver.request.version
@@ -415,6 +458,11 @@ events:
       - user.name
       - user_agent.name
       - user_agent.original
+  apiserver.request.refusals:
+    description: A minute in which most requests were answered with 401 or 403.
+    attributes:
+      - apiserver.refusals.count
+      - apiserver.refusals.first
   apiserver.request.timeout:
     description: A request that timed out or lost its client.
     attributes:

@@ -37,6 +37,15 @@ func (o *outbox) put(out *model.Batch, next pipelines, notices *notice.Logger) {
 	}
 }
 
+func (o *outbox) putTraffic(found model.Traffic, next pipelines, notices *notice.Logger) {
+	if next.traces != nil {
+		o.traces.put(otlp.TrafficBatches(&found), notices)
+	}
+	if next.logs != nil {
+		o.logs.put(otlp.RefusalBatches(found.Refusals, time.Now()), notices)
+	}
+}
+
 // send offers each signal to its pipeline, and keeps what may be taken later.
 func (o *outbox) send(ctx context.Context, next pipelines) error {
 	return errors.Join(

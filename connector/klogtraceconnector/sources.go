@@ -6,11 +6,13 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/refusal"
+	"github.com/klogtrace/klogtrace/internal/traffic"
 )
 
 // source is the state of the records with one resource and one set of stream attributes.
 type source struct {
 	decoder *stream.Decoder
+	traffic traffic.Reporter
 	// silentFrom is when it began to be silent. After a refusal that lies ahead, since the sender waits to retry.
 	silentFrom time.Time
 	// latest is the fingerprint of the part that was decoded last.

@@ -37,7 +37,7 @@ func OfItem[S Sink](t *model.Trace, item *model.Item, to S) {
 		to.PutInt(PrintedDuration, item.Printed.Milliseconds())
 	}
 	if item.Failure != nil {
-		putText(to, ErrorType, item.Failure.Type)
+		Put(FailureFacts, item.Failure, to)
 	}
 	if item.Part == model.Root && t.Verdict.Cause != "" {
 		OfVerdict(t, to)
@@ -59,27 +59,8 @@ func ofRoot[S Sink](t *model.Trace, to S) {
 }
 
 func ofRequest[S Sink](r *model.Request, to S) {
-	putText(to, Verb, r.Verb)
-	putText(to, Group, r.Group)
-	putText(to, Version, r.Version)
-	putText(to, Resource, r.Resource)
-	putText(to, Subresource, r.Subresource)
-	putText(to, Namespace, r.Namespace)
-	putText(to, Name, r.Name)
-	putText(to, Scope, r.Scope)
+	Put(RequestFacts, r, to)
 	putMethod(to, r.Method)
-	putText(to, Path, r.Path)
-	putText(to, ClientAddress, r.ClientAddress)
-	putText(to, ProtocolVersion, r.Protocol)
-	putText(to, UserAgent, r.UserAgent)
-	putText(to, UserAgentName, r.Program)
-	putText(to, User, r.User)
-	if r.Status != 0 {
-		to.PutInt(Status, int64(r.Status))
-	}
-	putText(to, PriorityLevel, r.PriorityLevel)
-	putText(to, FlowSchema, r.FlowSchema)
-	putFlag(to, Measured, r.IsMeasured)
 }
 
 // MethodOriginal holds a method that the semantic conventions do not know.

@@ -11,6 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/klogtrace/klogtrace/internal/attr"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/otlp"
 )
 
 // Span is a span with its resource.
@@ -42,6 +46,21 @@ type Record struct {
 type Result struct {
 	Spans   []Span
 	Records []Record
+	// Found holds the incidents, pauses, heavy clients and refusals. They are
+	// worked out from many lines, so they are kept apart from what those gave.
+	Found Found
+}
+
+// Found is a part of a Result.
+type Found struct {
+	Spans   []Span
+	Records []Record
+}
+
+// Add appends another result.
+func (r *Result) Add(other Result) {
+	r.Spans, r.Records = append(r.Spans, other.Spans...), append(r.Records, other.Records...)
+	r.Found.Spans, r.Found.Records = append(r.Found.Spans, other.Found.Spans...), append(r.Found.Records, other.Found.Records...)
 }
 
 // Flatten lists the spans and records of some batches.
@@ -50,7 +69,11 @@ func Flatten(traces []ptrace.Traces, logs []plog.Logs) (r Result) {
 		for _, group := range batch.ResourceSpans().All() {
 			for _, scope := range group.ScopeSpans().All() {
 				for _, span := range scope.Spans().All() {
-					r.Spans = append(r.Spans, flatSpan(span, group.Resource().Attributes().AsRaw()))
+					list := &r.Spans
+					if _, isIncident := span.Attributes().Get(attr.IncidentKind); isIncident || span.Name() == otlp.PauseName || span.Name() == otlp.HeavyClientName {
+						list = &r.Found.Spans
+					}
+					*list = append(*list, flatSpan(span, group.Resource().Attributes().AsRaw()))
 				}
 			}
 		}
@@ -59,7 +82,11 @@ func Flatten(traces []ptrace.Traces, logs []plog.Logs) (r Result) {
 		for _, group := range batch.ResourceLogs().All() {
 			for _, scope := range group.ScopeLogs().All() {
 				for _, record := range scope.LogRecords().All() {
-					r.Records = append(r.Records, Record{
+					list := &r.Records
+					if record.EventName() == otlp.IncidentEvent || record.EventName() == string(model.RequestsRefused) {
+						list = &r.Found.Records
+					}
+					*list = append(*list, Record{
 						Event: record.EventName(), Body: record.Body().Str(), TraceID: record.TraceID().String(),
 						Time: record.Timestamp().AsTime(), Severity: record.SeverityNumber(),
 						Attributes: record.Attributes().AsRaw(), Resource: group.Resource().Attributes().AsRaw(),
@@ -112,7 +139,7 @@ func (r Result) Where(key string, value any) []Span {
 
 // Named returns the spans of that name.
 func (r Result) Named(name string) []Span {
-	return slices.DeleteFunc(slices.Clone(r.Spans), func(s Span) bool { return s.Name != name })
+	return slices.DeleteFunc(slices.Concat(r.Spans, r.Found.Spans), func(s Span) bool { return s.Name != name })
 }
 
 // Roots returns the roots of blocks.
@@ -120,20 +147,20 @@ func (r Result) Roots() []Span { return r.Where("klog.trace.part", "root") }
 
 // Events returns the records of that event name, which is "" for ordinary entries.
 func (r Result) Events(name string) []Record {
-	return slices.DeleteFunc(slices.Clone(r.Records), func(record Record) bool { return record.Event != name })
+	return slices.DeleteFunc(slices.Concat(r.Records, r.Found.Records), func(record Record) bool { return record.Event != name })
 }
 
 // From returns what has a resource attribute of that value.
 func (r Result) From(key string, value any) Result {
 	return Result{
-		slices.DeleteFunc(slices.Clone(r.Spans), func(s Span) bool { return s.Resource[key] != value }),
-		slices.DeleteFunc(slices.Clone(r.Records), func(record Record) bool { return record.Resource[key] != value }),
+		Spans:   slices.DeleteFunc(slices.Clone(r.Spans), func(s Span) bool { return s.Resource[key] != value }),
+		Records: slices.DeleteFunc(slices.Clone(r.Records), func(record Record) bool { return record.Resource[key] != value }),
 	}
 }
 
 // sorted returns the result in order of ID.
 func (r Result) sorted() Result {
-	r = Result{slices.Clone(r.Spans), slices.Clone(r.Records)}
+	r = Result{Spans: slices.Clone(r.Spans), Records: slices.Clone(r.Records)}
 	slices.SortStableFunc(r.Spans, func(a, b Span) int { return cmp.Compare(a.ID, b.ID) })
 	slices.SortStableFunc(r.Records, func(a, b Record) int { return cmp.Compare(a.UID(), b.UID()) })
 	return r

@@ -32,6 +32,13 @@ func components(t *testing.T) (receiver, connector, processor *metadata) {
 	return receiver, connector, processor
 }
 
+func incidents(t *testing.T) *metadata {
+	t.Helper()
+	m, err := load("../../connector/apiserverincidentsconnector")
+	require.NoError(t, err)
+	return m
+}
+
 var dottedName = regexp.MustCompile(`^[a-z][a-z0-9_]*(\.[a-z0-9_]+)+$`)
 
 // namesIn returns the string literals in some Go files that look like an attribute's or an event's name.
@@ -57,13 +64,13 @@ func namesIn(t *testing.T, pattern string) (names []string) {
 func TestEveryNameIsDeclared(t *testing.T) {
 	receiver, _, processor := components(t)
 	declared := map[string]attribute{}
-	for _, some := range []map[string]attribute{receiver.Resource, receiver.Emitted, processor.Emitted} {
+	for _, some := range []map[string]attribute{receiver.Resource, receiver.Emitted, processor.Emitted, incidents(t).Emitted} {
 		maps.Copy(declared, some)
 	}
 	for _, name := range namesIn(t, "../attr/*.go") {
 		assert.NotEmpty(t, declared[name].Description, "declare %s in metadata.yaml, and run make generate", name)
 	}
-	assert.ElementsMatch(t, namesIn(t, "../model/event.go"), slices.Collect(maps.Keys(receiver.Events)))
+	assert.ElementsMatch(t, namesIn(t, "../model/*.go"), slices.Collect(maps.Keys(receiver.Events)))
 }
 
 // pick returns the declarations of some emitted attributes.
@@ -77,7 +84,7 @@ func (m *metadata) pick(lists ...[]string) map[string]attribute {
 
 func TestEveryDeclaredAttributeHasAPlace(t *testing.T) {
 	receiver, _, processor := components(t)
-	for _, m := range []*metadata{receiver, processor} {
+	for _, m := range []*metadata{receiver, processor, incidents(t)} {
 		lists := [][]string{m.Spans, m.Records}
 		for _, e := range m.Events {
 			lists = append(lists, e.Attributes)

@@ -16,6 +16,7 @@ func TestLayers(t *testing.T) {
 		"problem":         {pdata, internal + "decode", internal + "incident"},
 		"incident":        {pdata, internal + "decode", internal + "describe", internal + "report"},
 		"describe":        {pdata, internal + "decode", internal + "incident"},
+		"otlp":            {internal + "decode", internal + "incident"},
 		"verdict":         {pdata, internal + "decode"},
 		"report/...":      {pdata, internal + "decode"},
 		"decode/envelope": {pdata, internal + "decode/format", internal + "decode/kube"},

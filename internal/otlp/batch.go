@@ -88,18 +88,22 @@ func spanBatch(spans int, isTooLarge bool, write func() ptrace.Traces) Batch[ptr
 func EventBatches(events []*model.Event, observed time.Time) (batches []Batch[plog.Logs]) {
 	var size sizer
 	for _, g := range group(events, func(e *model.Event) (*model.Server, int) { return e.Server, size.ofEvent(e) }) {
-		batches = append(batches, Batch[plog.Logs]{Items: g.to - g.from, IsCut: g.isTooLarge, Write: func() plog.Logs {
-			logs := WriteEvents(events[g.from:g.to], observed)
-			for _, server := range logs.ResourceLogs().All() {
-				truncateResource(server.Resource())
-			}
-			if g.isTooLarge {
-				truncateRecord(logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(0))
-			}
-			return logs
-		}})
+		batches = append(batches, recordBatch(g, func() plog.Logs { return WriteEvents(events[g.from:g.to], observed) }))
 	}
 	return batches
+}
+
+func recordBatch(g indexRange, write func() plog.Logs) Batch[plog.Logs] {
+	return Batch[plog.Logs]{Items: g.to - g.from, IsCut: g.isTooLarge, Write: func() plog.Logs {
+		logs := write()
+		for _, server := range logs.ResourceLogs().All() {
+			truncateResource(server.Resource())
+		}
+		if g.isTooLarge {
+			truncateRecord(logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(0))
+		}
+		return logs
+	}}
 }
 
 // indexRange is items that fit into one batch, or a single one that does not.

@@ -4,7 +4,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/klogtrace/klogtrace/internal/decode/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // forest links the spans of one scope to their children. All its numbers are
@@ -82,7 +82,7 @@ func (f *forest) below(root int) []place {
 func (f *forest) visit(at place, depth int) {
 	self := len(f.places)
 	f.places = append(f.places, at)
-	if depth > traceblock.MaxDepth {
+	if depth > model.MaxDepth {
 		return
 	}
 	for child := f.nodes[at.span].firstChild; child != none; child = f.nodes[child].nextSibling {

@@ -20,10 +20,23 @@ import (
 func TestReadIsTheReverseOfWrite(t *testing.T) {
 	var reader otlp.Reader
 	settings := stream.Settings{Resource: map[string]string{"team": "platform", "host.name": "cp-1"}}
-	for _, name := range logtest.Names(t, "field/*", "captured/*/apiserver.log.gz", "shapes/*", "cases/*", "incidents/*/logs/*") {
-		for _, want := range logtest.Output(t, settings, logtest.Read(t, name)).Traces {
+	for _, name := range logtest.Names(t, "field/*", "captured/*/apiserver.log.gz", "shapes/*", "cases/*", "problems/*.log", "incidents/*/logs/*") {
+		decoded := logtest.Output(t, settings, logtest.Read(t, name))
+		for _, want := range decoded.Events {
+			read := otlp.ReadEvents(otlp.WriteEvents([]*model.Event{want}, time.Time{}))
+			require.Len(t, read, 1, name)
+			require.Equal(t, want.At(), read[0].At(), name)
+			// Only the report shows these.
+			want.Time, want.LogLine, want.LostBlock = read[0].Time, 0, model.LostBlock{}
+			if len(want.Fields) == 0 {
+				want.Fields = nil
+			}
+			require.Equal(t, want, read[0], name)
+		}
+		for _, want := range decoded.Traces {
 			read := reader.Read(otlp.Write([]*model.Trace{want}))
 			require.Len(t, read, 1, name)
+			want.Position, want.Message = model.Position{}, ""
 			require.Equal(t, want, read[0], name)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/klogtrace/klogtrace/internal/attr"
-	"github.com/klogtrace/klogtrace/internal/decode/kube"
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -21,7 +21,8 @@ type Reader struct {
 	// roots holds the span of each trace's root.
 	roots []ptrace.Span
 
-	arena model.Arena
+	// arena is nil until Read is called.
+	arena *model.Arena
 	// fields holds those of the current item.
 	fields model.Fields
 }
@@ -30,6 +31,14 @@ type Reader struct {
 // other programs. They are valid until the next call of Read or Reset.
 func (r *Reader) Read(batch ptrace.Traces) []*model.Trace {
 	r.Reset()
+	r.arena = cmp.Or(r.arena, &model.Arena{})
+	return r.readAll(batch)
+}
+
+// ReadTraces is Read for a caller that keeps the traces.
+func ReadTraces(batch ptrace.Traces) []*model.Trace { return new(Reader).readAll(batch) }
+
+func (r *Reader) readAll(batch ptrace.Traces) []*model.Trace {
 	for _, group := range batch.ResourceSpans().All() {
 		var server *model.Server
 		for _, scope := range group.ScopeSpans().All() {
@@ -55,7 +64,9 @@ func (r *Reader) Reset() {
 	clear(r.roots)
 	clear(r.fields[:cap(r.fields)])
 	r.read, r.roots = r.read[:0], r.roots[:0]
-	r.arena.Reset()
+	if r.arena != nil {
+		r.arena.Reset()
+	}
 }
 
 // WriteVerdicts gives the spans that were read what diagnosis has said about their traces.
@@ -89,7 +100,7 @@ func (r *Reader) readTrace(server *model.Server, spans ptrace.SpanSlice, root in
 		t.Items[i].Parent = place.parent
 		r.readItem(t, &t.Items[i], spans.At(place.span))
 	}
-	kube.Explain(t)
+	meaning.Explain(t)
 	return t
 }
 
@@ -142,10 +153,6 @@ func setOnItem(item *model.Item, key string, value pcommon.Value) bool {
 		item.IsEtcdCall = true
 	case attr.PrintedDuration:
 		item.Printed, item.DiffersFromPrint = time.Duration(value.Int())*time.Millisecond, true
-	case attr.ErrorType:
-		if item.Failure != nil {
-			item.Failure.Type = model.ErrorType(value.Str())
-		}
 	case attr.WebhookType:
 		webhookOf(item).Type = model.WebhookType(value.Str())
 	case attr.WebhookName:
@@ -155,7 +162,7 @@ func setOnItem(item *model.Item, key string, value pcommon.Value) bool {
 	case attr.WebhookOutcome:
 		webhookOf(item).Outcome = model.Outcome(value.Str())
 	default:
-		return false
+		return item.Failure != nil && attr.Set(attr.FailureFacts, item.Failure, key, value)
 	}
 	return true
 }
@@ -182,45 +189,11 @@ func setOnRoot(t *model.Trace, request *model.Request, key string, value pcommon
 		t.Source = model.Source(value.Str())
 	case attr.StorageWork:
 		t.Source, t.Work = model.SourceStorage, model.StorageWork(value.Str())
-	case attr.Verb:
-		request.Verb = value.Str()
-	case attr.Group:
-		request.Group = value.Str()
-	case attr.Version:
-		request.Version = value.Str()
-	case attr.Resource:
-		request.Resource = value.Str()
-	case attr.Subresource:
-		request.Subresource = value.Str()
-	case attr.Namespace:
-		request.Namespace = value.Str()
-	case attr.Name:
-		request.Name = value.Str()
-	case attr.Scope:
-		request.Scope = value.Str()
-	case attr.Method:
-		request.Method = cmp.Or(request.Method, value.Str())
-	case attr.MethodOriginal:
-		request.Method = value.Str()
-	case attr.Path:
-		request.Path = value.Str()
-	case attr.ClientAddress:
-		request.ClientAddress = value.Str()
-	case attr.ProtocolVersion:
-		request.Protocol = value.Str()
-	case attr.UserAgent:
-		request.UserAgent = value.Str()
-	case attr.UserAgentName:
-		request.Program = value.Str()
-	case attr.User:
-		request.User = value.Str()
-	case attr.Status:
-		request.Status = int(value.Int())
-	case attr.PriorityLevel:
-		request.PriorityLevel = value.Str()
-	case attr.FlowSchema:
-		request.FlowSchema = value.Str()
-	case attr.Measured:
-		request.IsMeasured = value.Bool()
+	default:
+		setOnRequest(request, key, value)
 	}
+}
+
+func setOnRequest(request *model.Request, key string, value pcommon.Value) bool {
+	return attr.Set(attr.RequestFacts, request, key, value) || attr.SetMethod(&request.Method, key, value)
 }

@@ -58,6 +58,29 @@ func (g spanGroups) of(server *model.Server) ptrace.SpanSlice {
 	return spans
 }
 
+// addInternal adds a span that stands for something that was worked out, and is in no log.
+func (g spanGroups) addInternal(server *model.Server, ref model.Ref, name string, during model.Interval) ptrace.Span {
+	span := g.of(server).AppendEmpty()
+	span.SetTraceID(pcommon.TraceID(ref.Trace))
+	span.SetSpanID(pcommon.SpanID(ref.Span))
+	span.SetName(name)
+	span.SetKind(ptrace.SpanKindInternal)
+	setInterval(span, during)
+	return span
+}
+
+// putTexts sets an attribute unless the list is empty.
+func putTexts(to pcommon.Map, key string, texts []string) {
+	if len(texts) == 0 {
+		return
+	}
+	list := to.PutEmptySlice(key)
+	list.EnsureCapacity(len(texts))
+	for _, text := range texts {
+		list.AppendEmpty().SetStr(text)
+	}
+}
+
 func writeHead(server *model.Server, resource pcommon.Resource, scope pcommon.InstrumentationScope) {
 	scope.SetName(ScopeName)
 	scope.SetVersion(version.String())
@@ -143,21 +166,10 @@ func writeLink(to model.Ref, span ptrace.Span) {
 func WriteStalls(stalls []*model.Stall) ptrace.Traces {
 	groups := newSpanGroups()
 	for _, stall := range stalls {
-		span := groups.of(stall.Server).AppendEmpty()
-		span.SetTraceID(pcommon.TraceID(stall.Ref.Trace))
-		span.SetSpanID(pcommon.SpanID(stall.Ref.Span))
-		span.SetName(StallName)
-		span.SetKind(ptrace.SpanKindInternal)
-		setInterval(span, stall.Interval)
+		span := groups.addInternal(stall.Server, stall.Ref, StallName, stall.Interval)
 		span.Attributes().PutInt(attr.StallRequests, int64(stall.Requests))
 		span.Attributes().PutStr(attr.StallReason, string(stall.Reason))
-		if len(stall.Leases) > 0 {
-			names := span.Attributes().PutEmptySlice(attr.StallLeases)
-			names.EnsureCapacity(len(stall.Leases))
-			for _, lease := range stall.Leases {
-				names.AppendEmpty().SetStr(lease)
-			}
-		}
+		putTexts(span.Attributes(), attr.StallLeases, stall.Leases)
 		span.Links().EnsureCapacity(len(stall.Links))
 		for _, request := range stall.Links {
 			writeLink(request, span)
@@ -180,20 +192,33 @@ var severities = [...]struct {
 // WriteEvents returns the log records of some events, grouped by server.
 // observed is when they were read. Without it, equal input gives equal output.
 func WriteEvents(events []*model.Event, observed time.Time) plog.Logs {
-	logs, byServer := plog.NewLogs(), map[*model.Server]plog.LogRecordSlice{}
+	groups := newRecordGroups()
 	for _, event := range events {
-		records, known := byServer[event.Server]
-		if !known {
-			group := logs.ResourceLogs().AppendEmpty()
-			scope := group.ScopeLogs().AppendEmpty()
-			scope.SetSchemaUrl(SchemaURL)
-			writeHead(event.Server, group.Resource(), scope.Scope())
-			records = scope.LogRecords()
-			byServer[event.Server] = records
-		}
-		writeEvent(event, observed, records.AppendEmpty())
+		writeEvent(event, observed, groups.of(event.Server).AppendEmpty())
 	}
-	return logs
+	return groups.all
+}
+
+type recordGroups struct {
+	all      plog.Logs
+	byServer map[*model.Server]plog.LogRecordSlice
+}
+
+func newRecordGroups() recordGroups {
+	return recordGroups{plog.NewLogs(), map[*model.Server]plog.LogRecordSlice{}}
+}
+
+func (g recordGroups) of(server *model.Server) plog.LogRecordSlice {
+	records, known := g.byServer[server]
+	if !known {
+		group := g.all.ResourceLogs().AppendEmpty()
+		scope := group.ScopeLogs().AppendEmpty()
+		scope.SetSchemaUrl(SchemaURL)
+		writeHead(server, group.Resource(), scope.Scope())
+		records = scope.LogRecords()
+		g.byServer[server] = records
+	}
+	return records
 }
 
 // These are about how many attributes a record has beside its fields.
@@ -223,4 +248,7 @@ func writeEvent(event *model.Event, observed time.Time, record plog.LogRecord) {
 	}
 	record.Attributes().EnsureCapacity(room)
 	attr.OfEvent(event, record.Attributes())
+	if event.Source != "" {
+		record.Attributes().PutStr(attr.Source, string(event.Source))
+	}
 }

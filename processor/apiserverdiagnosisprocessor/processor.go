@@ -36,6 +36,7 @@ type diagnoser struct {
 	mu     sync.Mutex
 	reader otlp.Reader
 	engine *verdict.Engine
+	pauses *pauseFilter
 	unsent []*model.Stall
 
 	cancel     context.CancelFunc
@@ -44,9 +45,10 @@ type diagnoser struct {
 
 func newDiagnoser(settings component.TelemetrySettings, next consumer.Traces) (*diagnoser, error) {
 	telemetry, err := metadata.NewTelemetryBuilder(settings)
+	engine := verdict.New()
 	return &diagnoser{
 		next: next, notices: notice.NewLogger(settings.Logger, time.Now), telemetry: telemetry,
-		engine: verdict.New(), cancel: func() {},
+		engine: engine, pauses: newPauseFilter(engine), cancel: func() {},
 	}, err
 }
 
@@ -76,6 +78,7 @@ func (d *diagnoser) shutdown(ctx context.Context) error {
 	defer d.telemetry.Shutdown()
 	d.mu.Lock()
 	d.engine.Flush()
+	d.unsent = append(d.unsent, d.pauses.take(time.Now(), true)...)
 	d.mu.Unlock()
 	d.sendStalls(ctx)
 	d.drop(ctx, "Lost stalls that the pipeline still refused at shutdown", len(d.unsent))
@@ -100,7 +103,6 @@ func (d *diagnoser) consume(ctx context.Context, batch ptrace.Traces) error {
 	for cause, count := range causes {
 		d.telemetry.ApiserverDiagnosisVerdicts.Add(ctx, count, metric.WithAttributes(attribute.String("cause", string(cause))))
 	}
-	d.sendStalls(ctx)
 	return nil
 }
 
@@ -110,6 +112,7 @@ func (d *diagnoser) diagnose(batch ptrace.Traces) (verdict.Hold, map[model.Cause
 	defer d.mu.Unlock()
 	defer d.reader.Reset()
 	traces := d.reader.Read(batch)
+	d.pauses.learn(traces, otlp.ReadTraffic(batch).Pauses)
 	d.engine.Diagnose(traces, time.Now())
 	d.reader.WriteVerdicts()
 	causes := map[model.Cause]int64{}
@@ -125,7 +128,7 @@ func (d *diagnoser) diagnose(batch ptrace.Traces) (verdict.Hold, map[model.Cause
 // them again, so those that are refused are kept for the next tick.
 func (d *diagnoser) sendStalls(ctx context.Context) {
 	d.mu.Lock()
-	stalls := slices.Concat(d.unsent, d.engine.TakeStalls())
+	stalls := slices.Concat(d.unsent, d.pauses.take(time.Now(), false))
 	d.unsent = nil
 	d.mu.Unlock()
 	for _, batch := range otlp.StallBatches(stalls) {

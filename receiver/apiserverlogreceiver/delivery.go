@@ -45,6 +45,8 @@ type delivery struct {
 	mu sync.Mutex
 	// retrying counts the batches that wait to be tried again.
 	retrying int
+	// isLastTry is set at the shutdown, when nothing else runs any more.
+	isLastTry bool
 }
 
 func newDelivery(settings receiver.Settings) (*delivery, error) {
@@ -82,6 +84,19 @@ func (d *delivery) send(ctx context.Context, out *model.Batch) error {
 	return sendAll(ctx, d, "logs", otlp.EventBatches(out.Events, time.Now()), d.offerLogs)
 }
 
+// sendTraffic is send for what the fast requests show.
+func (d *delivery) sendTraffic(ctx context.Context, found *model.Traffic) error {
+	if d.nextTraces != nil {
+		if err := sendAll(ctx, d, "traces", otlp.TrafficBatches(found), d.offerTraces); err != nil {
+			return err
+		}
+	}
+	if d.nextLogs == nil {
+		return nil
+	}
+	return sendAll(ctx, d, "logs", otlp.RefusalBatches(found.Refusals, time.Now()), d.offerLogs)
+}
+
 func sendAll[T any](ctx context.Context, d *delivery, signal string, batches []otlp.Batch[T], offer func(context.Context, otlp.Batch[T]) error) error {
 	for _, batch := range batches {
 		if batch.IsCut {
@@ -115,7 +130,7 @@ func (d *delivery) retry(ctx context.Context, signal string, items int, try func
 	delays.InitialInterval, delays.MaxInterval = firstRetryDelay, longestRetryDelay
 	isRetrying := false
 	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
-		if err = try(); err != nil && refusal.Temporary(err) == nil {
+		if err = try(); err != nil && (d.isLastTry || refusal.Temporary(err) == nil) {
 			return none, backoff.Permanent(err)
 		}
 		return none, err
@@ -137,6 +152,12 @@ func (d *delivery) retry(ctx context.Context, signal string, items int, try func
 		d.notices.Warn("Dropped "+signal+" that the pipeline refused permanently", int64(items), zap.Error(err))
 	}
 	return nil
+}
+
+func (d *delivery) isRetrying() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.retrying > 0
 }
 
 // beginRetrying shows the refusal as the component's status, until no batch waits any more.

@@ -7,9 +7,11 @@ import (
 	"maps"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
+	"github.com/klogtrace/klogtrace/internal/traffic"
 )
 
 // files holds a decoder for each path. Between two calls of the file consumer a
@@ -41,10 +43,14 @@ type file struct {
 	next int64
 	// hasNews is set if the decoder has read anything since the latest checkpoint.
 	hasNews bool
+
+	traffic traffic.Reporter
+	// silence is how long ago it was last read.
+	silence time.Duration
 }
 
-// decode calls use with a decoder that has seen what lies before the piece.
-func (f *files) decode(ctx context.Context, p *piece, use func(*stream.Decoder)) {
+// decode calls use with a file whose decoder has seen what lies before the piece.
+func (f *files) decode(ctx context.Context, p *piece, use func(*file)) {
 	f.mu.Lock()
 	state := f.byPath[p.path]
 	if state == nil {
@@ -59,7 +65,8 @@ func (f *files) decode(ctx context.Context, p *piece, use func(*stream.Decoder))
 		f.catchUp(ctx, state, p)
 	}
 	if ctx.Err() == nil {
-		use(state.decoder)
+		state.silence = 0
+		use(state)
 	}
 	if state.next, state.hasNews = p.end, true; ctx.Err() != nil {
 		state.next, state.hasNews = 0, false

@@ -38,7 +38,7 @@ type logReceiver struct {
 	sawEntryOnce sync.Once
 	sawRequest   atomic.Bool
 
-	stop       chan struct{}
+	stop       context.CancelFunc
 	background sync.WaitGroup
 }
 
@@ -47,13 +47,14 @@ func newReceiver(settings receiver.Settings, config *Config) (*logReceiver, erro
 	if err != nil {
 		return nil, err
 	}
+	options.CountRequests = true
 	text, err := newTextReader(config.Encoding)
 	if err != nil {
 		return nil, err
 	}
 	r := &logReceiver{
 		files: &files{config: config, options: options, text: text, byPath: map[string]*file{}, announced: map[string][]stream.Announced{}},
-		id:    settings.ID, logger: settings.Logger, config: config, sawEntry: make(chan struct{}), stop: make(chan struct{}),
+		id:    settings.ID, logger: settings.Logger, config: config, sawEntry: make(chan struct{}), stop: func() {},
 	}
 	if r.delivery, err = newDelivery(settings); err != nil {
 		return nil, err
@@ -69,17 +70,21 @@ func (r *logReceiver) Start(ctx context.Context, host component.Host) (err error
 		return err
 	}
 	if err = r.tailer.start(host, r.checkpoints); err == nil {
-		r.background.Go(r.watchFiles)
+		ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+		r.delivery.telemetry.ApiserverLogReadBytes.Add(ctx, 0)
+		r.background.Go(func() { r.watchFiles(ctx) })
+		r.background.Go(func() { r.watchTraffic(ctx) })
 	}
 	return err
 }
 
 // Shutdown stops reading and saves the checkpoint. What was not accepted
-// downstream lies after it, so there is nothing to flush.
+// downstream lies after it, so no line needs a flush.
 func (r *logReceiver) Shutdown(ctx context.Context) error {
-	close(r.stop)
+	r.stop()
 	r.background.Wait()
 	err := r.tailer.stop()
+	r.flushTraffic(ctx)
 	if r.checkpoints != nil {
 		err = errors.Join(err, r.checkpoints.Close(ctx))
 	}
@@ -88,7 +93,7 @@ func (r *logReceiver) Shutdown(ctx context.Context) error {
 }
 
 // watchFiles warns if there is nothing to read, and frees the state of removed files.
-func (r *logReceiver) watchFiles() {
+func (r *logReceiver) watchFiles(ctx context.Context) {
 	// The file consumer says this at debug level only, and it is the likeliest mistake.
 	if paths, err := r.config.match(); len(paths) == 0 {
 		r.logger.Warn("No file matches 'include' yet", zap.Strings("include", r.config.Include), zap.Error(err))
@@ -99,7 +104,7 @@ func (r *logReceiver) watchFiles() {
 	var hint <-chan time.Time
 	for {
 		select {
-		case <-r.stop:
+		case <-ctx.Done():
 			return
 		case <-forget.C:
 			r.files.forgetGone()
@@ -116,13 +121,14 @@ func (r *logReceiver) watchFiles() {
 
 // consume returns when the pipelines have taken all that the piece gives, or the context is cancelled.
 func (r *logReceiver) consume(ctx context.Context, p *piece) {
-	r.files.decode(ctx, p, func(decoder *stream.Decoder) {
+	r.delivery.telemetry.ApiserverLogReadBytes.Add(ctx, p.end-p.start)
+	r.files.decode(ctx, p, func(state *file) {
 		for tokens := p.tokens; len(tokens) > 0; {
 			count, size := 0, 0
 			for ; count < len(tokens) && size < batchSize; count++ {
 				size += len(tokens[count])
 			}
-			if err := r.consumeBatch(ctx, p.path, decoder, tokens[:count]); err != nil {
+			if err := r.consumeBatch(ctx, p.path, state, tokens[:count]); err != nil {
 				return
 			}
 			tokens = tokens[count:]
@@ -132,21 +138,25 @@ func (r *logReceiver) consume(ctx context.Context, p *piece) {
 
 var arenas = sync.Pool{New: func() any { return &model.Arena{} }}
 
-func (r *logReceiver) consumeBatch(ctx context.Context, path string, decoder *stream.Decoder, tokens [][]byte) error {
+func (r *logReceiver) consumeBatch(ctx context.Context, path string, state *file, tokens [][]byte) error {
 	// The pipelines get pdata, so nothing points into the traces and events once they are sent.
 	arena := arenas.Get().(*model.Arena)
 	defer arenas.Put(arena)
 	defer arena.Reset()
 	out := &model.Batch{Arena: arena}
 	for _, token := range tokens {
-		decoder.Decode(token, out)
+		state.decoder.Decode(token, out)
 	}
-	decoder.Flush(out)
+	state.decoder.Flush(out)
+	state.traffic.Add(out.Served)
 	if out.Stats.Blocks+out.Stats.Fragments+out.Stats.Requests > 0 {
 		r.sawRequest.Store(true)
 	} else if out.Stats.Known > 0 {
 		r.sawEntryOnce.Do(func() { close(r.sawEntry) })
 	}
 	r.delivery.count(ctx, path, &out.Stats)
-	return r.delivery.send(ctx, out)
+	if err := r.delivery.send(ctx, out); err != nil {
+		return err
+	}
+	return r.delivery.sendTraffic(ctx, new(state.traffic.Take()))
 }

@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"net"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -75,13 +74,15 @@ func (s *Sink) Down() { s.server.Stop() }
 func (s *Sink) Result() logtest.Result {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return logtest.Result{Spans: slices.Clip(s.got.Spans), Records: slices.Clip(s.got.Records)}
+	var all logtest.Result
+	all.Add(s.got)
+	return all
 }
 
 func (s *Sink) add(batch logtest.Result) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.got.Spans, s.got.Records = append(s.got.Spans, batch.Spans...), append(s.got.Records, batch.Records...)
+	s.got.Add(batch)
 }
 
 type traceService struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/ids"
 	"github.com/klogtrace/klogtrace/internal/logtext"
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -69,7 +70,7 @@ func (a *Answer) Trace() *model.Trace {
 	for i := range t.Items {
 		t.Items[i].ID = spans.At(i)
 	}
-	Explain(t)
+	explain(t)
 	return t
 }
 
@@ -81,11 +82,11 @@ func (p *part) place(t *model.Trace, parent int, start model.Instant) (end model
 		return end
 	}
 	item := model.Item{Parent: parent, Name: p.name, Interval: model.Interval{Start: start, End: end}, Webhook: p.webhook, IsEstimated: true}
-	if p.name == partExecution {
+	if p.name == meaning.PartExecution {
 		item.Part = model.Nested
 	} else {
-		row := parts[p.name]
-		item.Part, item.Cause, item.IsEtcdCall = model.Step, row.cause, row.isEtcdCall
+		row := meaning.OfPart(p.name)
+		item.Part, item.Cause, item.IsEtcdCall = model.Step, row.Cause, row.IsEtcdCall
 	}
 	t.Items = append(t.Items, item)
 	if p.inner != nil {
@@ -98,7 +99,7 @@ func (p *part) place(t *model.Trace, parent int, start model.Instant) (end model
 // without what says where and when it was read.
 func (a *Answer) Failure() *model.Event {
 	r := a.request
-	explainRequest(r, a.source, "")
+	meaning.ExplainRequest(r, a.source, "")
 	message := fmt.Sprintf("%s %s was answered with %d: %s", cmp.Or(r.Method, r.Verb), r.Path, r.Status, a.reason())
 	e := &model.Event{
 		Severity: model.Error, Message: message, Summary: message, AuditID: a.auditID, TraceID: ids.OfAuditID(a.auditID),

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/audit"
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -42,7 +43,7 @@ func AnswerOfEvent(e *audit.Event) *Answer {
 		message: e.Status.Message, wasAdmitted: e.Status.Message != "",
 	}
 	if failedToAuthenticate(e.Stage, r.Status, r.User != "") {
-		a.first = []part{{name: partAuthentication, length: a.during.Length()}}
+		a.first = []part{{name: meaning.PartAuthentication, length: a.during.Length()}}
 	} else {
 		a.first, a.last = partsOfEvent(e, r)
 	}
@@ -53,21 +54,21 @@ func AnswerOfEvent(e *audit.Event) *Answer {
 func partsOfEvent(e *audit.Event, r *model.Request) (first, last []part) {
 	took := e.Latencies
 	filters := []part{
-		{name: partAuthentication, length: took["authentication"]},
-		{name: partImpersonation, length: took["impersonation"]},
-		{name: partQueue, length: took["apf-queue-wait"]},
-		{name: partAuthorization, length: took["authorization"]},
+		{name: meaning.PartAuthentication, length: took["authentication"]},
+		{name: meaning.PartImpersonation, length: took["impersonation"]},
+		{name: meaning.PartQueue, length: took["apf-queue-wait"]},
+		{name: meaning.PartAuthorization, length: took["authorization"]},
 	}
 	work := []part{
-		{name: partEtcd, length: took["etcd"]},
-		{name: partDecode, length: took["decode-response-object"]},
-		{name: partMutating, length: took["mutating-webhook"], webhook: onlyMutatingWebhook(e)},
-		{name: partValidating, length: took["validating-webhook"]},
+		{name: meaning.PartEtcd, length: took["etcd"]},
+		{name: meaning.PartDecode, length: took["decode-response-object"]},
+		{name: meaning.PartMutating, length: took["mutating-webhook"], webhook: onlyMutatingWebhook(e)},
+		{name: meaning.PartValidating, length: took["validating-webhook"]},
 	}
 	response := []part{
-		{name: partTransform, length: took["transform-response-object"]},
+		{name: meaning.PartTransform, length: took["transform-response-object"]},
 		// Serializing includes the write. An answer that is passed through has only the write.
-		{name: partWrite, length: max(took["serialize-response-object"], took["response-write"])},
+		{name: meaning.PartWrite, length: max(took["serialize-response-object"], took["response-write"])},
 	}
 	// What a write leaves unexplained is most likely its commit, which follows the
 	// webhooks. In a read it is the queue, on a server that does not measure that.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/traceblock"
 	"github.com/klogtrace/klogtrace/internal/ids"
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -24,7 +25,7 @@ func (h *History) Trace(block *traceblock.Block, start time.Time, arena *model.A
 	t := arena.NewTrace(len(block.Items))
 	t.Source, t.ID, t.AuditID = model.SourceBlock, ids.OfTrace(auditID, block.FirstLine), auditID
 	t.Name, t.Number, t.Incomplete, t.Request = root.Name, block.Number, block.Incomplete, requestOfBlock(root, arena)
-	spans, from, isStored := ids.SpansOf(block.FirstLine), model.InstantOf(start), t.Request == nil || isStored(t.Request)
+	spans, from, isStored := ids.SpansOf(block.FirstLine), model.InstantOf(start), t.Request == nil || meaning.IsStored(t.Request)
 	fields := arena.NewFields(countFields(block, t.Request != nil))
 	for i := range block.Items {
 		printed, item := &block.Items[i], &t.Items[i]
@@ -59,7 +60,7 @@ func (h *History) Trace(block *traceblock.Block, start time.Time, arena *model.A
 		}
 	}
 	markFailures(t, block, failedCalls)
-	Explain(t)
+	explain(t)
 	return t
 }
 
@@ -77,16 +78,16 @@ func countFields(block *traceblock.Block, isRequest bool) (count int) {
 
 // describeTrace describes a nested trace, or a root that is no request.
 func describeTrace(item *model.Item, printed *traceblock.Item) {
-	row := traceMeaning(printed.Name)
-	item.Name, item.IsEtcdCall = spanName(printed.Name), row.isEtcdCall
-	if row.webhook == "" {
+	row := meaning.OfTrace(printed.Name)
+	item.Name, item.IsEtcdCall = spanName(printed.Name), row.IsEtcdCall
+	if row.Webhook == "" {
 		return
 	}
 	name, _ := printed.Field("webhook")
 	// A conversion webhook has no name but that of its definition.
 	definition, _ := printed.Field("custom-resource-definition")
 	configuration, _ := printed.Field("configuration")
-	item.Webhook = &model.Webhook{Name: cmp.Or(definition, name), Configuration: configuration, Type: row.webhook}
+	item.Webhook = &model.Webhook{Name: cmp.Or(definition, name), Configuration: configuration, Type: row.Webhook}
 }
 
 // hasOwnPlace reports whether the model holds an item's field in a place of its own.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/traceblock"
 	"github.com/klogtrace/klogtrace/internal/logtext"
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -27,7 +28,7 @@ func (h *History) failedCalls(block *traceblock.Block, start time.Time) (failed 
 	var blamed model.Meaning
 	for i := range block.Items {
 		item := &block.Items[i]
-		if item.Kind == traceblock.Nested && traceMeaning(item.Name).webhook != "" && len(calls) < maxCalls {
+		if item.Kind == traceblock.Nested && meaning.OfTrace(item.Name).Webhook != "" && len(calls) < maxCalls {
 			calls = append(calls, callAt(block, i, start))
 		} else if len(calls) > 0 {
 			blamed = cmp.Or(readWebhookError(item.Err()).Meaning, blamed)
@@ -55,7 +56,7 @@ func callAt(block *traceblock.Block, i int, start time.Time) webhookCall {
 	items := block.Items
 	call := webhookCall{item: i, start: start.Add(items[i].Start), end: start.Add(items[i].End)}
 	call.webhook, _ = items[i].Field("webhook")
-	if i+1 < len(items) && items[i+1].Parent == i && items[i+1].Name == webhookAnswered {
+	if i+1 < len(items) && items[i+1].Parent == i && items[i+1].Name == meaning.WebhookAnswered {
 		call.answered = start.Add(items[i+1].End)
 	}
 	return call
@@ -64,7 +65,7 @@ func callAt(block *traceblock.Block, i int, start time.Time) webhookCall {
 // wasStored reports whether the request is seen to succeed, which rules out
 // that a webhook stopped it: the line was about another request.
 func wasStored(block *traceblock.Block) bool {
-	return slices.ContainsFunc(block.Items, func(it traceblock.Item) bool { return stepMeaning(it.Name).provesWrite })
+	return slices.ContainsFunc(block.Items, func(it traceblock.Item) bool { return meaning.OfStep(it.Name).ProvesWrite })
 }
 
 // markFailures marks what failed. Nothing is ever marked as a success: the log does not prove one.

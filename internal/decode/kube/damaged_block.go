@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -12,7 +13,7 @@ import (
 // of a handler shows that it is a request, even if the URL is gone.
 func (h *History) TraceOfCutBlock(block *traceblock.Block, start time.Time, arena *model.Arena) *model.Trace {
 	root := &block.Items[0]
-	if _, hasURL := root.Field("url"); hasURL || traceMeaning(root.Name).verb == "" || requestOfBlock(root, arena) != nil {
+	if _, hasURL := root.Field("url"); hasURL || meaning.OfTrace(root.Name).Verb == "" || requestOfBlock(root, arena) != nil {
 		return h.Trace(block, start, arena)
 	}
 	root.Fields = append(slices.Clip(root.Fields), traceblock.Field{Key: "url", Value: "/"})

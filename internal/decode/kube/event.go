@@ -1,12 +1,12 @@
 package kube
 
 import (
-	"cmp"
 	"strconv"
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
 	"github.com/klogtrace/klogtrace/internal/ids"
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -40,20 +40,7 @@ func appendPair(fields model.Fields, pair *klog.Pair) model.Fields {
 	return append(fields, model.Field{Key: pair.Key, Text: pair.Value})
 }
 
-// unhandledError is the message of an entry whose error says it all.
-const unhandledError = "Unhandled Error"
-
-// summary joins a structured entry's message and its error, as older versions print them.
-func summary(entry *klog.Entry) string {
-	err := cmp.Or(entry.Value("err"), entry.Value("error"))
-	switch {
-	case err == "":
-		return entry.Message
-	case entry.Message == unhandledError:
-		return err
-	}
-	return entry.Message + ": " + err
-}
+func summary(entry *klog.Entry) string { return meaning.SummaryOf(entry.Message, entry.Value) }
 
 // auditIDOf returns the audit ID that an entry carries, or "".
 func auditIDOf(e *klog.Entry) string {

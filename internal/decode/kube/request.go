@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/traceblock"
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -13,12 +14,12 @@ func requestOfBlock(root *traceblock.Item, arena *model.Arena) *model.Request {
 	if path == "" {
 		path, _ = root.Field("url")
 	}
-	row := traces[handler]
-	if row == nil || row.verb == "" || !strings.HasPrefix(path, "/") {
+	row := meaning.OfTrace(handler)
+	if row.Verb == "" || !strings.HasPrefix(path, "/") {
 		return nil
 	}
 	r := arena.NewRequest()
-	r.Verb, r.Method, r.Path = row.verb, row.method, path
+	r.Verb, r.Method, r.Path = row.Verb, row.Method, path
 	readPath(r)
 	for _, f := range root.Fields {
 		setRequestField(r, f)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/httplog"
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -24,14 +25,14 @@ func AnswerOfLine(line *httplog.Line, at time.Time, errorOutput string) *Answer 
 		during:  model.Interval{Start: end - line.Latency, End: end},
 		message: errorOutput, wasAdmitted: line.Execution > 0,
 		first: []part{
-			{name: partAuthentication, length: line.Authentication},
-			{name: partImpersonation, length: line.Impersonation},
-			{name: partQueue, length: line.Queue},
+			{name: meaning.PartAuthentication, length: line.Authentication},
+			{name: meaning.PartImpersonation, length: line.Impersonation},
+			{name: meaning.PartQueue, length: line.Queue},
 		},
 	}
-	authorization := part{name: partAuthorization, length: line.Authorization}
+	authorization := part{name: meaning.PartAuthorization, length: line.Authorization}
 	if line.Execution > 0 {
-		a.last = []part{{name: partExecution, length: line.Execution, inner: &authorization}}
+		a.last = []part{{name: meaning.PartExecution, length: line.Execution, inner: &authorization}}
 	} else {
 		a.first = append(a.first, authorization)
 	}

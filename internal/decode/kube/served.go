@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -97,7 +98,7 @@ func GlanceAt(verb, uri []byte) Glance {
 	}
 	var r model.Request
 	query := readURI(&r, view(verb), view(uri))
-	glance := Glance{IsWatch: r.Verb == "watch", IsStream: isStream(&r, ""), Namespace: r.Namespace}
+	glance := Glance{IsWatch: r.Verb == "watch", IsStream: meaning.IsStream(&r, ""), Namespace: r.Namespace}
 	glance.Action = model.Action{Verb: r.Verb, Group: r.Group, Resource: r.Resource, Subresource: r.Subresource}
 	switch {
 	case r.Resource == "":

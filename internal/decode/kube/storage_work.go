@@ -32,7 +32,7 @@ func FinishStorageTrace(t *model.Trace, identity string) {
 	for i := range t.Items {
 		t.Items[i].ID = spans.At(i)
 	}
-	Explain(t)
+	explain(t)
 }
 
 // storageFields keeps the first of each key, as a span's attributes do.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
+	"github.com/klogtrace/klogtrace/internal/meaning"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -125,7 +126,7 @@ func mayMentionFailure(text []byte) bool {
 // and not by the severity, because the JSON logger prints warnings like info lines.
 func recognize(e *klog.Entry, mayBeWarning bool) reading {
 	text, err := e.Message, e.Value("err")
-	if text == unhandledError {
+	if text == meaning.UnhandledError {
 		text, err = err, ""
 	}
 	// Lines that the first does not announce may be another program's.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // This file reads what is left of a block whose first line is cut off or missing.
@@ -14,7 +15,7 @@ import (
 // ParseCut reads a block whose first line lost its end, and with it the times, as
 // in a pager. The end line still has the length. ended is the wall time in the
 // klog header, which is printed as the block ends. The block is incomplete.
-func (p *Parser) ParseCut(text string, ended time.Time, hintsOf func(name string) *Hints) (*Block, error) {
+func (p *Parser) ParseCut(text string, ended time.Time, hintsOf func(name string) *model.Hints) (*Block, error) {
 	first, rest, _ := strings.Cut(scan.TrimRight(text), "\n")
 	number, prefixLen := readPrefix(first)
 	name, fields, hasName := klog.Unquote(first[prefixLen:])
@@ -52,7 +53,7 @@ func startBefore(start time.Time, items string) time.Time {
 
 // ParseHeadless reads a block whose first line is missing or of no use, but that has its
 // end line. The root has only a length, and of the items' times only Printed holds.
-func (p *Parser) ParseHeadless(text string, hintsOf func(name string) *Hints) (*Block, error) {
+func (p *Parser) ParseHeadless(text string, hintsOf func(name string) *model.Hints) (*Block, error) {
 	text = scan.TrimRight(text)
 	number, prefixLen := readPrefix(text)
 	total, hasTotal := readTotal(text)
@@ -70,7 +71,7 @@ func (p *Parser) ParseHeadless(text string, hintsOf func(name string) *Hints) (*
 }
 
 // readRest reads the items when no header has told the dialect.
-func (p *Parser) readRest(text, prefix string, hintsOf func(name string) *Hints) (*Block, error) {
+func (p *Parser) readRest(text, prefix string, hintsOf func(name string) *model.Hints) (*Block, error) {
 	prefix = strings.TrimSuffix(prefix, " ")
 	if !strings.HasPrefix(text, prefix) {
 		_, text = cutPart(text, prefix)

@@ -4,28 +4,17 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // A nested trace's printed duration runs to the printing of the whole block, so
 // its true end has to come from its own steps and from what followed it.
 
-// Hints say what the code that prints a trace or a step is known to do.
-type Hints struct {
-	// LastSteps are the steps after which the trace returns at once.
-	LastSteps []string
-	// CallsBack is set for a trace that calls back into the handler, which records
-	// its own steps and calls webhooks while the trace is still open.
-	CallsBack bool
-	// RunsInCallback is set for the steps and traces that may lie within such a trace.
-	RunsInCallback bool
-	// RunsSideBySide is set for traces of which several are started together.
-	RunsSideBySide bool
-}
-
-var noHints Hints
+var noHints model.Hints
 
 // addHints looks the names up only in a block that has a nested trace to place.
-func (b *Block) addHints(hintsOf func(name string) *Hints) {
+func (b *Block) addHints(hintsOf func(name string) *model.Hints) {
 	isNested := slices.ContainsFunc(b.Items, func(it Item) bool { return it.Kind == Nested })
 	for i := range b.Items {
 		b.Items[i].hints = &noHints

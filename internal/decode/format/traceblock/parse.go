@@ -6,6 +6,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // The reasons for which Parse gives no tree.
@@ -31,7 +32,7 @@ type openTrace struct{ index, lastChild int }
 
 // Parse reads one block, from its "Trace[" on. The result is valid until the next call.
 // hintsOf never returns nil.
-func (p *Parser) Parse(text string, hintsOf func(name string) *Hints) (*Block, error) {
+func (p *Parser) Parse(text string, hintsOf func(name string) *model.Hints) (*Block, error) {
 	text = scan.TrimRight(text)
 	number, prefixLen := readPrefix(text)
 	if prefixLen == 0 {
@@ -57,7 +58,7 @@ func (p *Parser) begin(number int64, firstLine string) {
 }
 
 // readItems reads the lines after the header, and gives the items their times.
-func (p *Parser) readItems(rest, prefix string, hintsOf func(name string) *Hints) (*Block, error) {
+func (p *Parser) readItems(rest, prefix string, hintsOf func(name string) *model.Hints) (*Block, error) {
 	b := &p.block
 	for rest != "" {
 		var part string
@@ -66,7 +67,7 @@ func (p *Parser) readItems(rest, prefix string, hintsOf func(name string) *Hints
 			b.Incomplete = true
 			b.Unparsed = append(b.Unparsed, scan.TrimRight(part))
 		}
-		if len(p.open) > MaxDepth+1 {
+		if len(p.open) > model.MaxDepth+1 {
 			return nil, ErrTooDeep
 		}
 	}
@@ -166,7 +167,7 @@ func (p *Parser) item(s string) bool {
 	}
 	p.add(it)
 	// A nested trace counts as a level even when it closes at once.
-	if len(p.open) <= MaxDepth+1 {
+	if len(p.open) <= model.MaxDepth+1 {
 		p.open = p.open[:max(1, len(p.open)-t.closes)]
 	}
 	return true

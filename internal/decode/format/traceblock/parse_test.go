@@ -10,7 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/traceblock"
-	"github.com/klogtrace/klogtrace/internal/decode/kube"
+	"github.com/klogtrace/klogtrace/internal/meaning"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 // lines makes a block of Trace[7]. A line that begins with "|" gets no prefix.
@@ -27,7 +28,7 @@ func lines(each ...string) string {
 
 func parse(t *testing.T, each ...string) *traceblock.Block {
 	t.Helper()
-	block, err := new(traceblock.Parser).Parse(lines(each...), kube.HintsOf)
+	block, err := new(traceblock.Parser).Parse(lines(each...), meaning.HintsOf)
 	require.NoError(t, err)
 	return block
 }
@@ -137,7 +138,7 @@ func TestDamage(t *testing.T) {
 
 	assert.True(t, parse(t, `"R" (started: 2019-03-08 08:48:13.26 +0000 UTC m=+9.8) (total time: 4s):`).Incomplete)
 
-	_, err := new(traceblock.Parser).Parse(lines(`"R" url:/api (10-Mar-2025 11:0`), kube.HintsOf)
+	_, err := new(traceblock.Parser).Parse(lines(`"R" url:/api (10-Mar-2025 11:0`), meaning.HintsOf)
 	require.ErrorIs(t, err, traceblock.ErrHeader)
 }
 
@@ -148,11 +149,11 @@ func TestDepthLimit(t *testing.T) {
 			each = append(each, strings.Repeat(" ", level)+`["n" 900ms (11:00:00.000)`)
 		}
 		each[levels] += strings.Repeat("]", levels)
-		_, err := new(traceblock.Parser).Parse(lines(each...), kube.HintsOf)
+		_, err := new(traceblock.Parser).Parse(lines(each...), meaning.HintsOf)
 		return err
 	}
-	require.NoError(t, nest(traceblock.MaxDepth))
-	require.ErrorIs(t, nest(traceblock.MaxDepth+1), traceblock.ErrTooDeep)
+	require.NoError(t, nest(model.MaxDepth))
+	require.ErrorIs(t, nest(model.MaxDepth+1), traceblock.ErrTooDeep)
 }
 
 var typicalBlock = lines(
@@ -168,7 +169,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		traceblock.Finished([]byte(text))
 		traceblock.Classify([]byte(text))
-		block, err := new(traceblock.Parser).Parse(text, kube.HintsOf)
+		block, err := new(traceblock.Parser).Parse(text, meaning.HintsOf)
 		if err != nil {
 			return
 		}
@@ -185,7 +186,7 @@ func BenchmarkParse(b *testing.B) {
 	b.ReportAllocs()
 	b.SetBytes(int64(len(typicalBlock)))
 	for b.Loop() {
-		if _, err := parser.Parse(typicalBlock, kube.HintsOf); err != nil {
+		if _, err := parser.Parse(typicalBlock, meaning.HintsOf); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -23,10 +23,8 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
+	"github.com/klogtrace/klogtrace/internal/model"
 )
-
-// MaxDepth is how many levels may lie below a block's root.
-const MaxDepth = 64
 
 // Kind says what an item is.
 type Kind uint8
@@ -75,7 +73,7 @@ type Item struct {
 	next int
 	// lastActivity is the latest moment at which the item is seen to be running.
 	lastActivity time.Duration
-	hints        *Hints
+	hints        *model.Hints
 }
 
 // Field is one key:value.

@@ -30,6 +30,7 @@ type TelemetryBuilder struct {
 	ApiserverLogDroppedItems     metric.Int64Counter
 	ApiserverLogFragments        metric.Int64Counter
 	ApiserverLogIncompleteBlocks metric.Int64Counter
+	ApiserverLogReadBytes        metric.Int64Counter
 	ApiserverLogSkippedLines     metric.Int64Counter
 }
 
@@ -84,6 +85,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		"otelcol_apiserver_log_incomplete_blocks",
 		metric.WithDescription("Trace blocks that were cut off. [Alpha]"),
 		metric.WithUnit("{block}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ApiserverLogReadBytes, err = builder.meter.Int64Counter(
+		"otelcol_apiserver_log_read_bytes",
+		metric.WithDescription("Bytes of log that were read. It starts at 0. [Alpha]"),
+		metric.WithUnit("{byte}"),
 	)
 	errs = errors.Join(errs, err)
 	builder.ApiserverLogSkippedLines, err = builder.meter.Int64Counter(

@@ -23,6 +23,7 @@ func TestSetupTelemetry(t *testing.T) {
 	tb.ApiserverLogDroppedItems.Add(context.Background(), 1)
 	tb.ApiserverLogFragments.Add(context.Background(), 1)
 	tb.ApiserverLogIncompleteBlocks.Add(context.Background(), 1)
+	tb.ApiserverLogReadBytes.Add(context.Background(), 1)
 	tb.ApiserverLogSkippedLines.Add(context.Background(), 1)
 	AssertEqualApiserverLogBlocks(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
@@ -34,6 +35,9 @@ func TestSetupTelemetry(t *testing.T) {
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualApiserverLogIncompleteBlocks(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualApiserverLogReadBytes(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualApiserverLogSkippedLines(t, testTel,

@@ -1,4 +1,6 @@
-package kube
+// Package meaning knows what follows from the names in a trace. Spans do not carry
+// that, so both decoding and reading spans back ask here.
+package meaning
 
 import (
 	"strings"
@@ -6,38 +8,36 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
-// Explain sets the fields of a trace that follow from its names and texts.
-// Spans do not carry those, so it runs both for a trace that was decoded and
-// for one that was read back from spans.
+// Explain sets the fields of a trace that follow from its names.
 func Explain(t *model.Trace) {
 	for i := range t.Items {
 		// The name of a request's span is ours, so no table has it.
 		if i > 0 || t.Request == nil {
 			explainName(&t.Items[i])
 		}
-		explainFailure(t.Items[i].Failure)
 	}
 	root := t.Root()
 	if r := t.Request; r != nil {
 		printedVerb := root.Fields.Text("verb")
-		explainRequest(r, t.Source, printedVerb)
+		ExplainRequest(r, t.Source, printedVerb)
 		// A block holds its calls from 1.26 on, which also began to print these fields.
 		t.IsFlat = t.Source == model.SourceBlock && printedVerb == ""
 		t.IsList = r.Verb == "list" || r.Verb == "deletecollection"
-		if traceMeaning(t.Name).endsWithList {
+		if OfTrace(t.Name).EndsWithList {
 			r.IsStream, t.IsList = false, true
 		}
 		return
 	}
-	row := traceMeaning(t.Name)
-	t.IsFlat, t.IsList = root.Fields.Text("resource") == "", row.isList
+	row := OfTrace(t.Name)
+	t.IsFlat, t.IsList = root.Fields.Text("resource") == "", row.IsList
 	if root.IsEtcdCall || root.Webhook != nil {
 		t.Call = callOf(t, row)
 	}
 }
 
-func explainRequest(r *model.Request, source model.Source, printedVerb string) {
-	r.IsStream, r.IsStored, r.IsBuiltIn, r.Lease = isStream(r, printedVerb), isStored(r), isBuiltIn(r), leaseKind(r)
+// ExplainRequest is Explain for a request alone. printedVerb is that of its block, if any.
+func ExplainRequest(r *model.Request, source model.Source, printedVerb string) {
+	r.IsStream, r.IsStored, r.IsBuiltIn, r.Lease = IsStream(r, printedVerb), IsStored(r), isBuiltIn(r), leaseKind(r)
 	// A block is printed by the server that handles the resource, never by one that passes the request on.
 	if source != model.SourceBlock {
 		r.IsAggregated = isAggregated(r)
@@ -47,25 +47,17 @@ func explainRequest(r *model.Request, source model.Source, printedVerb string) {
 
 func explainName(item *model.Item) {
 	if item.Part == model.Step {
-		row := stepMeaning(item.Name)
-		item.CoversAdmission, item.PrecedesResponse = row.coversAdmission, row.precedesResponse
+		row := OfStep(item.Name)
+		item.CoversAdmission, item.PrecedesResponse = row.CoversAdmission, row.PrecedesResponse
 	} else {
-		row := traceMeaning(item.Name)
-		item.Cause, item.IsExecution = row.cause, row.isExecution
+		row := OfTrace(item.Name)
+		item.Cause, item.IsExecution = row.Cause, row.IsExecution
 	}
 }
 
-func explainFailure(failure *model.Failure) {
-	if failure != nil {
-		blamed := readWebhookError(failure.Message)
-		failure.Webhook, failure.WebhookError = blamed.Webhook, blamed.ErrorType
-		failure.IsFromEtcd = strings.Contains(failure.Message, etcdError)
-	}
-}
-
-func callOf(t *model.Trace, row *meaning) *model.Call {
+func callOf(t *model.Trace, row *Row) *model.Call {
 	fields := t.Root().Fields
-	call := &model.Call{Operation: fields.Text("operation"), Key: fields.Text("key"), GoType: fields.Text("type"), IsUpdate: row.hints.CallsBack}
+	call := &model.Call{Operation: fields.Text("operation"), Key: fields.Text("key"), GoType: fields.Text("type"), IsUpdate: row.Hints.CallsBack}
 	// The resource is printed as "apps/v1, Resource=deployments".
 	_, call.Resource, _ = strings.Cut(fields.Text("resource"), "Resource=")
 	// Up to 1.15 the type or the key stood in the name.

@@ -1,4 +1,4 @@
-package kube
+package meaning
 
 import (
 	"strings"
@@ -6,12 +6,13 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
-// isStream reports whether the request lasts as long as its client likes.
-func isStream(r *model.Request, printedVerb string) bool {
-	return isStreamed(r.Subresource) || r.Verb == "watch" || printedVerb == "CONNECT"
+// IsStream reports whether the request lasts as long as its client likes.
+func IsStream(r *model.Request, printedVerb string) bool {
+	return IsStreamed(r.Subresource) || r.Verb == "watch" || printedVerb == "CONNECT"
 }
 
-func isStreamed(subresource string) bool {
+// IsStreamed reports whether every request for a subresource is a stream.
+func IsStreamed(subresource string) bool {
 	switch subresource {
 	case "log", "exec", "attach", "portforward", "proxy":
 		return true
@@ -19,10 +20,10 @@ func isStreamed(subresource string) bool {
 	return false
 }
 
-// isStored is false for the resources that are not kept in etcd, though their
+// IsStored is false for the resources that are not kept in etcd, though their
 // handlers print the same steps: reviews, which may wait on an authentication
 // or authorization webhook, metrics, and probes.
-func isStored(r *model.Request) bool {
+func IsStored(r *model.Request) bool {
 	return r.Group != "authentication.k8s.io" && r.Group != "authorization.k8s.io" &&
 		!strings.HasSuffix(r.Group, "metrics.k8s.io") && r.Resource != "componentstatuses"
 }

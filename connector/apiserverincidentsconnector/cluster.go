@@ -1,0 +1,166 @@
+package apiserverincidentsconnector
+
+import (
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/describe"
+	"github.com/klogtrace/klogtrace/internal/incident"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/recent"
+)
+
+const (
+	// maxReports is how many heavy clients and runs of refusals are known when they come again.
+	maxReports = 256
+	// forgetAfter is how long a silent cluster without an open incident is remembered.
+	forgetAfter = time.Hour
+)
+
+// cluster drives the Timeline of one cluster.
+type cluster struct {
+	timeline *incident.Timeline
+	waiting  waitingRoom
+	// clock is the log's time, and 0 until an item has set it.
+	clock model.Instant
+	// These are by the wall clock.
+	created, heard, ticked time.Time
+
+	clients  *recent.Map[reportKey, *model.HeavyClient]
+	refusals *recent.Map[reportKey, struct{}]
+
+	words  describe.Updates
+	series series
+	out    *results
+}
+
+// results gathers what all clusters have come to, until the finder passes it on.
+type results struct {
+	updates []*model.IncidentUpdate
+	// late, future and hurried count items, and closedEarly counts incidents.
+	late, future, hurried, closedEarly int64
+}
+
+// reportKey is equal for all reports of one heavy client or run of refusals.
+type reportKey struct {
+	server        model.ServerKey
+	start         model.Instant
+	user, program string
+}
+
+func newCluster(now time.Time, out *results) *cluster {
+	return &cluster{
+		timeline: incident.New(), created: now, ticked: now, out: out, series: newSeries(),
+		clients: recent.New[reportKey, *model.HeavyClient](maxReports), refusals: recent.New[reportKey, struct{}](maxReports),
+	}
+}
+
+func (c *cluster) add(added *item, now time.Time) {
+	c.heard = now
+	isFuture := added.at > model.InstantOf(now)+longestWait
+	if isFuture {
+		c.out.future++
+	}
+	// Neither says how far the logs have come.
+	if isFuture || added.at == 0 {
+		added.give(c)
+		c.collect(now)
+	} else {
+		c.waiting.add(added, now)
+	}
+}
+
+// addHeavyClient gives the Timeline one value for all reports of a client, as its own Watcher would.
+func (c *cluster) addHeavyClient(report model.HeavyClient) {
+	key := reportKey{report.Server.Key(), report.Start, report.User, report.Program}
+	switch known, isKnown := c.clients.Get(key); {
+	case !isKnown:
+		c.clients.Add(key, &report)
+		c.timeline.AddHeavyClient(&report)
+	case !known.IsOver && (report.End > known.End || report.IsOver):
+		*known = report
+		c.timeline.AddHeavyClient(known)
+	}
+}
+
+func (c *cluster) addRefusals(run model.Refusals) {
+	key := reportKey{server: run.Server.Key(), start: run.Start}
+	if _, isRepeat := c.refusals.Get(key); !isRepeat {
+		c.refusals.Add(key, struct{}{})
+		c.timeline.AddRefusals(run)
+	}
+}
+
+// tick gives the Timeline the items that are due. If there are none, the log's time goes on by the wall clock.
+func (c *cluster) tick(now time.Time) {
+	silence := now.Sub(c.ticked)
+	c.ticked = now
+	switch {
+	case c.waiting.hasDue(now):
+		for c.waiting.hasDue(now) {
+			c.giveEarliest(now)
+		}
+	case c.timeline.IsIdle():
+		// The clock stands still, so that what was held up on its way here is not late.
+	case c.clock > 0:
+		c.moveClock(min(c.clock+silence, c.waiting.earliest(), model.InstantOf(now)), now)
+	case c.waiting.isEmpty() && now.Sub(c.created) > backlogWait:
+		c.moveClock(model.InstantOf(now), now)
+	}
+}
+
+func (c *cluster) giveEarliest(now time.Time) {
+	first := c.waiting.takeEarliest()
+	if first.at < c.clock-incident.LookAhead {
+		c.out.late++
+	}
+	c.moveClock(first.at, now)
+	first.give(c)
+	c.collect(now)
+}
+
+// moveClock goes second by second while anything waits, so that a backlog takes the same steps as a live log.
+func (c *cluster) moveClock(to model.Instant, now time.Time) {
+	// Past this, a program that stays down is all that can be open.
+	const longestWalk = 15 * time.Minute
+	for end := min(to, c.clock+longestWalk); c.clock < to; {
+		if c.clock += time.Second; c.clock >= end || c.timeline.IsIdle() {
+			c.clock = to
+		}
+		c.timeline.Advance(c.clock)
+		c.collect(now)
+	}
+}
+
+// collect takes what the Timeline has come to, and keeps no trace and no event.
+func (c *cluster) collect(now time.Time) {
+	out := c.timeline.Take()
+	c.words.Learn(out)
+	c.out.hurried, c.out.closedEarly = c.out.hurried+out.Forgotten.Hurried, c.out.closedEarly+out.Forgotten.ClosedEarly
+	for _, i := range out.Opened {
+		c.out.updates = append(c.out.updates, c.words.Opened(i))
+	}
+	for _, i := range out.Closed {
+		c.out.updates = append(c.out.updates, c.words.Closed(i))
+		c.series.addClosed(i, now)
+	}
+}
+
+func (c *cluster) isForgettable(now time.Time) bool {
+	return now.Sub(c.heard) > forgetAfter && c.timeline.IsIdle() && !c.series.hasSigns()
+}
+
+// finish closes all incidents. Those that had opened are ongoing, since nothing has shown their end.
+func (c *cluster) finish(now time.Time) {
+	for !c.waiting.isEmpty() {
+		c.giveEarliest(now)
+	}
+	wasOpen, before := map[model.TraceID]bool{}, len(c.out.updates)
+	for _, i := range c.timeline.Open() {
+		wasOpen[i.ID] = true
+	}
+	c.timeline.Finish()
+	c.collect(now)
+	for _, update := range c.out.updates[before:] {
+		update.IsOngoing = update.IsOngoing || wasOpen[update.ID]
+	}
+}

@@ -1,0 +1,225 @@
+package apiserverincidentsconnector
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pipeline"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"go.uber.org/zap"
+
+	"github.com/klogtrace/klogtrace/connector/apiserverincidentsconnector/internal/metadata"
+	"github.com/klogtrace/klogtrace/internal/notice"
+	"github.com/klogtrace/klogtrace/internal/otlp"
+)
+
+const (
+	tickInterval = time.Second
+	// metricsInterval is how often all series are sent.
+	metricsInterval = 5 * time.Second
+	// maxClusters is how many clusters one connector follows.
+	maxClusters = 5000
+	// maxWaitingSize is about how many bytes the items of all clusters may take while they wait.
+	maxWaitingSize = 128 << 20
+)
+
+// finder does the work of all instances of one connector.
+type finder struct {
+	telemetry *metadata.TelemetryBuilder
+	notices   *notice.Logger
+	inputs    map[pipeline.Signal]bool
+
+	// An output that no pipeline takes is nil.
+	traces  *outbox[ptrace.Traces]
+	logs    *outbox[plog.Logs]
+	metrics consumer.Metrics
+	// startMetrics does its work once.
+	startMetrics func()
+
+	// mu is not held while a pipeline works.
+	mu          sync.Mutex
+	clusters    map[string]*cluster
+	waitingSize int
+	results     results
+
+	// running ends at the shutdown.
+	running    context.Context
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+}
+
+func newFinder(settings component.TelemetrySettings) (*finder, error) {
+	telemetry, err := metadata.NewTelemetryBuilder(settings)
+	f := &finder{
+		telemetry: telemetry, notices: notice.NewLogger(settings.Logger, time.Now),
+		inputs: map[pipeline.Signal]bool{}, clusters: map[string]*cluster{},
+	}
+	f.running, f.cancel = context.WithCancel(context.Background())
+	return f, err
+}
+
+// The instances for two inputs and one output are given the same pipelines, so the first counts.
+
+func (f *finder) sendTracesTo(next consumer.Traces) (start func()) {
+	if f.traces == nil {
+		f.traces = newOutbox(f, pipeline.SignalTraces, next.ConsumeTraces)
+	}
+	return f.traces.start
+}
+
+func (f *finder) sendLogsTo(next consumer.Logs) (start func()) {
+	if f.logs == nil {
+		f.logs = newOutbox(f, pipeline.SignalLogs, next.ConsumeLogs)
+	}
+	return f.logs.start
+}
+
+func (f *finder) sendMetricsTo(next consumer.Metrics) (start func()) {
+	if f.metrics == nil {
+		f.metrics, f.startMetrics = next, sync.OnceFunc(func() { f.every(metricsInterval, f.sendMetrics) })
+	}
+	return f.startMetrics
+}
+
+// every gives each job a goroutine, so that a backend that is down holds up no other.
+func (f *finder) every(interval time.Duration, do func(context.Context)) {
+	f.background.Go(func() {
+		ticker := time.NewTicker(interval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-f.running.Done():
+				return
+			case <-ticker.C:
+				do(f.running)
+			}
+		}
+	})
+}
+
+// Start sets the clocks going.
+func (f *finder) Start(context.Context, component.Host) error {
+	f.every(tickInterval, f.tick)
+	return nil
+}
+
+// Shutdown closes all incidents, and offers what waits once more.
+func (f *finder) Shutdown(ctx context.Context) error {
+	f.cancel()
+	f.background.Wait()
+	defer f.telemetry.Shutdown()
+	f.mu.Lock()
+	for _, c := range f.clusters {
+		c.finish(time.Now())
+	}
+	f.passOn(ctx)
+	f.mu.Unlock()
+	if f.traces != nil {
+		f.traces.close(ctx)
+	}
+	if f.logs != nil {
+		f.logs.close(ctx)
+	}
+	if f.metrics != nil {
+		f.sendMetrics(ctx)
+	}
+	return nil
+}
+
+func (f *finder) add(ctx context.Context, items []item) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now, unfollowed := time.Now(), int64(0)
+	for i := range items {
+		name := items[i].server.Cluster
+		c := f.clusters[name]
+		if c == nil && len(f.clusters) >= maxClusters {
+			unfollowed++
+			continue
+		}
+		if c == nil {
+			c = newCluster(now, &f.results)
+			f.clusters[name] = c
+		}
+		f.waitingSize -= c.waiting.size
+		c.add(&items[i], now)
+		f.waitingSize += c.waiting.size
+	}
+	f.makeRoom(now)
+	f.miss(ctx, "too_many_clusters", unfollowed, "Passed over the spans and records of further clusters", zap.Int("limit", maxClusters))
+}
+
+// makeRoom hurries the cluster that takes the most, so that its backlog costs no other its order.
+func (f *finder) makeRoom(now time.Time) {
+	for f.waitingSize > maxWaitingSize {
+		largest := slices.MaxFunc(slices.Collect(maps.Values(f.clusters)), func(a, b *cluster) int { return cmp.Compare(a.waiting.size, b.waiting.size) })
+		before := largest.waiting.size
+		for largest.waiting.size > before*7/8 {
+			largest.giveEarliest(now)
+		}
+		f.waitingSize -= before - largest.waiting.size
+	}
+}
+
+func (f *finder) tick(ctx context.Context) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now := time.Now()
+	f.waitingSize = 0
+	for name, c := range f.clusters {
+		if c.tick(now); c.isForgettable(now) {
+			delete(f.clusters, name)
+		}
+		f.waitingSize += c.waiting.size
+	}
+	f.passOn(ctx)
+}
+
+// passOn puts the results into the outboxes, and counts what went wrong. The caller holds mu.
+func (f *finder) passOn(ctx context.Context) {
+	r := f.results
+	f.results = results{}
+	if f.traces != nil {
+		f.traces.put(ctx, otlp.IncidentTraceBatches(r.updates))
+	}
+	if f.logs != nil {
+		f.logs.put(ctx, otlp.IncidentRecordBatches(r.updates, time.Now()))
+	}
+	f.miss(ctx, "late", r.late, "Spans or records came after the others of their time were judged, so an incident may lack its cause")
+	f.miss(ctx, "future", r.future, "Spans or records are dated in the future: check the servers' clocks and the 'timezone' setting")
+	f.miss(ctx, "hurried", r.hurried, "Judged spans or records early, for lack of room")
+	f.telemetry.ApiserverIncidentsClosedEarly.Add(ctx, r.closedEarly)
+	f.notices.Warn("Closed incidents early, for lack of room", r.closedEarly)
+}
+
+// miss counts items that could not be judged as the command would judge them.
+func (f *finder) miss(ctx context.Context, reason string, count int64, warning string, fields ...zap.Field) {
+	if count > 0 {
+		f.telemetry.ApiserverIncidentsMissedItems.Add(ctx, count, metric.WithAttributes(attribute.String("reason", reason)))
+		f.notices.Warn(warning, count, fields...)
+	}
+}
+
+// sendMetrics tries nothing again, since the next points hold all that these do.
+func (f *finder) sendMetrics(ctx context.Context) {
+	f.mu.Lock()
+	page := newMetricsPage(time.Now(), len(f.clusters))
+	for name, c := range f.clusters {
+		c.series.write(page, name, c.timeline.Open())
+	}
+	f.mu.Unlock()
+	for _, batch := range page.batches {
+		if err := f.metrics.ConsumeMetrics(ctx, batch); err != nil && ctx.Err() == nil {
+			f.notices.Warn("The pipeline refused the metrics of incidents", 1, zap.Error(err))
+		}
+	}
+}
