@@ -22,6 +22,8 @@ func nodeConfig(t *testing.T, config harness.Config, pattern string, sink *harne
 	config.Section("extensions::file_storage")["directory"] = env["STATE_DIR"]
 	config.Section("extensions::health_check")["endpoint"] = harness.FreeAddress(t)
 	config.Section("receivers::apiserver_log")["include"] = []string{pattern}
+	config.Section("receivers::apiserver_log/incidents")["include"] = []string{pattern}
+	env["GATEWAY_ENDPOINT"], env["GATEWAY_INSECURE"] = harness.NewSink(t).Address, "true"
 	return config, env
 }
 

@@ -115,6 +115,7 @@ func (n imageNode) testDaemonSet(t *testing.T) {
 	n.t = t
 	sink, settings, files := harness.NewSink(t), n.configMap(t, "klogtrace-settings"), n.configMap(t, "klogtrace-config")
 	settings["OTLP_ENDPOINT"], settings["OTLP_INSECURE"] = sink.Address, "true"
+	settings["GATEWAY_ENDPOINT"] = harness.NewSink(t).Address
 	apiserver := newKubeletLog(t, filepath.Join(n.root, "var/log/pods"))
 	apiserver.write(string(logtest.Read(t, "field/etcd-stalls.log")), "\n")
 	fieldLog := convert(t, apiserver.path)

@@ -29,6 +29,7 @@ func TestAlertRules(t *testing.T) {
 const (
 	metricsExample  = "examples/span-metrics.yaml"
 	slowRequests    = "klogtrace_slow_request_calls_total"
+	lastSeen        = "klogtrace_incident_last_seen_timestamp_seconds"
 	latencyCauses   = "klogtrace_latency_cause_calls_total"
 	webhookFailures = "klogtrace_webhook_failures_total"
 )
@@ -53,8 +54,7 @@ func TestAlertsReadKnownMetrics(t *testing.T) {
 	require.NoError(t, err)
 	names := regexp.MustCompile(`klogtrace_\w+`).FindAllString(string(rules), -1)
 	require.NotEmpty(t, names)
-	// slowRequests is not among them: a client can make it overflow.
-	assert.Subset(t, append(slices.Collect(maps.Values(counterOfEvent)), latencyCauses, "klogtrace_stalls_total"), names)
+	assert.Subset(t, []string{lastSeen, "klogtrace_clusters"}, names)
 }
 
 // metricsCollector runs the metrics example.

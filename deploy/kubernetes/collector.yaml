@@ -8,7 +8,7 @@ extensions:
 
 receivers:
   # Checkpoints are stored under this name. With another, every log is read again.
-  apiserver_log:
+  apiserver_log: &logs
     # A pattern that matches nothing does no harm.
     include:
       - ${env:APISERVER_LOG:-/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*}
@@ -22,6 +22,8 @@ receivers:
     resource:
       k8s.cluster.name: ${env:CLUSTER_NAME}
       host.name: ${env:NODE_NAME}
+  # It reads the logs by itself, so that incidents are found while the other waits for the backend.
+  apiserver_log/incidents: *logs
 
 # There is no batch processor on purpose. It accepts data that it holds only in
 # memory, so the checkpoint would pass what a crash can still lose.
@@ -44,6 +46,14 @@ exporters:
       enabled: false
     retry_on_failure:
       enabled: false
+  otlp_grpc/gateway:
+    endpoint: ${env:GATEWAY_ENDPOINT}
+    tls:
+      insecure: ${env:GATEWAY_INSECURE}
+    sending_queue:
+      enabled: false
+    retry_on_failure:
+      enabled: false
 
 service:
   extensions: [file_storage, health_check]
@@ -57,6 +67,14 @@ service:
       receivers: [apiserver_log]
       processors: [memory_limiter]
       exporters: [otlp_grpc]
+    traces/incidents:
+      receivers: [apiserver_log/incidents]
+      processors: [memory_limiter]
+      exporters: [otlp_grpc/gateway]
+    logs/incidents:
+      receivers: [apiserver_log/incidents]
+      processors: [memory_limiter]
+      exporters: [otlp_grpc/gateway]
   telemetry:
     # The exporter logs an error at each try.
     logs:

@@ -6,6 +6,7 @@ namespace: klogtrace
 resources:
   - namespace.yaml
   - daemonset.yaml
+  - gateway-deployment.yaml
 
 images:
   - name: otelcol-klogtrace
@@ -21,8 +22,14 @@ configMapGenerator:
       # The backend's OTLP gRPC port, and whether it is without TLS.
       - OTLP_ENDPOINT=otel-gateway.observability.svc:4317
       - OTLP_INSECURE=false
+      # Where the agents send for incidents, and whether that is without TLS.
+      - GATEWAY_ENDPOINT=klogtrace-gateway:4317
+      - GATEWAY_INSECURE=true
       # For a log in another place, add APISERVER_LOG, ETCD_LOG, CONTROLLER_MANAGER_LOG,
       # SCHEDULER_LOG or AUDIT_LOG, with a pattern as the pod sees it.
   - name: klogtrace-config
     files:
       - collector.yaml
+  - name: klogtrace-gateway
+    files:
+      - gateway.yaml
