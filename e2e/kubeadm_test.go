@@ -114,13 +114,13 @@ func TestAuditPolicy(t *testing.T) {
 	harness.WaitFor(t, "the audit events", func() bool {
 		written, _ := os.ReadFile(log)
 		text = string(written)
-		return strings.Contains(text, secret.auditID) && strings.Contains(text, lease.auditID)
+		return strings.Contains(text, watch.auditID) && strings.Contains(text, secret.auditID) && strings.Contains(text, lease.auditID)
 	})
 	for _, a := range []answer{secret, lease} {
 		events := regexp.MustCompile(`"level":"(\w+)","auditID":"`+a.auditID+`","stage":"(\w+)"`).FindAllStringSubmatch(text, -1)
 		require.Len(t, events, 1)
 		assert.Equal(t, []string{"Metadata", "ResponseComplete"}, events[0][1:])
 	}
-	assert.NotContains(t, text, watch.auditID, "a watch was logged")
+	assert.NotRegexp(t, `"verb":"watch","user":\{"username":"system:apiserver"`, text, "the server's own watches were logged")
 	assert.NotContains(t, text, "key-in-the-body", "a body was logged")
 }

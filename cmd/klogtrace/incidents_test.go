@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -21,7 +20,9 @@ import (
 type injected struct {
 	ID, Kind, Target string
 	Injected         bool
-	PartOf           string `json:"part_of"`
+	PartOf           string               `json:"part_of"`
+	TogetherWith     string               `json:"together_with"`
+	ClientsSaw       struct{ Failed int } `json:"clients_saw"`
 	Start, End       time.Time
 	LeaderBefore     int    `json:"leader_before"`
 	LeaderAfter      int    `json:"leader_after"`
@@ -31,8 +32,8 @@ type injected struct {
 
 // capturedRun is one folder of testdata/incidents.
 type capturedRun struct {
-	Version string
-	Flags   []string
+	Version, Audit string
+	Flags          []string
 	// Steady is the end of the set-up.
 	Steady time.Time
 
@@ -43,11 +44,16 @@ type capturedRun struct {
 func capturedRuns(t *testing.T) (runs []capturedRun) {
 	t.Helper()
 	for _, name := range logtest.Names(t, "incidents/v*") {
-		run := capturedRun{name: name, faults: logtest.ReadJSONLines[injected](t, name+"/faults.jsonl")}
-		require.NoError(t, json.Unmarshal(logtest.Read(t, name+"/meta.json"), &run))
-		runs = append(runs, run)
+		runs = append(runs, readRun(t, name))
 	}
 	return runs
+}
+
+func readRun(t *testing.T, name string) capturedRun {
+	t.Helper()
+	run := capturedRun{name: name, faults: logtest.ReadJSONLines[injected](t, name+"/faults.jsonl")}
+	require.NoError(t, json.Unmarshal(logtest.Read(t, name+"/meta.json"), &run))
+	return run
 }
 
 // finding is a finding or an incident, as a script reads it.
@@ -78,112 +84,6 @@ func reportOn(t *testing.T, args ...string) (r jsonReport) {
 	return r
 }
 
-func (f *finding) label() string {
-	switch f.Kind {
-	case "storage_stall":
-		return f.Kind + ":" + f.Reason
-	case "slow_requests":
-		return f.Kind + ":" + f.Cause
-	}
-	return f.Kind
-}
-
-// blames reports whether an incident names a cause. The others only repeat what a log printed.
-func (f *finding) blames() bool {
-	if f.Kind == "slow_requests" {
-		return f.Cause != "unknown" && f.Count >= 3
-	}
-	return f.Kind == "storage_stall" || f.Kind == "server_paused" || f.Kind == "heavy_client"
-}
-
-const (
-	onStorage = " storage_stall:unknown slow_requests:storage slow_requests:queue"
-	anySlow   = " slow_requests:storage slow_requests:queue slow_requests:webhook slow_requests:response_write slow_requests:processing" +
-		" slow_requests:request_read slow_requests:authorization slow_requests:authentication slow_requests:aggregated_api"
-)
-
-// trueLabels holds for each kind of fault the label that names it, and then those that are true beside it.
-var trueLabels = map[string]string{
-	"etcd-slow-disk":          "storage_stall:disk storage_stall:election" + onStorage,
-	"etcd-defrag":             "storage_stall:defragmentation" + onStorage,
-	"etcd-leader-killed":      "storage_stall:election" + onStorage,
-	"etcd-leader-frozen":      "storage_stall:election" + onStorage,
-	"etcd-frozen":             onStorage,
-	"etcd-network-delay":      onStorage,
-	"etcd-nospace":            "storage_full storage_stall:defragmentation storage_stall:load heavy_client" + onStorage,
-	"apiserver-frozen":        "server_paused",
-	"apiserver-starved":       "server_paused",
-	"apiserver-restart":       "restart" + anySlow,
-	"apf-noisy-client":        "heavy_client" + anySlow,
-	"list-flood":              "heavy_client storage_stall:load" + anySlow,
-	"mutating-webhook-slow":   "slow_requests:webhook",
-	"validating-webhook-slow": "slow_requests:webhook",
-	"webhook-chain":           "slow_requests:webhook",
-	"authn-webhook-slow":      "slow_requests:authentication",
-	"authz-webhook-slow":      "slow_requests:authorization",
-	"aggregated-api-slow":     "slow_requests:aggregated_api",
-	"aggregated-api-down":     "aggregated_api_failure",
-}
-
-// canBeTold reports whether the run's logs hold the evidence for a fault at all.
-func (r *capturedRun) canBeTold(f *injected, slow []logtest.Span) bool {
-	hasRequestLines := slices.ContainsFunc(r.Flags, func(flag string) bool { return strings.TrimLeft(flag, "-") == "v=3" })
-	hasAnnotations, hasBlocks := !strings.HasPrefix(r.Version, "1.34."), r.Version < "1.31" || hasRequestLines
-	switch f.Kind {
-	case "authn-webhook-slow":
-		return hasRequestLines
-	case "authz-webhook-slow":
-		return hasRequestLines || strings.HasPrefix(r.Version, "1.33.")
-	case "mutating-webhook-slow", "validating-webhook-slow":
-		return hasAnnotations || hasBlocks
-	case "webhook-chain":
-		return hasAnnotations
-	case "apiserver-frozen":
-		return slices.ContainsFunc(slow, func(s logtest.Span) bool { return !s.Start.Before(f.Start.Add(-time.Second)) && !s.Start.After(f.End) })
-	}
-	return true
-}
-
-// score counts the faults that an incident names, and lists what blames the wrong thing.
-func (r *capturedRun) score(incidents []finding, slow []logtest.Span) (right, tellable int, wrong []string) {
-	faults := slices.DeleteFunc(slices.Clone(r.faults), func(f injected) bool { return !f.Injected || f.PartOf != "" })
-	given := map[string][]finding{}
-	for _, incident := range incidents {
-		// Effects outlast a fault by up to etcd's request timeout. An incident answers one fault only.
-		overlap := func(f injected) time.Duration {
-			from, to := f.Start.Add(-time.Second/2), f.End.Add(7*time.Second)
-			return min(incident.Last.Sub(from), to.Sub(incident.First), incident.Last.Sub(incident.First), to.Sub(from))
-		}
-		nearest := slices.MaxFunc(faults, func(a, b injected) int { return cmp.Compare(overlap(a), overlap(b)) })
-		switch {
-		case incident.Last.Before(r.Steady):
-		case overlap(nearest) >= 0:
-			given[nearest.ID] = append(given[nearest.ID], incident)
-		case incident.blames() && incident.Severity != "note":
-			wrong = append(wrong, "a false alarm: "+incident.Title)
-		}
-	}
-	for _, f := range faults {
-		labels, isNamed := strings.Fields(trueLabels[f.Kind]), false
-		for _, incident := range given[f.ID] {
-			program, _, _ := strings.Cut(f.CulpritAgent, "/")
-			isAnswer := incident.label() == labels[0] || (f.Kind == "etcd-frozen" && f.LeaderBefore != f.LeaderAfter && incident.label() == "storage_stall:election")
-			if isAnswer && (f.CulpritUser == "" || slices.Contains(incident.Names, f.CulpritUser) || slices.Contains(incident.Names, program)) {
-				isNamed = true
-			} else if incident.blames() && !slices.Contains(labels[1:], incident.label()) {
-				wrong = append(wrong, f.ID+": "+incident.Title)
-			}
-		}
-		if r.canBeTold(&f, slow) {
-			tellable++
-			if isNamed {
-				right++
-			}
-		}
-	}
-	return right, tellable, wrong
-}
-
 // slowRequests returns the server spans that the command makes of some logs, streams aside.
 func slowRequests(t *testing.T, name string) []logtest.Span {
 	t.Helper()
@@ -193,13 +93,11 @@ func slowRequests(t *testing.T, name string) []logtest.Span {
 }
 
 func TestIncidentsAgainstInjectedFaults(t *testing.T) {
-	allRight, allTellable := 0, 0
 	for _, run := range capturedRuns(t) {
 		incidents := reportOn(t, logtest.Path(t, run.name+"/logs")).Incidents
-		right, tellable, wrong := run.score(incidents, slowRequests(t, run.name+"/logs/audit.log.gz"))
-		t.Logf("%s: %d of %d right", run.name, right, tellable)
+		missing, wrong := run.score(incidents, slowRequests(t, run.name+"/logs/audit.log.gz"))
+		assert.Empty(t, missing, run.name)
 		assert.Empty(t, wrong, run.name)
-		allRight, allTellable = allRight+right, allTellable+tellable
 
 		lost := slices.DeleteFunc(slices.Clone(incidents), func(i finding) bool { return i.Kind != "leader_election_lost" })
 		exits := slices.DeleteFunc(slices.Clone(run.faults), func(f injected) bool { return f.Kind != "component-exit" })
@@ -213,16 +111,15 @@ func TestIncidentsAgainstInjectedFaults(t *testing.T) {
 		for i := range incidents {
 			incidents[i].Kind, incidents[i].Cause, incidents[i].Reason = "storage_stall", "", "unknown"
 		}
-		_, _, wrong = run.score(incidents, nil)
+		_, wrong = run.score(incidents, nil)
 		assert.NotEmpty(t, wrong, run.name)
 	}
-	assert.GreaterOrEqual(t, 100*allRight, 95*allTellable)
 }
 
 // An audit log is often all there is. It cannot give a stall's reason, but it must blame nothing falsely.
 func TestTheAuditLogAloneBlamesNothingFalsely(t *testing.T) {
 	for _, run := range capturedRuns(t) {
-		_, _, wrong := run.score(reportOn(t, logtest.Path(t, run.name+"/logs/audit.log.gz")).Incidents, nil)
+		_, wrong := run.score(reportOn(t, logtest.Path(t, run.name+"/logs/audit.log.gz")).Incidents, nil)
 		assert.Empty(t, wrong, run.name)
 	}
 }

@@ -5,7 +5,6 @@ package describe
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +28,8 @@ type Teller struct {
 type Logs struct {
 	// Storage holds the time that each log of etcd or kine covers.
 	Storage []model.Interval
+	// Missing holds the members of etcd that those logs name, and whose own were not given.
+	Missing []string
 	// HasKine is set if the cluster is known to have kine in etcd's place.
 	HasKine bool
 	// HasAllRequests is set if there is an audit log, or request lines.
@@ -38,16 +39,16 @@ type Logs struct {
 }
 
 // Clause says what happened, without its time, as a part of a sentence.
-func (t *Teller) Clause(i *model.Incident) string { return t.fill(problem.Find(i.Problem).Title, i) }
+func (t *Teller) Clause(i *model.Incident) string { return t.fill(problem.TitleOf(i), i) }
 
 // Brief is the Clause as the beginning of a sentence.
 func (t *Teller) Brief(i *model.Incident) string {
-	return t.fill(capitalised(problem.Find(i.Problem).Title), i)
+	return t.fill(capitalised(problem.TitleOf(i)), i)
 }
 
 // Title is the Brief with its time.
 func (t *Teller) Title(i *model.Incident) string {
-	title := capitalised(problem.Find(i.Problem).Title)
+	title := capitalised(problem.TitleOf(i))
 	// The time goes with the first statement.
 	end := len(title)
 	for _, separator := range []string{"[: ", ": ", "; ", ", so ", ", and ", ", which "} {
@@ -104,24 +105,8 @@ func leaseRank(name string) int {
 	return 1
 }
 
-// Server returns what to call a server in a sentence: its pod or host, or its file without folder and ending.
-func Server(s *model.Server) string {
-	name := s.Pod
-	if name == "" {
-		name, _, _ = strings.Cut(path.Base(strings.ReplaceAll(s.Instance, `\`, "/")), ".log")
-		// The file may be another program's too, or named after its trouble.
-		if short := strings.TrimPrefix(s.Program(), "kube-"); s.Container != "" || !strings.HasPrefix(strings.TrimPrefix(name, "kube-"), short) || len(name) > len(s.Program())+maxSuffix {
-			name = s.Program()
-		}
-		if s.Host != "" && !strings.Contains(name, s.Host) {
-			name += "@" + s.Host
-		}
-	}
-	return logtext.Line(name, logtext.MaxName)
-}
-
-// maxSuffix has room for a number or a host's name after that of a program.
-const maxSuffix = 16
+// Server returns what to call a server in a sentence.
+func Server(s *model.Server) string { return logtext.Line(s.ShortName(), logtext.MaxName) }
 
 // matches keeps the count of an incident, which is told in full, from passing for that of what the filter kept.
 func matches(i *model.Incident) string {

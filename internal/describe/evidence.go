@@ -66,7 +66,7 @@ func (t *Teller) Evidence(i *model.Incident) (sentences []string) {
 	if p.Kind != problem.StorageStall {
 		cite(add, "Concerned", &i.Names, shortName)
 	}
-	if i.Subjects.Len() > 1 && !p.EndsProcess && p.Kind != problem.HeavyClient && p.Kind != problem.PlannedStop {
+	if i.Subjects.Len() > 1 && !i.IsOfMembers && !p.EndsProcess && p.Kind != problem.HeavyClient && p.Kind != problem.PlannedStop {
 		cite(add, "At fault", &i.Subjects, shortName)
 	}
 	if i.ErrorTypes.Len() > 1 {
@@ -136,6 +136,8 @@ func (t *Teller) whyUnknown(stall *model.Incident) (evidence, advice string) {
 	switch {
 	case t.storage(stall) == model.Kine:
 		return "kine's log does not tell a slow disk from a busy database", "Check the disk, the CPU and the size of kine's database."
+	case stall.SlowInStorage == 0 && len(t.Logs.Missing) > 0:
+		return "the log of " + listOf(t.Logs.Missing, shortName) + " was not given", addLogs
 	case stall.SlowInStorage > 0:
 		return "etcd's log has slow requests then, but no slow disk, defragmentation or election",
 			"etcd itself was slow. Check its host's CPU and memory for that time, and what it was asked to read."
@@ -166,6 +168,9 @@ func ofClient(c *model.HeavyClient, add adder) {
 	if c.WholeLists > 0 {
 		add("Lists without a limit: %s.", words.Number(c.WholeLists))
 	}
+	if c.IsWriting() && c.Writes > 0 {
+		add("Writes: %s. Slow requests of other clients: %s.", words.Number(c.Writes), words.Number(c.Bystanders))
+	}
 	if c.Throttled > 0 {
 		add("Refused with 429: %s.", words.Number(c.Throttled))
 	}
@@ -180,6 +185,8 @@ func (t *Teller) Advice(i *model.Incident) string {
 		return t.Advice(i.Root())
 	case i.Stop != nil:
 		return "That was a planned stop. Find out who or what stopped it: a shutdown, an upgrade, or the kubelet."
+	case i.IsOfMembers && i.Problem.Reason == model.ReasonMemberDown:
+		return problem.Find(model.ProblemID{Kind: problem.StorageStall, Reason: model.ReasonMemberDown}).Advice
 	case i.Problem == model.ProblemID{Kind: problem.StorageStall, Reason: model.ReasonUnknown}:
 		_, advice := t.whyUnknown(i)
 		return advice

@@ -81,7 +81,18 @@ func (t *Teller) word(name string, i *model.Incident) string {
 	case "storage":
 		return t.storage(i)
 	case "member":
-		return Server(i.Work.Server)
+		return listOf(membersOf(i), shortName)
+	case "disk":
+		names, disks := membersOf(i), " disks"
+		if len(names) == 1 {
+			disks = " disk"
+		}
+		return listOf(names, func(name string) string { return shortName(name) + "'s" }) + disks
+	case "was":
+		if len(membersOf(i)) > 1 {
+			return "were"
+		}
+		return "was"
 	case "work":
 		return words.Duration(i.Work.Length())
 	case "client":
@@ -104,6 +115,23 @@ func (t *Teller) word(name string, i *model.Incident) string {
 		return ""
 	}
 	panic("the catalog has the unknown word " + name) // A test fills in every text.
+}
+
+// membersOf returns the members of etcd that an incident is about. kubeadm names them after their hosts.
+func membersOf(i *model.Incident) []string {
+	switch {
+	case !i.IsOfMembers && i.Work != nil:
+		return []string{Server(i.Work.Server)}
+	case !i.IsOfMembers:
+		return []string{model.Etcd}
+	}
+	names := slices.Sorted(slices.Values(i.Subjects.Sorted()))
+	for n, name := range names {
+		if !strings.Contains(name, model.Etcd) {
+			names[n] = "etcd member " + name
+		}
+	}
+	return names
 }
 
 func shortName(name string) string { return logtext.Line(name, logtext.MaxName) }

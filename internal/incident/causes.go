@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"slices"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -44,15 +45,40 @@ func (t *Timeline) causeOf(part *group) *model.Incident {
 	if best == nil {
 		return nil
 	}
+	// Symptoms of one fault come in any order. Hung on one another, each would be many incidents.
+	for cause := t.groups[best.Cause()]; cause != nil && isSymptom(best) && cause.breaks()&shows != 0 && cause.key.problem != part.key.problem; cause = t.groups[best.Cause()] {
+		best = cause
+	}
 	return best.Incident
 }
 
-func (g *group) breaks() problem.Service {
-	p := g.key.problem
-	if p.EndsProcess {
-		return p.Breaks | problem.OwnProcess | problem.ProvidedBy(g.Servers[0])
+// isSymptom reports whether an incident only says in other words that storage failed.
+func isSymptom(g *group) bool {
+	switch g.Problem.Kind {
+	case problem.EtcdFailure, problem.EtcdPeerFailure, problem.SlowStorage:
+		return g.fault == nil
+	case problem.StorageStall:
+		return g.Problem.Reason != model.ReasonLoad && g.IsOfMembers
 	}
-	return p.Breaks
+	return false
+}
+
+func (g *group) breaks() problem.Service {
+	switch p := g.key.problem; {
+	case g.fault != nil:
+		return p.Breaks | problem.Peers
+	case p.Kind == problem.Restart && g.Servers[0].IsStorage() && g.CausedBy != nil && g.Cause().IsOfMembers:
+		return 0 // It ends a fault whose time is known.
+	case p.EndsProcess:
+		return p.Breaks | problem.OwnProcess | problem.ProvidedBy(g.Servers[0])
+	default:
+		return p.Breaks
+	}
+}
+
+// isApartFrom reports whether all of an incident's servers are known to be on other hosts than this one.
+func (g *group) isApartFrom(server *model.Server) bool {
+	return !slices.ContainsFunc(g.Servers, func(s *model.Server) bool { return !model.AreApart(s, server) })
 }
 
 // canExplain leaves out what is too slight to be felt, and what is another program's own affair.
@@ -65,6 +91,10 @@ func (g *group) canExplain(part *group, broken problem.Service) bool {
 	switch isSameProcess := isOneProcess(g.Servers[0], part.Servers[0]); {
 	case chain >= maxChain, g.key.problem == part.key.problem:
 		return false
+	case part.fault != nil && (g.fault != nil || (g.key.problem.EndsProcess && !isSameProcess)):
+		return false
+	case part.Servers[0].Role() == model.RoleControlPlane && problem.ProvidedBy(part.Servers[0]) != 0 && g.isOfOneAPIServer() && g.isApartFrom(part.Servers[0]):
+		return false // API servers do not need each other, and storage needs none of them.
 	case broken&^own == 0:
 		return isSameProcess
 	case isSameProcess && g.key.problem.EndsProcess && part.key.problem.EndsProcess:
@@ -73,10 +103,20 @@ func (g *group) canExplain(part *group, broken problem.Service) bool {
 	return g.key.isEvidence && g.key.problem.HarmOf(g.Incident) > model.HarmNote
 }
 
+func (g *group) isOfOneAPIServer() bool {
+	return g.Servers[0].Program() == model.APIServer && (g.key.problem == problem.Pause || g.key.problem.EndsProcess)
+}
+
 // isInReach reports whether the times of two groups fit cause and effect.
 func (t *Timeline) isInReach(cause, effect *group, broken problem.Service) bool {
 	during := cause.Interval
 	switch {
+	case cause.fault != nil:
+		isOfStorage := effect.Problem.Kind == problem.EtcdFailure || broken&problem.Peers != 0
+		if !isOfStorage && !t.reaches(cause, effect.Servers[0], effect.Start) {
+			return false
+		}
+		during.Start -= noticing
 	case broken == problem.OwnLease:
 		during.Start -= lastRenewals
 	case cause.Problem.Kind == problem.Restart:

@@ -198,7 +198,9 @@ func PossibleCause(effect *model.Incident, findings []*Finding) *Finding {
 const sameTime = 10 * time.Minute
 
 // IsNear reports whether the worst of two findings came at about the same time.
-func (f *Finding) IsNear(other *Finding) bool { return f.Bout.Overlap(other.Bout.Interval) >= -sameTime }
+func (f *Finding) IsNear(other *Finding) bool {
+	return f.Bout.Overlap(other.Bout.Interval) >= -sameTime
+}
 
 // Beside returns the first of some sorted findings that is as grave as the gravest, and of its time or
 // still going on, but has nothing to do with it. It may be nil.

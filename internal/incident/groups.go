@@ -1,12 +1,14 @@
 package incident
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/ids"
 	"github.com/klogtrace/klogtrace/internal/logtext"
+	"github.com/klogtrace/klogtrace/internal/members"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/problem"
 )
@@ -45,6 +47,13 @@ type group struct {
 	// hasUnlinked is set for stalls with more requests than links.
 	hasUnlinked bool
 	isAnnounced bool
+	// fault is the latest word on a fault of etcd's members.
+	fault    *members.Fault
+	suspects suspects
+	// wasAskedFor is set for an election that the leader asked for.
+	wasAskedFor bool
+	// isOfStatuses is set for failures to authenticate that only the statuses of requests show.
+	isOfStatuses bool
 }
 
 // groupKey is equal for parts that are one incident if they lie close together and have one cause.
@@ -52,6 +61,8 @@ type groupKey struct {
 	problem *problem.Problem
 	subject string
 	server  model.ServerKey
+	// host is set for what cannot spread from one host to another.
+	host string
 	// isEvidence is false for the trouble of a program that says nothing about the control plane.
 	isEvidence bool
 }
@@ -141,6 +152,9 @@ func (t *Timeline) merge(whole, part *group) {
 	whole.longestGap = max(whole.longestGap, part.longestGap, -whole.Overlap(part.Interval))
 	whole.effectHarm, whole.hasUnlinked = max(whole.effectHarm, part.effectHarm), whole.hasUnlinked || part.hasUnlinked
 	whole.hasFailedRequests = whole.hasFailedRequests || part.hasFailedRequests
+	whole.wasAskedFor, whole.fault = whole.wasAskedFor && part.wasAskedFor, cmp.Or(part.fault, whole.fault)
+	whole.suspects.slowRequests.Merge(&part.suspects.slowRequests)
+	whole.suspects.lateHeartbeats.Merge(&part.suspects.lateHeartbeats)
 	whole.Add(part.Incident)
 	delete(t.groups, part.Incident)
 	if part.isAnnounced {
@@ -156,7 +170,7 @@ func (t *Timeline) openGroup(g *group) {
 	if len(t.open) >= maxOpen {
 		t.closeEarly(g.Cause())
 	}
-	g.ID = ids.OfIncident(g.Servers[0], g.Problem, g.key.subject, g.key.server.Instance, g.Start)
+	g.ID = ids.OfIncident(g.Servers[0], g.Problem, g.key.subject, g.key.server.Instance+g.key.host, g.Start)
 	t.open, t.groups[g.Incident] = append(t.open, g), g
 }
 
@@ -210,7 +224,7 @@ func (t *Timeline) closeQuiet() {
 func (t *Timeline) closeAll() {
 	for _, g := range t.open {
 		// The logs end before its next sign would be overdue.
-		g.IsOngoing = t.isDown(g) || t.logsEnd-g.End <= min(g.calm(), max(lastWords, 2*g.longestGap))
+		g.IsOngoing = t.isDown(g) || (g.fault != nil && g.fault.IsOpen) || t.logsEnd-g.End <= min(g.calm(), max(lastWords, 2*g.longestGap))
 	}
 	t.close(func(*group) bool { return true })
 }
@@ -249,9 +263,10 @@ func (t *Timeline) close(isOver func(*group) bool) {
 func (t *Timeline) assess(groups []*group) {
 	for _, g := range groups {
 		g.IsDown, g.Stop, g.UsualAt = t.isDown(g), t.stopBefore(g), t.usualAt(g)
+		t.nameSuspect(g)
 		g.Harm = model.HarmNote
 		if g.UsualAt == 0 && g.key.isEvidence {
-			g.Harm = max(g.key.problem.HarmOf(g.Incident), g.effectHarm)
+			g.Harm = max(min(g.key.problem.HarmOf(g.Incident), t.mostHarm(g)), g.effectHarm)
 		}
 	}
 	for _, g := range slices.Backward(groups) {

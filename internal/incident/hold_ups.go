@@ -22,6 +22,8 @@ type holdUps struct {
 }
 
 type heavyClient struct {
+	// HeavyClient is a copy by the cluster's clock.
+	model.HeavyClient
 	// incident is nil until the client is placed, and stays so if it was only an effect.
 	incident *model.Incident
 }
@@ -33,19 +35,27 @@ func newHoldUps() holdUps {
 func (t *Timeline) takeStalls() {
 	for _, stall := range t.engine.TakeStalls() {
 		t.addStall(stall)
+		stall.Interval = stall.Moved(t.members.Ahead(stall.Server))
 		t.out.Stalls = append(t.out.Stalls, stall)
 	}
 }
 
 func (t *Timeline) addStall(stall *model.Stall) {
+	fault := t.blameFault(stall)
 	p := problem.Find(model.ProblemID{Kind: problem.StorageStall, Reason: stall.Reason})
 	part := newTimedGroup(keyOf(p, stall.Server, ""), stall.Server, stall.Interval, stall.Ref.Trace)
 	part.Work, part.Client, part.Requests = stall.Work, stall.Client, stall.Requests
 	for _, lease := range stall.Leases {
 		part.Names.Add(lease, 1)
 	}
-	if stall.Client != nil {
+	switch {
+	case fault != nil:
+		part.CausedBy, part.IsOfMembers = fault.Incident, true
+		part.Subjects.Merge(&fault.Subjects)
+	case stall.Client != nil:
 		part.CausedBy = t.placeHeavyClient(stall.Client).Incident
+	case stall.Work != nil && stall.Work.Kind != model.WorkElection:
+		t.nameMember(part, stall.Work.Server)
 	}
 	whole := t.place(part)
 	stall.Member = &model.Member{}
@@ -65,25 +75,34 @@ func (t *Timeline) addStall(stall *model.Stall) {
 // AddPause takes a stretch in which a server did not run. It may be given
 // one pause several times: by two logs, and as it grows.
 func (t *Timeline) AddPause(pause model.Pause) {
+	pause.Interval = pause.Moved(-t.members.Ahead(pause.Server))
 	// Events that the audit backend lost leave the same hole in its log.
-	if t.findOpen(func(g *group) bool { return g.Problem.Kind == problem.AuditFailure && g.Overlap(pause.Interval) >= 0 }) != nil {
+	if t.findOpen(func(g *group) bool {
+		return g.Problem.Kind == problem.AuditFailure && g.Overlap(pause.Interval) >= 0 && !g.isApartFrom(pause.Server)
+	}) != nil {
 		return
 	}
 	t.engine.AddPause(pause)
 	server := t.engine.Process(pause.Server)
 	part := newTimedGroup(keyOf(problem.Pause, server, ""), server, pause.Interval, model.TraceID{})
+	part.key.host = server.Node()
 	part.IsFrozen, part.IsStarved = !pause.IsStarved, pause.IsStarved
 	whole := t.place(part)
 	whole.Count, whole.Total = 1, whole.Longest
 }
 
 // AddHeavyClient takes a client that took most of a server's time. It may be given the same value again as that grows.
-func (t *Timeline) AddHeavyClient(client *model.HeavyClient) {
-	known := t.holdUps.clients[client]
-	switch {
-	case known == nil:
+func (t *Timeline) AddHeavyClient(given *model.HeavyClient) {
+	known, isKnown := t.holdUps.clients[given]
+	if !isKnown {
 		known = &heavyClient{}
-		t.holdUps.clients[client] = known
+		t.holdUps.clients[given] = known
+	}
+	client := &known.HeavyClient
+	*client = *given
+	client.Interval = given.Moved(-t.members.Ahead(given.Server))
+	switch {
+	case !isKnown:
 		t.engine.AddLoad(client)
 		t.schedule(&t.parts.late, client.Start, func() {
 			// A client that only piles up behind slow storage is its effect.
@@ -97,7 +116,7 @@ func (t *Timeline) AddHeavyClient(client *model.HeavyClient) {
 		known.incident = t.placeHeavyClient(client).Incident
 	}
 	if client.IsOver {
-		delete(t.holdUps.clients, client)
+		delete(t.holdUps.clients, given)
 	}
 }
 
@@ -106,9 +125,11 @@ func (t *Timeline) placeHeavyClient(client *model.HeavyClient) *group {
 	isSame := func(g *group) bool {
 		return g.Problem.Kind == problem.HeavyClient && g.key.subject == client.Program && g.Overlap(client.Interval) >= 0
 	}
-	p := problem.FullQueue
-	if client.Throttled == 0 {
-		p = problem.ListFlood
+	p := problem.ListFlood
+	if client.Throttled > 0 {
+		p = problem.FullQueue
+	} else if client.IsWriting() {
+		p = problem.WriteStorm
 	}
 	// Its figures may change, but what was said of it at first stands.
 	if earlier := t.findOpen(isSame); earlier != nil {
@@ -122,11 +143,4 @@ func (t *Timeline) placeHeavyClient(client *model.HeavyClient) *group {
 	whole.Subjects = model.Counts{}
 	whole.Subjects.Add(cmp.Or(whole.Client.User, whole.Client.Program), 1)
 	return whole
-}
-
-// AddRefusals takes a stretch in which a server refused most requests.
-func (t *Timeline) AddRefusals(found model.Refusals) {
-	part := newGroup(keyOf(problem.MostRequestsRefused, found.Server, ""), found.Server, found.Interval)
-	part.Count = found.Count
-	t.place(part)
 }

@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +44,9 @@ type lives struct {
 	// changes holds those of the control plane, in order of arrival.
 	changes []change
 	sleep   sleep
+	// apiServer is the first that was seen, and hasSecond is set once one on another host was.
+	apiServer *model.Server
+	hasSecond bool
 }
 
 type life struct {
@@ -75,10 +79,16 @@ func (l *lives) of(server *model.Server) *life {
 	if !isKnown {
 		known = &life{}
 		l.byServer.Add(server.Key(), known)
+		if server.Program() == model.APIServer && !l.hasSecond && server.Node() != "" {
+			l.apiServer = cmp.Or(l.apiServer, server)
+			l.hasSecond = model.AreApart(l.apiServer, server)
+		}
 	}
 	known.server, l.latest = server, known
 	return known
 }
+
+func (l *lives) hasSeveralAPIServers() bool { return l.hasSecond }
 
 func (l *life) see(at model.Instant) { l.seen = max(l.seen, at) }
 
@@ -162,6 +172,15 @@ func (t *Timeline) addRestart(start change, member *model.Member) {
 		switch p := t.lives.kindOfRestart(start); p {
 		case problem.RestartLoop:
 			t.placeLater(p, start.at, func() { place(p, nil) })
+		case problem.RestartUnannounced:
+			if !t.members.WasDown(start.server, start.at) {
+				place(p, nil)
+				break
+			}
+			name := t.members.NameOf(start.server)
+			t.schedule(&t.parts.late, start.at, func() {
+				place(p, t.findOpen(func(g *group) bool { return g.fault != nil && g.Start <= start.at && g.Subjects.Of(name) > 0 }))
+			})
 		default:
 			place(p, nil)
 		}
@@ -207,8 +226,7 @@ func (l *lives) kindOfRestart(start change) *problem.Problem {
 // isVitalPair reports whether another program that starts together with this one shows that their host started.
 // The API server and storage do not take each other down, and neither do they the kubelet.
 func isVitalPair(other, own *model.Server) bool {
-	isSameHost := other.Host == "" || own.Host == "" || other.Host == own.Host
-	return isSameHost && other.Program() != own.Program() && (problem.ProvidedBy(other) != 0 || other.Program() == model.Kubelet) &&
+	return !model.AreApart(other, own) && other.Program() != own.Program() && (problem.ProvidedBy(other) != 0 || other.Program() == model.Kubelet) &&
 		(problem.ProvidedBy(own) != 0 || other.IsStorage())
 }
 
@@ -216,7 +234,8 @@ func isVitalPair(other, own *model.Server) bool {
 // instance counts as the same one: a static pod gets another name when its manifest changes.
 func (l *lives) next(server *model.Server, after model.Instant, stages ...stage) (_ change, found bool) {
 	for _, c := range l.changes {
-		isNewInstance := c.stage == started && c.previous == 0 && c.server.Program() == server.Program() && c.server.Host == server.Host
+		isNewInstance := c.stage == started && c.previous == 0 && c.server.Program() == server.Program() && c.server.Host == server.Host &&
+			!model.AreApart(c.server, server)
 		if c.at >= after && slices.Contains(stages, c.stage) && (c.server.Key() == server.Key() || isNewInstance) {
 			return c, true
 		}

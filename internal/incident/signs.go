@@ -30,12 +30,25 @@ const (
 
 type signs struct {
 	// runs holds the latest part of each key, until it is placed.
-	runs    map[groupKey]*group
+	runs    map[runKey]*group
 	answers *recent.Map[uint64, *answer]
 }
 
+type runKey struct {
+	groupKey
+	instance string
+}
+
+// instanceOf keeps API servers and members apart. The many other programs of a cluster share their runs.
+func instanceOf(server *model.Server) string {
+	if problem.ProvidedBy(server) == 0 {
+		return ""
+	}
+	return server.Instance
+}
+
 func newSigns() signs {
-	return signs{runs: map[groupKey]*group{}, answers: recent.New[uint64, *answer](maxAnswers)}
+	return signs{runs: map[runKey]*group{}, answers: recent.New[uint64, *answer](maxAnswers)}
 }
 
 // answer is a request that failed, by the first log that told of it.
@@ -57,7 +70,9 @@ func (t *Timeline) AddEvent(e *model.Event) {
 	if _, isRepeat := t.seen.Get(key); isRepeat {
 		return
 	}
-	t.noteSign(e.Server, at)
+	t.members.AddEvent(e)
+	given, e := e, t.onOneClock(e)
+	t.noteSign(e.Server, e.At())
 	switch {
 	case p == nil || p.Calm == 0 || e.IsRepeat || t.signs.isSecondAnswer(e):
 	case p.LengthField != "":
@@ -66,26 +81,31 @@ func (t *Timeline) AddEvent(e *model.Event) {
 		t.addSign(p, e)
 	}
 	t.followLife(p, e)
+	given.Member = e.Member
 	if isUnique && (p != nil || e.Kind != "") {
 		t.seen.Add(key, struct{}{})
 	}
 }
 
 func (t *Timeline) addSign(p *problem.Problem, e *model.Event) {
-	at := e.At()
 	subject, name := namesIn(p, e)
 	key := keyOf(p, e.Server, subject)
-	run := t.signs.runs[key]
+	if p.Kind == problem.EtcdPeerFailure {
+		subject = t.members.NameOfID(subject)
+	}
+	// What one host saw may have another cause than what another saw.
+	at, id := e.At(), runKey{key, instanceOf(e.Server)}
+	run := t.signs.runs[id]
 	if run == nil || (at-run.Start).Abs() > runLength {
 		run = newGroup(key, e.Server, model.Interval{Start: at, End: at})
 		run.Example = kept(e.Summary)
 		run.AddClue(clueOf(e, run.Interval))
-		t.signs.runs[run.key] = run
+		t.signs.runs[id] = run
 		defer t.placeLater(p, at, func() {
-			if t.signs.runs[run.key] == run {
-				delete(t.signs.runs, run.key)
+			if t.signs.runs[id] == run {
+				delete(t.signs.runs, id)
 			}
-			t.place(run)
+			t.placeRun(run)
 		})
 	}
 	run.Interval, run.Count = run.Union(model.Interval{Start: at, End: at}), run.Count+1

@@ -61,13 +61,16 @@ func (t *Timeline) addWork(trace *model.Trace, slow *slowTrace) {
 		due = slow.End
 	}
 	t.placeLater(p, due+edge, func() {
-		holder := t.findOpen(func(g *group) bool {
-			return g.Problem.Kind == problem.StorageStall && g.Problem.Reason == p.Reason && g.Overlap(slow.Interval) > -g.key.problem.Calm
-		})
-		if holder = cmp.Or(holder, t.holderOf(slow, "")); holder != nil && (p.Reason == "" || holder.Problem.Kind == problem.StorageStall) {
+		name := t.members.NameOf(slow.Server)
+		if holder := t.holderOfWork(p, slow); holder != nil {
 			holder.SlowInStorage++
 			if p.Reason != "" || holder.Problem.Reason == model.ReasonUnknown {
 				holder.AddClue(slow.Clue) // A slow request must not crowd out the work that explains it.
+			}
+			if p.Reason == "" {
+				holder.suspects.slowRequests.Add(name, 1)
+			} else if p.Reason == holder.Problem.Reason && work.Kind != model.WorkElection {
+				t.nameMember(holder, slow.Server)
 			}
 			slow.member.Accompany(holder.Incident)
 			return
@@ -75,8 +78,38 @@ func (t *Timeline) addWork(trace *model.Trace, slow *slowTrace) {
 		part := slow.part(p)
 		part.Work = work
 		part.AddClue(slow.Clue)
+		switch work.Kind {
+		case model.WorkElection:
+			part.wasAskedFor = t.members.WasHandedOver(slow.Interval)
+			if fault := t.faultAt(slow.Server, slow.Start, 0); fault != nil && slow.Start <= fault.Start+aftermath {
+				part.CausedBy = fault.Incident
+			}
+		case model.WorkRequest:
+			part.suspects.slowRequests.Add(name, 1)
+		default:
+			t.nameMember(part, slow.Server)
+		}
 		slow.member.Join(t.place(part).Incident)
 	})
+}
+
+// holderOfWork returns the incident that tells of some work of storage already, or nil.
+func (t *Timeline) holderOfWork(p *problem.Problem, slow *slowTrace) *group {
+	// Members that lack a quorum, or each other, campaign until that is over.
+	fault := t.faultAt(slow.Server, slow.Start, noticing)
+	isMemberDown := fault != nil && fault.Problem.Reason == model.ReasonMemberDown
+	if fault != nil && !isMemberDown && p.Reason == model.ReasonElection {
+		return fault
+	}
+	holder := t.findOpen(func(g *group) bool {
+		return g.Problem.Kind == problem.StorageStall && g.Problem.Reason == p.Reason && g.Overlap(slow.Interval) > -g.key.problem.Calm
+	})
+	holder = cmp.Or(holder, t.holderOf(slow, ""))
+	// One member that is down explains no work of the others, so that is told too.
+	if holder != nil && p.Reason != "" && (holder.Problem.Kind != problem.StorageStall || (isMemberDown && holder.Problem.Reason != p.Reason)) {
+		return nil
+	}
+	return holder
 }
 
 // addSlowSign takes a warning that something took long. It counts only if no trace has told of that.
@@ -139,6 +172,10 @@ func (t *Timeline) addRequest(trace *model.Trace, slow *slowTrace) {
 			}
 		}
 	}
+	// How fast a request or its answer travels is up to the client.
+	if cause == model.CauseResponseWrite || cause == model.CauseRequestRead {
+		slow.subject = kept(cmp.Or(r.User, r.Program))
+	}
 	var renewal model.Renewal
 	if r.Lease == model.LeaseLeaderElection {
 		renewal = model.Renewal{Lease: kept(cmp.Or(r.Name, r.Client())), Length: slow.Length()}
@@ -198,7 +235,8 @@ func (t *Timeline) stallOf(slow *slowTrace) *group {
 func (t *Timeline) holderOf(slow *slowTrace, cause model.Cause) *group {
 	during := func(kind model.ProblemKind) *group {
 		return t.findOpen(func(g *group) bool {
-			return g.Problem.Kind == kind && g.key.problem != problem.HostSlept && g.key.isEvidence && slow.liesIn(g.Interval)
+			return g.Problem.Kind == kind && g.key.problem != problem.HostSlept && g.key.isEvidence && slow.liesIn(g.Interval) &&
+				(kind != problem.ServerPaused || !g.isApartFrom(slow.Server))
 		})
 	}
 	// A server that lacks CPU is slow at anything, but a stall does not slow a webhook.

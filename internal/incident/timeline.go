@@ -10,6 +10,7 @@ package incident
 import (
 	"time"
 
+	"github.com/klogtrace/klogtrace/internal/members"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/recent"
 	"github.com/klogtrace/klogtrace/internal/traffic"
@@ -46,6 +47,11 @@ type Timeline struct {
 	signs   signs
 	holdUps holdUps
 	lives   lives
+	members members.Cluster
+	// faultsFrom is the time before which all faults of members have their places.
+	faultsFrom model.Instant
+	// moved holds by how much each waiting trace has been moved to the cluster's clock.
+	moved map[*model.Trace]time.Duration
 	// open is in order of opening.
 	open   []*group
 	groups map[*model.Incident]*group
@@ -65,7 +71,7 @@ func New() *Timeline {
 	t := &Timeline{
 		engine: verdict.New(), seen: recent.New[identity, struct{}](maxSeen),
 		traces: newWaitingTraces(), signs: newSigns(), holdUps: newHoldUps(), lives: newLives(),
-		groups: map[*model.Incident]*group{}, out: &model.Batch{},
+		groups: map[*model.Incident]*group{}, moved: map[*model.Trace]time.Duration{}, out: &model.Batch{},
 	}
 	t.traffic = traffic.NewWatcher(t)
 	return t
@@ -73,7 +79,7 @@ func New() *Timeline {
 
 // AddServed takes any request, however fast.
 func (t *Timeline) AddServed(served *model.Served) {
-	t.noteSign(served.Server, served.End)
+	t.noteSign(served.Server, served.End-t.members.Ahead(served.Server))
 	if !t.traffic.Add(served) {
 		t.out.Forgotten.Unwatched++
 	}
@@ -81,8 +87,9 @@ func (t *Timeline) AddServed(served *model.Served) {
 
 // AddCoverage takes the time that one log covers.
 func (t *Timeline) AddCoverage(log model.Coverage) {
+	t.members.AddLog(log.Server)
 	if !log.Last.IsZero() {
-		last := model.InstantOf(log.Last)
+		last := model.InstantOf(log.Last) - t.members.Ahead(log.Server)
 		t.logsEnd = max(t.logsEnd, last)
 		t.lives.of(log.Server).see(last)
 	}
@@ -100,6 +107,7 @@ func (t *Timeline) Advance(now model.Instant) {
 func (t *Timeline) step(now model.Instant) {
 	t.stepped = t.now
 	t.parts.early.run(now)
+	t.placeFaults(now - faultWait)
 	t.traffic.Advance(now - model.LongestRequest)
 	t.decideTraces(now)
 	t.settled = min(t.engine.Advance(now-LookAhead), t.traces.earliestStart())
@@ -112,6 +120,7 @@ func (t *Timeline) step(now model.Instant) {
 // Hurry gives all waiting traces their verdicts, for a live log that has been silent
 // for so long and whose reader will not wait.
 func (t *Timeline) Hurry(silence time.Duration) {
+	t.placeFaults(t.now)
 	t.decideTraces(model.Never)
 	t.engine.Advance(t.now + silence)
 	t.takeStalls()
@@ -123,12 +132,14 @@ func (t *Timeline) Finish() {
 		t.logsEnd = t.now
 	}
 	t.parts.early.run(model.Never)
+	t.placeFaults(model.Never)
 	t.traffic.Advance(model.Never)
 	t.decideTraces(model.Never)
 	t.engine.Flush()
 	t.takeStalls()
 	t.parts.late.run(model.Never)
 	t.closeAll()
+	t.out.Gaps = model.Gaps{Missing: t.members.Missing(), Skews: t.members.Skews()}
 }
 
 // Take returns what has come of the input since the last call: traces with their

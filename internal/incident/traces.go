@@ -48,6 +48,8 @@ type waitingRequest struct {
 
 // AddTrace takes a trace, and keeps it until Take gives it back with its verdict.
 func (t *Timeline) AddTrace(trace *model.Trace) {
+	t.members.AddTrace(trace)
+	t.borrowClock(trace)
 	t.noteSign(trace.Server, trace.Root().End)
 	if trace.Work == model.WorkCompaction {
 		t.noteCompaction(trace)
@@ -131,6 +133,7 @@ func (t *Timeline) decideFirst(q *queue) {
 	}
 	t.engine.Decide(item.traces)
 	for _, o := range item.traces {
+		defer t.returnClock(o.Trace())
 		t.out.Traces = append(t.out.Traces, o.Trace())
 	}
 	t.outSize += item.size

@@ -47,10 +47,18 @@ func (t *Timeline) usualAt(g *group) model.Occasion {
 	if cause := t.groups[g.Cause()]; cause != nil && (cause.Problem.Kind != problem.Restart || cause.key.problem == problem.RestartLoop) {
 		return t.usualAt(cause)
 	}
-	if p.UsualAt == 0 {
+	usual := p.UsualAt
+	switch {
+	case g.wasAskedFor, g.keepsQuorum() && g.fault.IsPlanned && !g.fault.IsOpen && g.Longest <= etcdDowntime:
+		return model.EtcdStops
+	case g.fault != nil && g.fault.IsPlanned:
+		usual = model.EtcdStops
+	case g.fault != nil:
+		usual = model.HostWakes
+	case usual == 0:
 		return 0
 	}
-	windows := slices.DeleteFunc(t.windowsFor(g), func(w window) bool { return w.occasion&p.UsualAt == 0 })
+	windows := slices.DeleteFunc(t.windowsFor(g), func(w window) bool { return w.occasion&usual == 0 })
 	slices.SortFunc(windows, func(a, b window) int { return cmp.Compare(a.Start, b.Start) })
 	var first model.Occasion
 	covered := g.Start

@@ -67,6 +67,11 @@ var traces = map[string]*Row{
 		Cause: model.CauseStorage, IsEtcdCall: true,
 		Hints: model.Hints{LastSteps: []string{"decode succeeded", "Decode succeeded"}, CallsBack: true},
 	},
+	// From 1.38 the watch cache runs the update itself.
+	"cacher.GuaranteedUpdate": {
+		Cause: model.CauseStorage, IsEtcdCall: true,
+		Hints: model.Hints{LastSteps: []string{"decode succeeded", "Decode succeeded"}, CallsBack: true},
+	},
 	"Get etcd3": {
 		Cause: model.CauseStorage, IsEtcdCall: true,
 		Hints: model.Hints{LastSteps: []string{"Get call succeeded", "Get call failed", "Decode succeeded"}},
@@ -149,6 +154,7 @@ var steps = map[string]*Row{
 	"GetByIndexSnapshot fail":                {Cause: model.CauseProcessing},
 	"GetExactSnapshotLocked success":         {Cause: model.CauseProcessing},
 	"GetExactSnapshotLocked failed":          {Cause: model.CauseProcessing},
+	"LatestSnapshot success":                 {Cause: model.CauseProcessing},
 	"GetLatestSnapshotOrBuildLocked success": {Cause: model.CauseProcessing},
 	"GetLatestSnapshotOrBuildLocked failed":  {Cause: model.CauseProcessing},
 

@@ -10,3 +10,16 @@ type Coverage struct {
 	// IsYearGuessed and IsZoneAssumed are set if nothing showed them.
 	IsYearGuessed, IsZoneAssumed bool
 }
+
+// Gaps says what the logs of etcd show to be amiss with the input.
+type Gaps struct {
+	// Missing holds the members whose logs were not given.
+	Missing []string
+	Skews   []Skew
+}
+
+// Skew is by how much the clock of a member's host is ahead of the others'.
+type Skew struct {
+	Member string
+	Ahead  time.Duration
+}

@@ -92,6 +92,8 @@ const (
 	WebhookFailure EventKind = "apiserver.webhook.failure"
 	LeaseFailure   EventKind = "apiserver.lease.failure"
 	EtcdFailure    EventKind = "apiserver.etcd.failure"
+	// EtcdMembership is what a member of etcd says about its peers or its leader. It is no failure by itself.
+	EtcdMembership EventKind = "apiserver.etcd.membership"
 	RequestTimeout EventKind = "apiserver.request.timeout"
 	// RequestFailure is a request that was answered with 429 or 5xx, however fast.
 	RequestFailure        EventKind = "apiserver.request.failure"

@@ -25,6 +25,8 @@ type Incident struct {
 	// Subjects counts the things at fault: members, webhooks, clients or programs.
 	// Names counts what suffered: leases, resources or requests.
 	Subjects, Names, ErrorTypes Counts
+	// IsOfMembers is set if its Subjects are members of etcd.
+	IsOfMembers bool
 	// Example is the first message.
 	Example string
 	// Slowest holds the slowest of its requests, and Clues the earliest of its lines and of storage's work.
@@ -132,7 +134,7 @@ func (i *Incident) Add(other *Incident) {
 		i.Client = other.Client
 	}
 	i.Example, i.IsApproximate = cmp.Or(i.Example, other.Example), i.IsApproximate || other.IsApproximate
-	i.IsMarked = i.IsMarked || other.IsMarked
+	i.IsMarked, i.IsOfMembers = i.IsMarked || other.IsMarked, i.IsOfMembers || other.IsOfMembers
 	i.IsFrozen, i.IsStarved = i.IsFrozen || other.IsFrozen, i.IsStarved || other.IsStarved
 }
 
@@ -205,9 +207,11 @@ type Pause struct {
 	IsStarved bool
 }
 
-// Refusals is a stretch in which a server answered most requests with 401 or 403.
+// Refusals is a stretch in which a server answered most requests with 401 or 403, or some of one client with 401.
 type Refusals struct {
 	Server *Server
+	// Client is "" for the former. A client that failed to authenticate has no user, so it goes by its program and its node or address.
+	Client string
 	Interval
 	Count int
 }
@@ -226,7 +230,9 @@ type HeavyClient struct {
 	User, Program string
 	Interval
 	// Requests counts all that it sent, of which WholeLists were lists without a limit.
-	Requests, WholeLists, Throttled int
+	Requests, WholeLists, Writes, Throttled int
+	// Bystanders counts the requests of other clients that were slow or turned away meanwhile.
+	Bystanders int
 	// Share is its part of the time that all requests took, from 0 to 1.
 	Share float64
 	// IsOver is set once the figures are final.
@@ -235,3 +241,8 @@ type HeavyClient struct {
 
 // IsListing reports whether the client's load was lists without a limit.
 func (c *HeavyClient) IsListing() bool { return 2*c.WholeLists > c.Requests }
+
+// IsWriting reports whether the client's load was writes. Nothing else makes one heavy that neither lists nor is refused.
+func (c *HeavyClient) IsWriting() bool {
+	return 2*c.Writes > c.Requests || c.WholeLists+c.Throttled == 0
+}

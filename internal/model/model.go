@@ -23,7 +23,9 @@ type Batch struct {
 	// One that is open goes on changing. An effect closes before its cause.
 	Opened, Closed []*Incident
 	Forgotten      Forgotten
-	Stats          Stats
+	// Gaps comes when a Timeline has finished.
+	Gaps  Gaps
+	Stats Stats
 	// Arena, if set, is where the decoder takes the memory for blocks from.
 	Arena *Arena
 }
@@ -56,6 +58,9 @@ func (i Interval) Overlap(other Interval) time.Duration {
 func (i Interval) Union(other Interval) Interval {
 	return Interval{min(i.Start, other.Start), max(i.End, other.End)}
 }
+
+// Moved returns the interval that lies so much later.
+func (i Interval) Moved(by time.Duration) Interval { return Interval{i.Start + by, i.End + by} }
 
 // TraceID is an OpenTelemetry trace ID. All zeros means none.
 type TraceID [16]byte

@@ -13,6 +13,10 @@ const (
 	ReasonElection        Reason = "election"
 	ReasonLoad            Reason = "load"
 	ReasonUnknown         Reason = "unknown"
+	ReasonMemberDown      Reason = "member_down"
+	ReasonQuorumLost      Reason = "quorum_lost"
+	ReasonPartition       Reason = "partition"
+	ReasonUnreachable     Reason = "unreachable"
 )
 
 // ProblemID names a row of the catalog.

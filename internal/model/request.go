@@ -31,7 +31,7 @@ type Request struct {
 	Status                    int
 	PriorityLevel, FlowSchema string
 	// IsMeasured is set for an audit event with latency annotations, in which a
-	// part that is missing took no time.
+	// part that is missing took no time. That does not hold for a list that etcd streamed.
 	IsMeasured bool
 
 	// IsStream is set if the request lasts as long as its client likes.

@@ -10,6 +10,8 @@ type Served struct {
 	// User is "" in a request line. Neither string points into the log's text.
 	User, Program string
 	Status        int
+	// Sender is set for a request that failed to authenticate: the node that it is about, or else its address.
+	Sender string
 	// Action and Namespace are set if it IsComplete and no stream.
 	Action    *Action
 	Namespace string
@@ -20,7 +22,7 @@ type Served struct {
 	// IsComplete is false for a line about an earlier stage, such as the start of a watch.
 	IsComplete bool
 	IsStream   bool
-	// IsWholeList is set for a list without a limit.
+	// IsWholeList is set for a list without a limit, and for a watch that begins with all objects.
 	IsWholeList bool
 }
 

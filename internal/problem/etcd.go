@@ -15,6 +15,18 @@ const etcdStartOrStop = model.EtcdStarts | model.EtcdStops
 // lastingFailures are failures of storage that clients did not get past by one retry, or that the logs end in.
 var lastingFailures = []Bar{{Count: runOfFailures, Lasting: halfADeadline}, {Count: runOfFailures, IsOngoing: true}}
 
+// LateHeartbeat also tells which member was the slow one in a stall.
+var LateHeartbeat = &Problem{
+	Kind: OtherTrouble, Reason: "late_heartbeat",
+	Signs: []Sign{{From: Storage, Begins: "leader failed to send out heartbeat on time"}, {From: Storage, Begins: "failed to send out heartbeat on time"}},
+	// The leader logs one line for each peer.
+	Calm: 30 * time.Second, Warning: []Bar{{Count: 10}}, Shows: Calls, UsualAt: etcdStartOrStop | model.HostWakes,
+	Title:   "etcd's leader was late with a heartbeat {times}",
+	Meaning: "The leader was held up, by its disk or for lack of CPU. If it is late by a second, the others elect a new one.",
+	Advice:  "Check the disk and the CPU of the leader's host.",
+	Sample:  "problems/other_trouble-late_heartbeat.log",
+}
+
 var etcd = []*Problem{
 	{
 		Kind: EtcdFailure, Reason: "corrupt",
@@ -84,13 +96,14 @@ var etcd = []*Problem{
 		Sample:  "problems/etcd_peer_failure-clock_drift.log",
 	},
 	{
-		Kind: EtcdPeerFailure, Reason: "unreachable",
+		Kind: EtcdPeerFailure, Reason: model.ReasonUnreachable,
 		Signs: []Sign{
 			{From: Storage, Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrUnreachable}, When: isOfEtcd, Subject: peer},
 			{From: Storage, Begins: "failed to reach the peer URL", Subject: peer},
 			{From: Storage, Begins: "failed to get version", Subject: peer},
 		},
-		Calm: 15 * time.Second, Warning: always, Shows: Peers, Breaks: storage, UsualAt: etcdStartOrStop,
+		// It breaks nothing by itself. A member that is known to be down or cut off has an incident of its own.
+		Calm: 15 * time.Second, Warning: []Bar{{Lasting: 3 * time.Second}, {IsOngoing: true}}, Shows: Peers, UsualAt: etcdStartOrStop,
 		Title:   "{server} could not reach another member[, {subject},] {times}",
 		Meaning: "One member of etcd gets no answer from another. The cluster works while most of its members reach each other.",
 		Advice:  "Check that the other member runs, and the network between the two on the peer port, usually 2380.",
@@ -119,15 +132,30 @@ var etcd = []*Problem{
 		Sample:  "problems/etcd_peer_failure-timeout.log",
 	},
 	{
-		Kind: EtcdFailure, Reason: "member_down",
+		Kind: EtcdFailure, Reason: model.ReasonMemberDown,
 		Signs: []Sign{{From: Kubernetes, Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrConnectionRefused}, Subject: dialedAddress}},
 		// gRPC waits longer before each new try, up to two minutes.
 		Calm: 2 * retryCalm, Warning: always, Critical: lastingFailures, Shows: Peers, Breaks: storage,
-		UsualAt: startOrStop | model.EtcdStops,
-		Title:   "{storage}[ at {subject}] was down: it refused connections {times}",
-		Meaning: "Nothing listens at the address of the API server's storage. Each of the server's many connections logs its own line.",
-		Advice:  "Check whether {storage} was running at that time, and read the end of its log.",
-		Sample:  "cases/etcd-down-other-port.log",
+		UsualAt:        startOrStop | model.EtcdStops,
+		Title:          "{storage}[ at {subject}] was down: it refused connections {times}",
+		TitleOfMembers: "{member} was down[ {repeats}] for {up to}",
+		Meaning:        "The other members of etcd found one gone, or nothing listens at the address of the API server's storage. An API server that has no other member serves nobody meanwhile.",
+		Advice:         "Check whether {storage} was running at that time, and read the end of its log.",
+		Sample:         "cases/etcd-down-other-port.log",
+	},
+	{
+		Kind: EtcdFailure, Reason: model.ReasonQuorumLost,
+		Calm: briefCalm, Critical: always, Shows: Peers, Breaks: storage, UsualAt: model.EtcdStops,
+		Title:   "etcd lost its quorum[ {repeats}] for {up to}: {member} {was} down",
+		Meaning: "Half of the members or more were down at once. The rest can elect no leader, and serve nobody.",
+		Advice:  quorumAdvice, Sample: haRun,
+	},
+	{
+		Kind: EtcdFailure, Reason: model.ReasonPartition,
+		Calm: briefCalm, Warning: always, Shows: Peers, Breaks: storage, UsualAt: model.HostWakes,
+		Title:   "{member} {was} cut off from the other members[ {repeats}] for {up to}",
+		Meaning: "One member ran and found no leader, while the others had one. It serves nobody meanwhile, and neither does an API server that has no other member.",
+		Advice:  partitionAdvice, Sample: haRun,
 	},
 	{
 		Kind: EtcdFailure, Signs: []Sign{{Event: model.EtcdFailure}},
@@ -138,16 +166,7 @@ var etcd = []*Problem{
 		Advice:  "Read the log of {storage} for that time, and check its disk, its CPU and the network path to it.",
 		Sample:  "cases/etcd-frozen-no-blocks.log",
 	},
-	{
-		Kind: OtherTrouble, Reason: "late_heartbeat",
-		Signs: []Sign{{From: Storage, Begins: "leader failed to send out heartbeat on time"}, {From: Storage, Begins: "failed to send out heartbeat on time"}},
-		// The leader logs one line for each peer.
-		Calm: 30 * time.Second, Warning: []Bar{{Count: 10}}, Shows: Calls, UsualAt: etcdStartOrStop | model.HostWakes,
-		Title:   "etcd's leader was late with a heartbeat {times}",
-		Meaning: "The leader was held up, by its disk or for lack of CPU. If it is late by a second, the others elect a new one.",
-		Advice:  "Check the disk and the CPU of the leader's host.",
-		Sample:  "problems/other_trouble-late_heartbeat.log",
-	},
+	LateHeartbeat,
 	{
 		Kind: OtherTrouble, Reason: "etcd_check_failed",
 		Signs: []Sign{

@@ -5,7 +5,9 @@
 package problem
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -46,6 +48,8 @@ type Problem struct {
 	// Title says what happened in one incident. Package describe fills in the words in braces,
 	// and leaves out a part in square brackets if one of its words is missing.
 	Title string
+	// TitleOfMembers takes its place, if it is set, where the incident's subjects are members of etcd.
+	TitleOfMembers string
 	// Meaning says what it is, and Advice what to do about it.
 	Meaning, Advice string
 	// Sample is a log or a folder under testdata that shows it.
@@ -132,7 +136,7 @@ const (
 // All holds the catalog. An event is of the first problem that it shows, so the
 // more exact rows come first, within an area and among the areas.
 var All = slices.Concat(
-	noise, audit, processes, ofKubelet, ofSupervisor, admission, encryption, access, kine, etcdCertificates, stored, etcd, reach, stalls, requests, slowRequests, input,
+	noise, audit, processes, ofKubelet, ofSupervisor, admission, encryption, access, kine, etcdCertificates, stored, etcd, reach, stalls, requests, slowRequests, input, hosts,
 )
 
 var byID = func() map[model.ProblemID]*Problem {
@@ -145,3 +149,17 @@ var byID = func() map[model.ProblemID]*Problem {
 
 // Find returns the problem with that ID, or nil.
 func Find(id model.ProblemID) *Problem { return byID[id] }
+
+// TitleOf returns the title of an incident's problem that suits it.
+func TitleOf(i *model.Incident) string {
+	p := Find(i.Problem)
+	if i.IsOfMembers {
+		return cmp.Or(p.TitleOfMembers, p.Title)
+	}
+	return p.Title
+}
+
+// IsRejection reports whether the problem is the API server's word on requests that it answered with 401.
+func IsRejection(p *Problem) bool {
+	return p.Kind == AuthenticationFailure && p.Apart == 0 && p.Reason != "oidc" && p.Reason != "webhook" && !strings.HasPrefix(string(p.Reason), "serving_")
+}

@@ -49,7 +49,7 @@ var slowRequests = func() (rows []*Problem) {
 		}
 		switch cause {
 		case model.CauseUnknown:
-			row.Warning, row.Shows, row.UsualAt = row.Warning[:1], Calls, anyOccasion
+			row.Warning, row.Shows, row.UsualAt = row.Warning[:1], Calls|Objects, anyOccasion
 		case model.CauseStorage, model.CauseQueue:
 			// A new server fills its caches, and its first requests wait for that.
 			row.Shows, row.UsualAt = Calls, anyOccasion

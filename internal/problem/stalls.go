@@ -13,6 +13,10 @@ const (
 	defragmentationAdvice = "A member answers nothing while it defragments. Do it for one member at a time, when the cluster is quiet."
 	electionAdvice        = "Check why etcd lost its leader: a member that ended or froze, or the network between the members."
 	heavyClientAdvice     = "Make that client page its lists or use a watch, or give it a FlowSchema with a small priority level of its own."
+	memberDownAdvice      = "Read the end of that member's log, and its host's. A killed process logs nothing: look for a failed probe or a lack of memory."
+	quorumAdvice          = "Bring those members back, and find what they share: a host, a disk, a rollout. If they are lost for good, restore a snapshot."
+	partitionAdvice       = "Check the network between that member's host and the others on the peer port, usually 2380, and its firewall."
+	haRun                 = "clusters/ha-faults/logs"
 	labRun                = "incidents/v1.33-default/logs"
 )
 
@@ -50,6 +54,13 @@ var (
 		Advice:  heavyClientAdvice,
 		Sample:  labRun,
 	}
+	WriteStorm = &Problem{
+		Kind: HeavyClient, Reason: "writes", Calm: briefCalm, Apart: BySubject, Breaks: Calls | Seats | API, Warning: always,
+		Title:   "{client} flooded the server with writes",
+		Meaning: "One client kept many writes under way, far more than it usually sends, and the requests of others became slow.",
+		Advice:  "Find why that client writes so much, such as two controllers that undo each other. Lower its rate, or give it a FlowSchema with a small priority level of its own.",
+		Sample:  "clusters/plugins/logs",
+	}
 	FullQueue = &Problem{
 		Kind: HeavyClient, Reason: "queue", Calm: briefCalm, Apart: BySubject, Breaks: Seats | API, Warning: always,
 		Title:   "{client} filled its priority level's queue",
@@ -62,7 +73,7 @@ var (
 var stalls = []*Problem{
 	stall(Problem{
 		Reason: model.ReasonDisk, Breaks: Datastore,
-		Title:   "{member}'s disk took {work} to sync; {requests} waited, for up to {longest}",
+		Title:   "{disk} took {work} to sync; {requests} waited, for up to {longest}",
 		Meaning: "Requests waited together, and etcd's log shows a slow sync at that time. No write is answered before it is on disk.",
 		Advice:  diskAdvice, Sample: labRun,
 	}),
@@ -79,6 +90,24 @@ var stalls = []*Problem{
 		Advice:  electionAdvice, Sample: labRun,
 	}),
 	stall(Problem{
+		Reason: model.ReasonMemberDown, Breaks: Datastore,
+		Title:   "{requests} waited for {member}, for up to {longest}",
+		Meaning: "Requests waited together while the member of etcd that their server uses was down.",
+		Advice:  memberDownAdvice, Sample: haRun,
+	}),
+	stall(Problem{
+		Reason: model.ReasonQuorumLost, Breaks: Datastore,
+		Title:   "{requests} waited for a quorum, for up to {longest}",
+		Meaning: "Requests waited together while too few members of etcd ran to elect a leader.",
+		Advice:  quorumAdvice, Sample: haRun,
+	}),
+	stall(Problem{
+		Reason: model.ReasonPartition, Breaks: Datastore,
+		Title:   "{requests} waited while {member} {was} cut off, for up to {longest}",
+		Meaning: "Requests waited together while a member of etcd could not reach the others: their server's member, or the leader.",
+		Advice:  partitionAdvice, Sample: haRun,
+	}),
+	stall(Problem{
 		Reason:  model.ReasonLoad,
 		Title:   "storage stalled under the load of {client}; {requests} waited, for up to {longest}",
 		Meaning: "Requests waited together while one client kept storage busy.",
@@ -86,14 +115,15 @@ var stalls = []*Problem{
 	}),
 	stall(Problem{
 		Reason: model.ReasonUnknown, Shows: Datastore,
-		Title:   "storage stalled[ {repeats}] for {up to}; {requests} waited",
-		Meaning: "Several requests waited on storage together, and the logs do not say why. A frozen etcd and a broken network look alike.",
-		Advice:  "Read the logs of all etcd members for that time, and check their hosts and the network path to them.",
-		Sample:  "field/etcd-stalls.log",
+		Title:          "storage stalled[ {repeats}] for {up to}; {requests} waited",
+		TitleOfMembers: "{member} was slow, and storage stalled[ {repeats}] for {up to}; {requests} waited",
+		Meaning:        "Several requests waited on storage together, and the logs do not say why. A frozen etcd and a broken network look alike.",
+		Advice:         "Read the logs of all etcd members for that time, and check their hosts and the network path to them.",
+		Sample:         "field/etcd-stalls.log",
 	}),
 	slowWork(Problem{
 		Reason: model.ReasonDisk, Breaks: Datastore, Warning: aSecond,
-		Title:   "{member}'s disk took {up to} to sync[, {repeats}]",
+		Title:   "{disk} took {up to} to sync[, {repeats}]",
 		Meaning: "etcd's log shows a sync of over a second. No write is answered before it is on disk.",
 		Advice:  diskAdvice, Sample: "problems/slow_storage-disk.log",
 	}),
@@ -114,10 +144,11 @@ var stalls = []*Problem{
 		Signs: []Sign{{From: Storage, Begins: "apply request took too long"}}, LengthField: "took",
 		Warning: []Bar{{Longest: feltRequest}, {Count: runOfFailures, Longest: time.Second}},
 		Shows:   Datastore, UsualAt: model.EtcdStops | model.HostWakes,
-		Title:   "{program} logged {count slow operation}, of up to {longest}",
-		Meaning: "Storage's own log has slow requests. That shows that it was slow, not why.",
-		Advice:  "Check the disk and the CPU of storage's host, and the size of what was read.",
-		Sample:  "cases/kine-slow-sql.log",
+		Title:          "{program} logged {count slow operation}, of up to {longest}",
+		TitleOfMembers: "{member} was slow, and etcd logged {count slow operation}, of up to {longest}",
+		Meaning:        "Storage's own log has slow requests. That shows that it was slow, not why.",
+		Advice:         "Check the disk and the CPU of storage's host, and the size of what was read.",
+		Sample:         "cases/kine-slow-sql.log",
 	}),
-	Pause, ListFlood, FullQueue,
+	Pause, ListFlood, WriteStorm, FullQueue,
 }

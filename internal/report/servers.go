@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/describe"
 	"github.com/klogtrace/klogtrace/internal/logtext"
@@ -20,12 +21,15 @@ const (
 type servers struct {
 	all   []*server
 	byKey map[model.ServerKey]*server
+	gaps  model.Gaps
 }
 
 // server holds the figures of one server that no limit on tables may bend.
 type server struct {
 	Server
 	program string
+	// first is how its first log described it.
+	first *model.Server
 	// printsBlocks is set by a block or a fragment of one, whether or not it passes the filter.
 	printsBlocks bool
 	// process is set if this is the audit log of another server.
@@ -46,10 +50,11 @@ func (s *server) answerer() *server {
 
 // learnFrom notes what holds of the servers whatever a filter keeps: their order, and what their logs are.
 func (l *servers) learnFrom(batch *model.Batch) {
+	l.gaps.Missing, l.gaps.Skews = append(l.gaps.Missing, batch.Gaps.Missing...), append(l.gaps.Skews, batch.Gaps.Skews...)
 	for _, t := range batch.Traces {
 		s := l.of(t.Owner())
 		s.printsBlocks = s.printsBlocks || t.Source == model.SourceBlock
-		if t.Process != nil && t.Source == model.SourceAudit {
+		if t.Process != nil && t.Source == model.SourceAudit && l.of(t.Server) != s {
 			l.of(t.Server).process = s
 		}
 		for _, other := range t.Others {
@@ -67,6 +72,11 @@ func (l *servers) learnFrom(batch *model.Batch) {
 func (l *servers) of(described *model.Server) *server {
 	key := described.Key()
 	s := l.byKey[key]
+	if s == nil && len(l.byKey) < 4*maxServers {
+		if s = l.onSameHost(described); s != nil {
+			l.byKey[key] = s
+		}
+	}
 	switch {
 	case s == nil && len(l.all) > maxServers:
 		return l.all[maxServers]
@@ -74,8 +84,8 @@ func (l *servers) of(described *model.Server) *server {
 		return l.addServer(Server{Name: otherServers})
 	case s == nil:
 		service, instance := logtext.Keep(described.Service, logtext.MaxMessage), logtext.Keep(described.Instance, logtext.MaxMessage)
-		s = l.addServer(Server{Name: l.uniqueName(cmp.Or(logtext.Keep(described.Pod, logtext.MaxMessage), instance), service), Service: service, Instance: instance})
-		l.byKey[key], s.program = s, described.Program()
+		s = l.addServer(Server{Name: l.uniqueName(nameOf(described)), Service: service, Instance: instance})
+		l.byKey[key], s.program, s.first = s, described.Program(), described
 	}
 	if described.Version != "" && described.Version != s.Version {
 		s.Version = logtext.Keep(described.Version, logtext.MaxMessage)
@@ -89,10 +99,37 @@ func (l *servers) addServer(named Server) *server {
 	return s
 }
 
-func (l *servers) uniqueName(name, service string) string {
-	if service != "" && service != model.APIServer {
-		name += " (" + service + ")"
+// isCalledByHost reports whether a server is known by a file's path, though its host is known too.
+func isCalledByHost(s *model.Server) bool {
+	return s.Pod == "" && (s.HostInFileName() != "" || (s.Host != "" && strings.ContainsAny(s.Instance, `/\`)))
+}
+
+// onSameHost returns the API server of which this is another log, such as its audit log, or nil.
+func (l *servers) onSameHost(log *model.Server) *server {
+	for _, s := range l.all {
+		if s.program == model.APIServer && log.Program() == model.APIServer && s.first.Cluster == log.Cluster &&
+			(isCalledByHost(log) || isCalledByHost(s.first)) && model.AreTogether(s.first, log) {
+			return s
+		}
 	}
+	return nil
+}
+
+func nameOf(s *model.Server) string {
+	name := cmp.Or(s.Pod, s.Instance)
+	switch {
+	case isCalledByHost(s) && s.Host != "":
+		name = s.Program() + "-" + s.Host // As the kubelet names a static pod.
+	case isCalledByHost(s) && s.Program() == model.APIServer:
+		// It keeps the folder, which labels leave out where all logs share it.
+		name = s.Instance[:strings.LastIndexAny(s.Instance, `/\`)+1] + s.ShortName()
+	case s.Service != "" && s.Service != model.APIServer:
+		name += " (" + s.Service + ")"
+	}
+	return logtext.Keep(name, logtext.MaxMessage)
+}
+
+func (l *servers) uniqueName(name string) string {
 	unique := name
 	for n := 2; slices.ContainsFunc(l.all, func(s *server) bool { return s.Name == unique }); n++ {
 		unique = fmt.Sprintf("%s (%d)", name, n)
@@ -113,6 +150,7 @@ func (l *servers) list() []Server {
 
 // logs says what the servers' logs can show.
 func (l *servers) logs() (logs describe.Logs) {
+	logs.Missing = l.gaps.Missing
 	for _, s := range l.all {
 		logs.HasKine = logs.HasKine || s.program == model.Kine
 		if s.program == model.Etcd && !s.First.IsZero() {

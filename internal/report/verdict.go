@@ -22,7 +22,7 @@ func (w *writer) verdict(r *Report) (_ string, headline *model.Incident) {
 	case w.options.Filter.MatchedNothing():
 		return "Nothing matches the filter.", nil
 	case len(w.sums) > 0 && w.sums[0].Harm > model.HarmNote:
-		return w.headline(r), w.sums[0].Worst
+		return w.headline(r) + w.whatIsMissing(), w.sums[0].Worst
 	}
 	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == problem.PartialInput && f.Severity > model.HarmNote }); i >= 0 {
 		return r.Findings[i].Title + ".", nil
@@ -65,14 +65,14 @@ func (w *writer) allClear(r *Report) string {
 		return "Found nothing grave in what matches the filter." + whatWasNotJudged(r)
 	}
 	answer := "Found nothing wrong in "
-	if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind != problem.NoBlocks && !f.isUsual }) {
+	if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind != problem.NoBlocks && !f.isUsual && !f.isAboutHosts() }) {
 		answer = "Found nothing grave in "
 	}
 	var covered model.Interval
 	if !w.all.First.IsZero() {
 		covered = model.Interval{Start: model.InstantOf(w.all.First), End: model.InstantOf(w.all.Last)}
 	}
-	return answer + w.whatWasRead() + w.teller.When(covered) + "." + whatWasNotJudged(r) + w.whatCannotShow()
+	return answer + w.whatWasRead() + w.teller.When(covered) + "." + whatWasNotJudged(r) + w.whatCannotShow() + w.whatIsMissing()
 }
 
 // whatWasNotJudged points at the errors that no rule knows. An outage can be among them.
@@ -103,6 +103,13 @@ func (w *writer) whatWasRead() string {
 		return "the log of " + services[0]
 	}
 	return fmt.Sprintf("%d logs of %s", len(w.servers.all), words.List(services, words.Few+2))
+}
+
+func (w *writer) whatIsMissing() string {
+	if missing := w.servers.gaps.Missing; len(missing) > 0 {
+		return " " + missingLogs(missing) + "."
+	}
+	return ""
 }
 
 // whatCannotShow names the trouble that leaves no mark in the logs that were read.

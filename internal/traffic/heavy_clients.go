@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
 const (
-	// maxClients is how many clients are told apart in one second. The rest count only in the total.
+	// maxClients is how many clients are told apart in one second, and as many again that list or are
+	// refused. The rest count only in the total, and so do the ordinary requests of nodes.
 	maxClients = 256
 	// usualSeconds is how many earlier seconds give a client's usual rate.
 	usualSeconds = 60
@@ -22,21 +24,33 @@ const (
 	minHeavySeconds  = 3
 	minHeavyRequests = 10
 	minHeavyLists    = 2 * minInFlight
+	// A storm has minWritesInFlight writes under way. A controller's workers have fewer.
+	minWritesInFlight = 8
+	// A client that floods sends minRounds times as many requests as it has under way. One that reads slowly does not.
+	minRounds = 3
+	// More lists at once than manyInFlight are a flood however they are read.
+	manyInFlight = 5
+	// longestFilling is how long a watch may last that was opened only for its first events. An informer's lasts for minutes.
+	longestFilling = 15 * time.Second
 )
 
 type clientName struct{ user, program string }
 
 // usage is what one client, or all of them, did in some time.
 type usage struct {
-	// busy sums the time that its requests were under way, and listing that of its lists without a limit.
-	busy, listing time.Duration
+	// busy sums the time that its requests were under way, listing that of its lists without a limit, and writing that of its writes.
+	busy, listing, writing time.Duration
+	// written counts the writes that succeeded then.
+	written int
 	// The counts are of the requests that began then.
-	requests, wholeLists, throttled, slow int
+	requests, wholeLists, streamedLists, writes, throttled, slow int
 }
 
 func (u *usage) add(other *usage) {
 	u.busy, u.listing = u.busy+other.busy, u.listing+other.listing
 	u.requests, u.wholeLists = u.requests+other.requests, u.wholeLists+other.wholeLists
+	u.writing, u.written, u.writes = u.writing+other.writing, u.written+other.written, u.writes+other.writes
+	u.streamedLists += other.streamedLists
 	u.throttled, u.slow = u.throttled+other.throttled, u.slow+other.slow
 }
 
@@ -45,6 +59,8 @@ type second struct {
 	start    model.Instant
 	total    usage
 	byClient map[clientName]*usage
+	// heavy is set when it is judged, if one client took the most.
+	heavy *clientName
 }
 
 // heavyClientFinder finds the clients that take most of a server's time, in all
@@ -69,17 +85,24 @@ type heavyStretch struct {
 }
 
 func (f *heavyClientFinder) add(served *model.Served) {
-	if !served.IsComplete || served.IsStream {
+	isFilling := served.IsWholeList && served.Length() <= longestFilling && served.Status == http.StatusOK && served.User != ownUser
+	if !served.IsComplete || (served.IsStream && !isFilling) {
 		return
 	}
-	first := usage{requests: 1}
+	first, isWrite := usage{requests: 1}, isWrite(served)
+	if isWrite {
+		first.writes = 1
+	}
+	if served.IsStream {
+		first.streamedLists = 1
+	}
 	if served.IsWholeList {
 		first.wholeLists = 1
 	}
 	if served.Status == http.StatusTooManyRequests {
 		first.throttled = 1
 	}
-	if served.Length() >= model.SlowRequest {
+	if served.Length() >= model.SlowRequest && !served.IsStream {
 		first.slow = 1
 	}
 	start := max(served.Start, served.End-model.LongestRequest).Truncate(time.Second)
@@ -88,17 +111,49 @@ func (f *heavyClientFinder) add(served *model.Served) {
 		if served.IsWholeList {
 			part.listing = part.busy
 		}
+		if isWrite {
+			part.writing = part.busy
+			if served.End < start+time.Second && served.Status < http.StatusBadRequest {
+				part.written = 1
+			}
+		}
 		if s := f.secondAt(start); s != nil {
 			s.add(clientName{served.User, served.Program}, &part)
 		}
 	}
 }
 
+// ownUser is the server itself.
+const ownUser = "system:apiserver"
+
+func isWrite(served *model.Served) bool {
+	if served.Action == nil || served.Action.Resource == "" || served.User == ownUser {
+		return false
+	}
+	switch served.Action.Verb {
+	case "create", "update", "patch", "delete":
+		// Reviews are asked with a create, and store nothing.
+		return !strings.HasSuffix(served.Action.Resource, "reviews")
+	}
+	return false
+}
+
 func (s *second) add(client clientName, part *usage) {
 	s.total.add(part)
 	if own := s.byClient[client]; own != nil {
 		own.add(part)
-	} else if len(s.byClient) < maxClients {
+		return
+	}
+	room := maxClients
+	switch isNode := strings.HasPrefix(client.user, "system:node:"); {
+	case part.listing > 0 && !isNode:
+		room = 2 * maxClients
+	case part.listing > 0 || part.throttled > 0:
+		room = 3 * maxClients / 2
+	case isNode:
+		return
+	}
+	if len(s.byClient) < room {
 		s.byClient[client] = new(*part)
 	}
 }
@@ -128,6 +183,7 @@ func (f *heavyClientFinder) advance(until model.Instant, found func(*model.Heavy
 			f.endStretch(found)
 		}
 		if isHeavy {
+			now.heavy = &client
 			f.extendStretch(client, now)
 			f.current.report(found)
 		}
@@ -138,15 +194,22 @@ func (f *heavyClientFinder) advance(until model.Instant, found func(*model.Heavy
 	}
 }
 
-// heaviest returns the client that took over half of the time with lists, or got
-// over half of the refusals. Many slow writes at once are no load: they wait for something else.
-func (s *second) heaviest() (clientName, bool) {
+// heaviest returns the client that took over half of the time of all lists or of all requests, or got
+// over half of the refusals. Beside thousands of nodes, no flood takes half of the time of all requests.
+func (s *second) heaviest() (heaviest clientName, found bool) {
 	for client, own := range s.byClient {
-		isListing := own.listing >= minInFlight*time.Second && 2*own.listing > s.total.busy
-		isQueueing := own.throttled > 0 && own.busy >= minInFlight*time.Second && 2*own.busy > s.total.busy
-		if isListing || isQueueing {
+		isMost := own.busy >= minInFlight*time.Second && 2*own.busy > s.total.busy
+		// Writes that never end are no load: they wait for something else.
+		isWriting := own.writing >= minWritesInFlight*time.Second && own.written > 0
+		if isMost && (own.throttled > 0 || isWriting) {
 			return client, true
 		}
+		if own.listing >= minInFlight*time.Second && 2*own.listing > s.total.listing {
+			heaviest, found = client, true
+		}
+	}
+	if found {
+		return heaviest, true
 	}
 	for client, own := range s.byClient {
 		if own.throttled >= minThrottled && 2*own.throttled > s.total.throttled && 2*own.requests > s.total.requests {
@@ -174,8 +237,7 @@ func (f *heavyClientFinder) extendStretch(client clientName, now *second) {
 func (f *heavyClientFinder) usualRate(client clientName, now model.Instant) float64 {
 	requests := 0
 	for _, s := range f.judged {
-		heaviest, isHeavy := s.heaviest()
-		if own := s.byClient[client]; own != nil && s.start < now-time.Second && now-s.start <= usualSeconds*time.Second && (!isHeavy || heaviest != client) {
+		if own := s.byClient[client]; own != nil && s.start < now-time.Second && now-s.start <= usualSeconds*time.Second && (s.heavy == nil || *s.heavy != client) {
 			requests += own.requests
 		}
 	}
@@ -200,14 +262,33 @@ func (s *heavyStretch) report(found func(*model.HeavyClient)) {
 	s.found = cmp.Or(s.found, &model.HeavyClient{User: s.client.user, Program: s.client.program})
 	c := s.found
 	c.Interval, c.Requests, c.WholeLists, c.Throttled = s.Interval, s.own.requests, s.own.wholeLists, s.own.throttled
+	c.Writes, c.Bystanders = s.own.writes, s.bystanders()
 	c.Share = float64(s.own.busy) / float64(max(1, s.total.busy))
 	found(c)
+}
+
+// bystanders counts the requests of other clients that were slow or turned away.
+func (s *heavyStretch) bystanders() int {
+	return s.total.slow - s.own.slow + s.total.throttled - s.own.throttled
 }
 
 // isHeavy reports whether the client did harm, and sent more than it usually does.
 // When storage is slow, a busy client's requests pile up without any change of its own.
 func (s *heavyStretch) isHeavy() bool {
-	isFew := s.own.requests < minHeavyRequests && s.own.wholeLists < minHeavyLists
-	return s.Length() >= minHeavySeconds*time.Second && !isFew && s.total.slow+s.total.throttled > 0 &&
-		float64(s.own.requests) >= 2*s.usualRate*s.Length().Seconds()
+	own, seconds := &s.own, s.Length().Seconds()
+	if s.Length() < minHeavySeconds*time.Second || (own.requests < minHeavyRequests && own.wholeLists < minHeavyLists) ||
+		s.total.slow+s.total.throttled == 0 || float64(own.requests) < 2*s.usualRate*seconds {
+		return false
+	}
+	rounds := float64(own.requests) * seconds / own.busy.Seconds()
+	switch {
+	case own.throttled > 0:
+		return true
+	case 2*own.streamedLists > own.requests:
+		return rounds >= minRounds && s.bystanders() > 0
+	case 2*own.writes > own.requests:
+		// A slow webhook or KMS plugin holds up many writes too, but leaves the others alone.
+		return s.bystanders() >= minInFlight
+	}
+	return rounds >= minRounds || s.bystanders() > 0 || own.busy > manyInFlight*s.Length()
 }

@@ -56,6 +56,7 @@ type pauseFinder struct {
 	// inFlightUntil is the latest end of any request that has arrived by now.
 	inFlightUntil model.Instant
 	starvation    starvation
+	beats         [len(periods)]beat
 }
 
 func (f *pauseFinder) add(served *model.Served, client uint64) {
@@ -109,6 +110,11 @@ func (f *pauseFinder) advance(until model.Instant, found func(pause)) {
 			}
 			if f.starvation.add(silence, now, f.inFlightUntil) {
 				found(pause{f.starvation.Interval, true})
+			}
+		}
+		for i, period := range periods {
+			if f.beats[i].add(period, now, f.inFlightUntil) {
+				found(pause{f.beats[i].Interval, true})
 			}
 		}
 		f.inFlightUntil = max(f.inFlightUntil, now.lastEnd)

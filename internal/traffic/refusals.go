@@ -1,7 +1,9 @@
 package traffic
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -50,4 +52,54 @@ func (r *refusals) judge() (_ model.Refusals, areMost bool) {
 	found, areMost := model.Refusals{Interval: r.Interval, Count: r.refused}, r.refused >= minRefusals && 2*r.refused > r.all
 	*r = refusals{}
 	return found, areMost
+}
+
+const (
+	// A client's run of 401s ends after refusalGap, and is told of every longestRun while it lasts.
+	refusalGap = 10 * time.Second
+	longestRun = 30 * time.Second
+	// A shorter run than shortestRun is not worth a name.
+	shortestRun = 3
+	// maxRefused is how many refused clients of one log are followed at a time.
+	maxRefused = 64
+)
+
+// refusedClients holds the clients that fail to authenticate, in order of appearance. The server's own log does not say who they are.
+type refusedClients []refusedClient
+
+type refusedClient struct {
+	program, sender string
+	model.Interval
+	count int
+}
+
+func (r *refusedClients) add(served *model.Served) {
+	if served.Status != http.StatusUnauthorized || !served.IsComplete {
+		return
+	}
+	i := slices.IndexFunc(*r, func(c refusedClient) bool {
+		return c.program == served.Program && c.sender == served.Sender && c.Overlap(served.Interval) > -refusalGap
+	})
+	if i < 0 && len(*r) == maxRefused {
+		return
+	}
+	if i < 0 {
+		i, *r = len(*r), append(*r, refusedClient{program: served.Program, sender: served.Sender, Interval: served.Interval})
+	}
+	c := &(*r)[i]
+	c.Interval, c.count = c.Union(served.Interval), c.count+1
+}
+
+func (r *refusedClients) advance(now model.Instant, found func(model.Refusals)) {
+	*r = slices.DeleteFunc(*r, func(c refusedClient) bool {
+		isDue := now-c.End > refusalGap || c.Length() >= longestRun
+		name := cmp.Or(c.program, c.sender)
+		if c.program != "" && c.sender != "" {
+			name += " (" + c.sender + ")"
+		}
+		if isDue && c.count >= shortestRun && name != "" {
+			found(model.Refusals{Client: name, Interval: c.Interval, Count: c.count})
+		}
+		return isDue
+	})
 }

@@ -1,5 +1,5 @@
 // Package traffic finds what shows only in all requests of a log together, the fast
-// ones too: a server that did not run, a heavy client, and a server that refuses nearly everyone.
+// ones too: a server that did not run, a heavy client, and the clients that it refuses.
 package traffic
 
 import (
@@ -47,6 +47,7 @@ type log struct {
 	pauses       pauseFinder
 	heavyClients heavyClientFinder
 	refusals     refusals
+	refused      refusedClients
 }
 
 // NewWatcher returns a Watcher that has seen nothing.
@@ -62,6 +63,7 @@ func (w *Watcher) Add(served *model.Served) (isWatched bool) {
 	l.pauses.add(served, bitOf(xxhash.Sum64String(cmp.Or(served.User, served.Program))))
 	l.heavyClients.add(served)
 	l.refusals.add(served)
+	l.refused.add(served)
 	switch ticks, seconds := l.pauses.ticks, l.heavyClients.seconds; {
 	case len(ticks) > maxTicks:
 		w.judge(l, ticks[maxTicks/2].at)
@@ -98,6 +100,10 @@ func (w *Watcher) logOf(served *model.Served) *log {
 func (w *Watcher) Advance(until model.Instant) {
 	w.logs = slices.DeleteFunc(w.logs, func(l *log) bool {
 		w.judge(l, until)
+		l.refused.advance(until+model.LongestRequest, func(found model.Refusals) {
+			found.Server = l.server
+			w.to.AddRefusals(found)
+		})
 		isGone := l.seen < until-forgetAfter && len(l.pauses.ticks) == 0
 		if isGone || l.refusals.isEnough(until+model.LongestRequest) {
 			if found, areMost := l.refusals.judge(); areMost {

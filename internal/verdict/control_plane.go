@@ -58,7 +58,9 @@ func (p *controlPlane) explainStall(stall *model.Stall) {
 	}
 	stall.Reason = model.ReasonUnknown
 	for _, client := range p.loads {
-		if client.IsListing() && client.Overlap(stall.Interval) > stall.Length()/2 {
+		// Writes pile up behind any stall, so they must have come first.
+		isLoad := client.IsListing() || (client.IsWriting() && client.Throttled == 0 && client.Start <= stall.Start+time.Second)
+		if isLoad && client.Overlap(stall.Interval) > stall.Length()/2 {
 			stall.Reason, stall.Client = model.ReasonLoad, client
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -16,6 +17,7 @@ import (
 
 const (
 	detailEtcdError  = "etcd answered with an error after that time"
+	detailKMSError   = "the KMS plugin failed after that time"
 	detailTurnedAway = "it was refused with 429 after that time"
 )
 
@@ -37,11 +39,29 @@ func observeMeasured(s *server, t *model.Trace, r *request) {
 		moments.mark(rest, itself)
 	default:
 		isProbe := asked.Lease == model.LeaseLeaderElection || asked.IsHealthCheck()
-		moments.mark(rest, moment{clients: bitOf(xxhash.Sum64String(cmp.Or(asked.User, asked.Program))), hasProbe: isProbe})
+		moments.mark(rest, moment{clients: bitOf(xxhash.Sum64String(witnessOf(asked))), hasProbe: isProbe})
 		if isProbe {
 			s.plane.moments.mark(rest, moment{isInDoubt: true})
 		}
 	}
+}
+
+// witnessOf is equal for requests that may all wait for one other thing than storage:
+// those of one client, and those that need the KMS plugin, which the health checks ask too.
+func witnessOf(r *model.Request) string {
+	if r.IsHealthCheck() || r.Resource == "secrets" {
+		return "kms"
+	}
+	return cmp.Or(r.User, r.Program)
+}
+
+// isKMSFailure reports whether a request ended because the KMS plugin did not answer.
+func isKMSFailure(t *model.Trace) bool {
+	failure := t.Root().Failure
+	if failure == nil || failure.Webhook != "" || !strings.Contains(failure.Message, "rpc error: ") {
+		return false
+	}
+	return strings.Contains(strings.ToLower(failure.Message), "kms") || strings.Contains(failure.Message, "DEK")
 }
 
 // storageStep returns the measured wait on storage, if it is long enough to count.
@@ -60,7 +80,7 @@ func mayHideWait(t *model.Trace, r *request) bool {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests:
 		return false // Most likely it was turned away before it came near storage.
 	}
-	return !r.isStorageMeasured && (mayHaveWaited(t) || t.Request.IsHealthCheck())
+	return !r.isStorageMeasured && !isKMSFailure(t) && (mayHaveWaited(t) || t.Request.IsHealthCheck())
 }
 
 // isEtcdTimeout reports whether a request waited until etcd itself gave up.
@@ -87,6 +107,8 @@ func explainMeasured(s *server, t *model.Trace, r *request) (found explanation, 
 	case t.Request.IsAggregated && slowStorage == 0 && !isServerInDoubt(s, rest):
 		// During a stall it may as well have waited in the queue.
 		all.add(explanation{model.CauseAggregatedAPI, t.Request.Group, rest.Length()})
+	case isKMSFailure(t):
+		all.add(explanation{model.CauseEncryption, detailKMSError, rest.Length()})
 	case !mayHideWait(t, r):
 	case isEtcdTimeout(t):
 		all.add(explanation{model.CauseStorage, detailEtcdError, rest.Length()})

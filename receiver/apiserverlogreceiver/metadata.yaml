@@ -419,6 +419,8 @@ events:
     attributes:
       - apiserver.process.failed_start
       - error.type
+  apiserver.etcd.membership:
+    description: What a member of etcd says about its peers or its leader.
   apiserver.leader_election.lost:
     description: A component that lost its lease, and ends.
     attributes:

@@ -18,6 +18,8 @@ type StorageHistory struct {
 	Version string
 	life    storageLife
 	raft    raftHistory
+	// isAlone is set if the member is known to be its cluster's only one.
+	isAlone bool
 	// defragmenting is when 3.4's text said that a defragmentation began.
 	defragmenting time.Time
 	// hasInfoLines is set once the log has shown that it keeps info lines, as traces are.
@@ -26,7 +28,7 @@ type StorageHistory struct {
 	firstSlowRequest time.Time
 }
 
-// StorageReading is what an entry of etcd or kine tells of: a trace, an event or neither.
+// StorageReading is what an entry of etcd or kine tells of: a trace, an event, both or neither.
 type StorageReading struct {
 	// Trace has no IDs yet.
 	Trace *model.Trace
@@ -96,7 +98,7 @@ func findStorageWording[T scan.Text](message T) *storageWording {
 func (h *StorageHistory) Needs(line *etcd.Line) bool {
 	h.hasInfoLines = h.hasInfoLines || line.Level < etcd.Warning
 	return h.life.needs(line) || line.Level >= etcd.Warning || beginsSign(line.Message) ||
-		findStorageWording(line.Message) != nil || mayBeElectionSign(line.Message)
+		findStorageWording(line.Message) != nil || mayBeElectionSign(line.Message) || mayBeMembership(line.Message)
 }
 
 // Read returns what an entry that was logged at that time tells of.
@@ -104,6 +106,14 @@ func (h *StorageHistory) Read(e *etcd.Entry, at time.Time) StorageReading {
 	if life, isAll := h.readLife(e, at); isAll {
 		return StorageReading{Meaning: life}
 	}
+	found := h.readWording(e, at)
+	if found.Kind == "" && h.isMembership(e) {
+		found.Kind = model.EtcdMembership
+	}
+	return found
+}
+
+func (h *StorageHistory) readWording(e *etcd.Entry, at time.Time) StorageReading {
 	if wording := findStorageWording(e.Message); wording != nil {
 		found := wording.read(h, e, e.Message[len(wording.text):], at)
 		if found.Trace != nil && found.Trace.Root().End == 0 {
@@ -182,7 +192,11 @@ func StorageEvent(e *etcd.Entry, meaning *model.Meaning) *model.Event {
 	for _, pair := range e.Pairs {
 		entry.Pairs = append(entry.Pairs, klog.Pair(pair))
 	}
-	return Event(&entry, meaning, nil)
+	event := Event(&entry, meaning, nil)
+	if meaning.Kind == model.EtcdMembership {
+		event.Severity = entry.Severity
+	}
+	return event
 }
 
 // StorageIdentity returns the text from which an entry's IDs are made. It is

@@ -1,7 +1,9 @@
 package stream
 
 import (
+	"bytes"
 	"cmp"
+	"net/http"
 	"time"
 	"unicode/utf8"
 
@@ -45,6 +47,10 @@ func (d *Decoder) auditEvent(s *source, text []byte, place model.Place) {
 		Interval: model.Interval{Start: model.InstantOf(summary.Received), End: model.InstantOf(summary.StageTime)},
 	}
 	wanted := d.request(s, &served, summary.ID, summary.Verb, summary.URI, summary.User, summary.UserAgent)
+	if d.options.CountRequests && served.Status == http.StatusUnauthorized {
+		event, _ := audit.Decode([]byte(validString(text)))
+		d.out.Served[len(d.out.Served)-1].Sender = keptName(kube.SenderOf(&event))
+	}
 	if d.wantsDescription(&served) {
 		event, _ := audit.Decode([]byte(validString(text)))
 		d.describeLatest(kube.AnswerOfEvent(&event))
@@ -57,7 +63,7 @@ func (d *Decoder) auditEvent(s *source, text []byte, place model.Place) {
 		text = []byte(validString(text))
 	}
 	event, _ := audit.Decode(text)
-	d.emitAnswer(s, kube.AnswerOfEvent(&event), wanted, summary.StageTime, place)
+	d.emitAnswer(s, kube.AnswerOfEvent(&event).NoteStreaming(&event), wanted, summary.StageTime, place)
 }
 
 // requestOutput says what a request gives.
@@ -83,6 +89,7 @@ func (d *Decoder) request(s *source, served *model.Served, id, verb, uri, user, 
 	if d.options.CountRequests {
 		d.names.fill(served, &glance, id, user, userAgent)
 		served.Server = d.serverOf(s)
+		served.IsWholeList = served.IsWholeList || (glance.IsWatch && bytes.Contains(d.text, []byte("sendInitialEvents=true")))
 		d.out.Served = append(d.out.Served, *served)
 	}
 	return wanted

@@ -32,7 +32,11 @@ func (d *Decoder) storageLine(s *source, wrapper *envelope.Line, line *etcd.Line
 	if found.Trace != nil {
 		kube.FinishStorageTrace(found.Trace, identity)
 		d.addTraceOf(server, found.Trace, d.framer.place)
-	} else if event := kube.StorageEvent(&d.storageEntry, &found.Meaning); isSevere || kube.ShowsTrouble(server, *event) {
+		if found.Kind == "" {
+			return
+		}
+	}
+	if event := kube.StorageEvent(&d.storageEntry, &found.Meaning); isSevere || kube.ShowsTrouble(server, *event) {
 		d.addEntryOf(s, server, event, at, d.framer.place, identity)
 	} else {
 		d.out.Stats.Skipped[model.BelowSeverity]++

@@ -146,7 +146,8 @@ func TestElections(t *testing.T) {
 		assert.Equal(t, test.want, works(decodeText(t, lines...)), name)
 	}
 	hopeless := decodeText(t, slices.Repeat([]string{zap("info", 0, campaign, "")}, 9)...)
-	assert.Equal(t, []string{"etcd etcd.failure no_leader"}, told(hopeless))
+	assert.Equal(t, []string{"etcd etcd.membership", "etcd etcd.failure no_leader", "etcd etcd.membership"}, slices.Compact(told(hopeless)))
+	assert.Len(t, hopeless.Events, 9)
 }
 
 const etcdTrace = `,"detail":"{range_begin:/registry/a; response_count:1; }","duration":"2s","start":"2026-03-10T10:00:01Z",` +

@@ -81,7 +81,7 @@ func TestAHealthyStartGivesNoFailure(t *testing.T) {
 			}
 			// The readiness check fails until the server is ready, and one run begins with webhooks that fail.
 			if e.Time.Sub(started).Abs() < 8*time.Second && e.Kind != model.RequestFailure && e.Kind != model.WebhookFailure && !e.IsFirstStart {
-				assert.Contains(t, []model.EventKind{"", model.ProcessStart, model.ProcessServing}, e.Kind, "%s: %s", name, e.Summary)
+				assert.Contains(t, []model.EventKind{"", model.ProcessStart, model.ProcessServing, model.EtcdMembership}, e.Kind, "%s: %s", name, e.Summary)
 			}
 		}
 		require.NotZero(t, started, name)

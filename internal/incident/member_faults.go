@@ -1,0 +1,151 @@
+package incident
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/members"
+	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
+)
+
+// This file takes what became of etcd's members, and says which of them an incident is about.
+
+const (
+	// faultWait is how long a member's fault waits for what tells its sort: a restart, a second member that
+	// goes, a way back. It is shorter than LookAhead, so that a fault has its place before all its effects.
+	faultWait = 50 * time.Second
+	// noticing is how long the members may take to notice a fault: two election timeouts, and a little.
+	noticing = 2500 * time.Millisecond
+	// One member is named for slowness from so many signs on. A leader logs a line for each peer.
+	namingRequests, namingHeartbeats = 3, 6
+)
+
+// placeFaults places those that began before a time, and again those that have grown.
+func (t *Timeline) placeFaults(until model.Instant) {
+	for _, f := range t.members.Faults(model.Interval{Start: t.faultsFrom, End: until}) {
+		p := problem.Find(model.ProblemID{Kind: problem.EtcdFailure, Reason: f.Reason})
+		servers := append(f.Logs, f.Witness)[:max(1, len(f.Logs))]
+		part := newGroup(groupKey{problem: p, subject: strings.Join(f.Names, " "), isEvidence: true}, servers[0], f.Interval)
+		part.IsOfMembers, part.fault = true, &f
+		for _, server := range servers {
+			part.AddServer(server)
+		}
+		// It may have been given a cause that has closed since.
+		if earlier := t.findOpen(func(g *group) bool { return g.key == part.key && g.Overlap(f.Interval) >= 0 }); earlier != nil {
+			earlier.Interval, earlier.touched = earlier.Union(f.Interval), t.settled
+			earlier.fault, earlier.Longest = &f, max(earlier.Longest, f.Length())
+			earlier.Total = max(earlier.Total, earlier.Longest)
+			continue
+		}
+		part.Count, part.Total, part.Longest = 1, f.Length(), f.Length()
+		for _, name := range f.Names {
+			part.Subjects.Add(name, 1)
+		}
+		t.place(part)
+	}
+	t.faultsFrom = max(t.faultsFrom, min(until, t.now-faultWait))
+}
+
+// keepsQuorum reports whether an incident is the fault of a member that the others can do without.
+func (g *group) keepsQuorum() bool { return g.fault != nil && g.fault.Reason != model.ReasonQuorumLost }
+
+// reaches reports whether a fault can be felt by a server at some time. The cluster
+// gets over the loss of one member in seconds, but an API server that uses it does not.
+func (t *Timeline) reaches(g *group, server *model.Server, at model.Instant) bool {
+	if !g.keepsQuorum() || at <= g.Start+aftermath+noticing || !t.lives.hasSeveralAPIServers() {
+		return true
+	}
+	return len(g.fault.Logs) == 0 || !model.AreApart(g.fault.Logs[0], server) || (server.Program() != model.APIServer && !server.IsStorage())
+}
+
+// faultAt returns the gravest open fault of members that a server can feel at some time, or nil.
+func (t *Timeline) faultAt(server *model.Server, at model.Instant, after time.Duration) *group {
+	for _, reason := range [...]model.Reason{model.ReasonQuorumLost, model.ReasonPartition, model.ReasonMemberDown} {
+		if g := t.findOpen(func(g *group) bool {
+			return g.fault != nil && g.fault.Reason == reason && at >= g.Start-noticing && at <= g.End+after && t.reaches(g, server, at)
+		}); g != nil {
+			return g
+		}
+	}
+	return nil
+}
+
+// blameFault returns the fault of members that a stall follows from, or nil, and corrects the stall's reason.
+func (t *Timeline) blameFault(stall *model.Stall) *group {
+	// On a quiet server the first request to wait may come late, and a client that connects again waits first.
+	g := t.faultAt(stall.Server, stall.Start, time.Second)
+	if g == nil && stall.Length() > noticing {
+		g = t.faultAt(stall.Server, min(stall.Start+members.Slack, stall.End-noticing), 0)
+	}
+	if g == nil || (g.keepsQuorum() && (stall.Reason == model.ReasonDisk || stall.Reason == model.ReasonDefragmentation)) {
+		return nil
+	}
+	usesIt := slices.ContainsFunc(g.fault.Logs, func(log *model.Server) bool { return model.AreTogether(log, stall.Server) })
+	if g.keepsQuorum() && !usesIt && stall.Start > g.Start+aftermath+noticing && stall.Reason != model.ReasonElection {
+		return nil
+	}
+	// The servers whose own members run wait only until those have a new leader.
+	if g.fault.Reason != model.ReasonMemberDown || usesIt || stall.Reason != model.ReasonElection {
+		stall.Reason, stall.Work, stall.Client = g.fault.Reason, nil, nil
+	}
+	return g
+}
+
+// placeRun is place for a run of like events, some of which are about members.
+func (t *Timeline) placeRun(run *group) {
+	// An API server's word that a member is down only repeats what the other members have said.
+	if run.Problem.Reason == model.ReasonMemberDown && t.faultAt(run.Servers[0], run.Start, aftermath) != nil {
+		run.Problem.Reason, run.Subjects = "", model.Counts{}
+		run.key.problem = problem.Find(run.Problem)
+	}
+	leader, count := t.members.NameOf(run.Servers[0]), run.Count
+	whole := t.place(run)
+	if cause := t.groups[whole.Cause()]; cause != nil && whole.key.problem == problem.LateHeartbeat {
+		cause.suspects.lateHeartbeats.Add(leader, count)
+	}
+}
+
+// nameMember makes the member that wrote a log one of an incident's subjects, if there are several to tell apart.
+func (t *Timeline) nameMember(g *group, log *model.Server) {
+	if name := t.members.NameOf(log); name != "" {
+		g.Subjects.Add(name, 1)
+		g.IsOfMembers = true
+	}
+}
+
+// suspects counts, by member, the signs of slowness in a stall that has no reason.
+type suspects struct {
+	slowRequests, lateHeartbeats model.Counts
+}
+
+// nameSuspect names the one member that was slow, if there was just one. A slow leader
+// makes all members slow, but only it is late with its heartbeats.
+func (t *Timeline) nameSuspect(g *group) {
+	if g.Problem.Reason != model.ReasonUnknown && g.Problem != (model.ProblemID{Kind: problem.SlowStorage}) {
+		return
+	}
+	signs, enough := &g.suspects.lateHeartbeats, namingHeartbeats
+	if signs.Len() == 0 && t.members.HasAllLogs() {
+		signs, enough = &g.suspects.slowRequests, namingRequests
+	}
+	if g.IsOfMembers {
+		g.Subjects, g.IsOfMembers = model.Counts{}, false
+	}
+	if names := signs.Sorted(); len(names) == 1 && signs.Of(names[0]) >= enough && g.CausedBy == nil {
+		g.Subjects.Add(names[0], 1)
+		g.IsOfMembers = true
+	}
+}
+
+// mostHarm returns how grave an incident can be. While the quorum holds, clients get past
+// the fault of one member by way of another API server, or the server by way of another member.
+func (t *Timeline) mostHarm(g *group) model.Harm {
+	root := t.groups[g.Root()]
+	wasFelt := g.Failed > 0 || g.Requests > 0 || g.key.problem.EndsProcess
+	if root != nil && root.keepsQuorum() && (t.lives.hasSeveralAPIServers() || !wasFelt) && !g.IsDown {
+		return model.HarmWarning
+	}
+	return model.HarmCritical
+}

@@ -1,0 +1,165 @@
+package members
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+// This file works out how the clocks of the members' hosts differ. Some things happen on
+// several members at once: a new leader, a compaction, a connection between two. A member
+// that is busy or away logs them late, so only two different ones that agree are believed.
+
+const (
+	// MaxSkew is by how much two clocks can be found to differ.
+	MaxSkew = 30 * time.Second
+	// Two measurements agree within sameSkew. A difference below leastSkew harms no rule, and is not corrected.
+	sameSkew  = 300 * time.Millisecond
+	leastSkew = 500 * time.Millisecond
+	// maxSightings is how many of the latest lines wait for the same line of another member.
+	maxSightings = 64
+)
+
+// moment is something that several members log at once.
+type moment struct {
+	sort momentSort
+	// name tells it from others of its sort.
+	name string
+}
+
+type momentSort uint8
+
+const (
+	newTerm momentSort = iota
+	compaction
+	connection
+)
+
+func compactionOf(revision int64) moment { return moment{compaction, strconv.FormatInt(revision, 10)} }
+
+type sighting struct {
+	moment
+	log *memberLog
+	at  model.Instant
+	// isPaired is set for one end of a connection once the other has logged it.
+	isPaired bool
+}
+
+type pair struct{ from, to *memberLog }
+
+// skew is by how much the clock of one member is ahead of another's.
+type skew struct {
+	latest, believed time.Duration
+	// of is the moment that latest was measured at.
+	of         moment
+	isBelieved bool
+}
+
+type clocks struct {
+	sightings []sighting
+	skews     map[pair]skew
+	// ahead holds by how much each host's clock is ahead of most others, unless that is little.
+	ahead map[string]time.Duration
+	// byServer saves working out the host of a server for each line.
+	byServer map[*model.Server]time.Duration
+}
+
+func (c *clocks) add(log *memberLog, m moment, at model.Instant) {
+	m.name = strings.Clone(m.name[:min(len(m.name), 32)])
+	added := sighting{moment: m, log: log, at: at}
+	// A connection has several streams, and may flap while they come up.
+	if slices.ContainsFunc(c.sightings, func(s sighting) bool {
+		return s.moment == m && s.log == log && (m.sort != connection || (at-s.at).Abs() < time.Second)
+	}) {
+		return
+	}
+	for i := range c.sightings {
+		if s := &c.sightings[i]; s.moment == m && s.log != log && !s.isPaired && !added.isPaired && (at-s.at).Abs() <= MaxSkew {
+			s.isPaired, added.isPaired = m.sort == connection, m.sort == connection
+			c.measure(pair{s.log, log}, m, at-s.at)
+			c.measure(pair{log, s.log}, m, s.at-at)
+		}
+	}
+	c.sightings = append(c.sightings[max(0, len(c.sightings)+1-maxSightings):], added)
+	c.settle()
+}
+
+func (c *clocks) measure(between pair, m moment, ahead time.Duration) {
+	known, isKnown := c.skews[between]
+	// When a member returns, it hears late of all that it has missed, so a first measurement of no difference stands.
+	if isKnown && known.of != m && (ahead-known.latest).Abs() <= sameSkew || !known.isBelieved && ahead.Abs() <= sameSkew {
+		if !known.isBelieved || (ahead-known.believed).Abs() > sameSkew {
+			known.believed, known.isBelieved = ahead, true
+		}
+	}
+	known.latest, known.of = ahead, m
+	if c.skews == nil {
+		c.skews = map[pair]skew{}
+	}
+	c.skews[between] = known
+}
+
+// settle takes the clock in the middle for the right one. Of two, it takes the later.
+func (c *clocks) settle() {
+	aheadOfOthers := map[*memberLog][]time.Duration{}
+	for between, known := range c.skews {
+		if known.isBelieved {
+			aheadOfOthers[between.to] = append(aheadOfOthers[between.to], known.believed)
+		}
+	}
+	c.ahead, c.byServer = map[string]time.Duration{}, map[*model.Server]time.Duration{}
+	for log, others := range aheadOfOthers {
+		all := slices.Concat(others, []time.Duration{0})
+		slices.Sort(all)
+		if middle := all[(len(all)-1)/2]; middle.Abs() >= leastSkew {
+			// Two members on one host have one clock. Taking the greater makes the order of the map no matter.
+			if known, isKnown := c.ahead[hostOf(log.server)]; !isKnown || middle > known {
+				c.ahead[hostOf(log.server)] = middle
+			}
+		}
+	}
+}
+
+func (c *clocks) forget(log *memberLog) {
+	maps.DeleteFunc(c.skews, func(between pair, _ skew) bool { return between.from == log || between.to == log })
+	c.sightings = slices.DeleteFunc(c.sightings, func(s sighting) bool { return s.log == log })
+}
+
+// hostOf takes a log whose host is not known for a host of its own.
+func hostOf(server *model.Server) string {
+	if node := server.Node(); node != "" {
+		return node
+	}
+	return server.Instance
+}
+
+// Ahead returns by how much the clock of a server's host is ahead of the cluster's. It is 0 unless etcd's logs have shown that.
+func (c *Cluster) Ahead(server *model.Server) time.Duration {
+	k := &c.clocks
+	if len(k.ahead) == 0 {
+		return 0
+	}
+	ahead, isKnown := k.byServer[server]
+	if !isKnown {
+		if len(k.byServer) >= 8*maxMembers {
+			clear(k.byServer)
+		}
+		ahead = k.ahead[hostOf(server)]
+		k.byServer[server] = ahead
+	}
+	return ahead
+}
+
+// Skews returns the members whose clocks are off.
+func (c *Cluster) Skews() (skews []model.Skew) {
+	for _, log := range c.logs {
+		if ahead := c.Ahead(log.server); ahead != 0 {
+			skews = append(skews, model.Skew{Member: log.label(), Ahead: ahead})
+		}
+	}
+	return skews
+}

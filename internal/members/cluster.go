@@ -1,0 +1,350 @@
+// Package members follows the members of etcd through their logs: who they are, how
+// their hosts' clocks differ, and which of them was down or cut off.
+package members
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/logtext"
+	"github.com/klogtrace/klogtrace/internal/model"
+)
+
+const (
+	// maxMembers is how many members, and how many of their logs, are remembered. The earliest makes room.
+	maxMembers = 32
+	// maxEpisodes is how many of its latest episodes of each sort a log remembers.
+	maxEpisodes = 32
+	// longestSilence is how long an episode goes on without a line. A member probes a healthy peer every 30 s.
+	longestSilence = 40 * time.Second
+)
+
+// Cluster is what the logs of etcd have shown, in bounded memory. The zero value has seen nothing.
+type Cluster struct {
+	logs []*memberLog
+	// urls holds the peer URL of each ID, and names the name that goes with a peer URL.
+	urls, names map[string]string
+	clocks      clocks
+	// troubled is the latest time of any sign of a fault, by any clock.
+	troubled model.Instant
+}
+
+// memberLog is what one member has said. Its times are by the clock of its host.
+type memberLog struct {
+	server   *model.Server
+	node     string
+	id, name string
+	// voters is empty unless the log has shown them. joining holds those that it has not yet been connected to.
+	voters, joining []string
+	// peers holds all that it has named, and may still belong to the cluster.
+	peers []string
+	// away holds the times in which it could not reach a peer, and leaderless those in which it had no leader.
+	away, leaderless []episode
+	// slow holds the times in which its disk or its CPU held it up.
+	slow          []model.Interval
+	starts, stops []model.Instant
+	// handOvers holds the leaders that asked it to take over.
+	handOvers []episode
+	// led holds the times at which it learned of a leader.
+	led   []model.Instant
+	heard model.Instant
+}
+
+// episode lasts from its first line to the line that ends it, or else to its latest.
+type episode struct {
+	model.Interval
+	peer      string
+	isEnded   bool
+	campaigns int
+	// term is that in which a member lost its leader. hasSameTerm is set if it found one again without a new one.
+	term        string
+	hasSameTerm bool
+	// isRefused is set if nothing listened at the peer's port, and isClosed if the peer's end closed a connection.
+	isRefused, isClosed bool
+}
+
+func (e *episode) isOpenAt(at model.Instant) bool { return !e.isEnded && at-e.End <= longestSilence }
+
+// AddEvent takes any event.
+func (c *Cluster) AddEvent(e *model.Event) {
+	at := e.At()
+	if e.Server.Program() != model.Etcd || at == 0 {
+		return
+	}
+	log, n := c.logOf(e.Server), readNews(e)
+	log.heard = max(log.heard, at)
+	if n.self != log.id && isID(n.self) {
+		log.id = strings.Clone(n.self)
+	}
+	switch {
+	case e.Kind == model.ProcessStart:
+		log.starts = keepLatest(log.starts, at)
+		log.endAll()
+		c.learnNames(e.Fields.Text("initial-cluster"))
+	case e.Kind == model.ProcessStop && e.ErrorType == "":
+		log.stops = keepLatest(log.stops, at)
+		log.endAll()
+	}
+	if n.peer == "" || isID(n.peer) {
+		c.addNews(log, &n, e)
+	}
+}
+
+func (c *Cluster) addNews(log *memberLog, n *news, e *model.Event) {
+	at := e.At()
+	if n.peer != "" && n.peer != log.id && (n.topic == peerLost || n.topic == peerBack) && !slices.Contains(log.peers, n.peer) {
+		log.peers = keepLatest(log.peers, strings.Clone(n.peer))
+	}
+	switch n.topic {
+	case ownName:
+		log.name = cmp.Or(logtext.Keep(n.text, logtext.MaxName), log.name)
+	case peerAdded:
+		remember(&c.urls, n.peer, n.text)
+	case voters:
+		log.setVoters(votersIn(n.text))
+	case peerLost:
+		remember(&c.urls, n.peer, n.text)
+		if !slices.Contains(log.joining, n.peer) {
+			away := extend(&log.away, n.peer, at)
+			away.isRefused = away.isRefused || strings.Contains(e.Summary, "connection refused")
+			away.isClosed = away.isClosed || strings.Contains(e.Summary, "EOF") || strings.Contains(e.Summary, "connection reset")
+			c.troubled = max(c.troubled, at)
+		}
+	case peerBack:
+		log.joining = slices.DeleteFunc(log.joining, func(id string) bool { return id == n.peer })
+		c.end(log.away, n.peer, at)
+		if log.id != "" {
+			c.clocks.add(log, moment{connection, min(log.id, n.peer) + max(log.id, n.peer)}, at)
+		}
+	case leaderLost, campaign:
+		without := extend(&log.leaderless, "", at)
+		if n.topic == campaign {
+			without.campaigns++
+		}
+		without.term = cmp.Or(without.term, logtext.Keep(n.text, logtext.MaxName))
+		c.troubled = max(c.troubled, at)
+	case leaderFound:
+		log.led = keepLatest(log.led, at)
+		if without := openAt(log.leaderless, "", at); without != nil {
+			without.hasSameTerm = without.term == n.text
+		}
+		c.end(log.leaderless, "", at)
+		c.clocks.add(log, moment{newTerm, n.text}, at)
+	case handOver:
+		extend(&log.handOvers, n.peer, at).isEnded = true
+	case lateHeartbeat:
+		if n.late >= electionTimeout/2 {
+			log.addSlow(model.Interval{Start: at - n.late, End: at})
+		}
+	}
+}
+
+// AddTrace takes any trace.
+func (c *Cluster) AddTrace(t *model.Trace) {
+	if t.Source != model.SourceStorage || t.Server.Program() != model.Etcd {
+		return
+	}
+	log, root := c.logOf(t.Server), t.Root()
+	log.heard = max(log.heard, root.End)
+	switch t.Work {
+	case model.WorkSync, model.WorkDefragmentation:
+		log.addSlow(root.Interval)
+	case model.WorkCompaction:
+		if i := slices.IndexFunc(root.Fields, func(f model.Field) bool { return f.Key == "compact-revision" }); i >= 0 {
+			c.clocks.add(log, compactionOf(root.Fields[i].Number), root.Start)
+		}
+	default:
+	}
+}
+
+// AddLog takes a log that may have given nothing else.
+func (c *Cluster) AddLog(server *model.Server) {
+	if server.Program() == model.Etcd {
+		c.logOf(server)
+	}
+}
+
+func (c *Cluster) find(server *model.Server) *memberLog {
+	for _, log := range c.logs {
+		// A static pod is another instance after each change of its manifest.
+		isSamePod := server.Pod != "" && log.server.Pod == server.Pod && log.server.Container == server.Container
+		if log.server == server || isSamePod || log.server.Key() == server.Key() {
+			return log
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) logOf(server *model.Server) *memberLog {
+	log := c.find(server)
+	if log == nil {
+		if len(c.logs) == maxMembers {
+			c.clocks.forget(c.logs[0])
+			c.logs = slices.Delete(c.logs, 0, 1)
+		}
+		log = &memberLog{node: server.Node()}
+		c.logs = append(c.logs, log)
+	}
+	log.server = server
+	return log
+}
+
+// setVoters takes a new configuration. A member that starts goes through the old ones first.
+func (l *memberLog) setVoters(ids []string) {
+	for _, id := range ids {
+		if id != l.id && !slices.Contains(l.voters, id) && !slices.Contains(l.peers, id) && !slices.Contains(l.joining, id) {
+			l.joining = keepLatest(l.joining, id)
+		}
+	}
+	l.voters = ids
+}
+
+func (l *memberLog) addSlow(during model.Interval) {
+	if last := len(l.slow) - 1; last >= 0 && l.slow[last].Overlap(during) > -electionTimeout {
+		l.slow[last] = l.slow[last].Union(during)
+	} else {
+		l.slow = keepLatest(l.slow, during)
+	}
+}
+
+// endAll ends what a process had to say, with its latest line about each.
+func (l *memberLog) endAll() {
+	for _, episodes := range [...][]episode{l.away, l.leaderless} {
+		for i := range episodes {
+			episodes[i].isEnded = true
+		}
+	}
+}
+
+func openAt(episodes []episode, peer string, at model.Instant) *episode {
+	for i := len(episodes) - 1; i >= 0; i-- {
+		if e := &episodes[i]; e.peer == peer && e.isOpenAt(at) {
+			return e
+		}
+	}
+	return nil
+}
+
+// extend returns the episode that goes on at a time, which may be a new one.
+func extend(episodes *[]episode, peer string, at model.Instant) *episode {
+	e := openAt(*episodes, peer, at)
+	if e == nil {
+		*episodes = keepLatest(*episodes, episode{Interval: model.Interval{Start: at, End: at}, peer: strings.Clone(peer)})
+		e = &(*episodes)[len(*episodes)-1]
+	}
+	e.End = max(e.End, at)
+	return e
+}
+
+func (c *Cluster) end(episodes []episode, peer string, at model.Instant) {
+	if e := openAt(episodes, peer, at); e != nil {
+		e.End, e.isEnded, c.troubled = max(e.End, at), true, max(c.troubled, at)
+	}
+}
+
+func keepLatest[T any](list []T, added T) []T {
+	return append(list[max(0, len(list)+1-maxEpisodes):], added)
+}
+
+func remember(known *map[string]string, key, value string) {
+	if key == "" || value == "" || (*known)[key] == value {
+		return
+	}
+	if *known == nil || len(*known) >= 4*maxMembers {
+		*known = map[string]string{}
+	}
+	(*known)[logtext.Keep(key, logtext.MaxName)] = logtext.Keep(value, logtext.MaxName)
+}
+
+// learnNames reads NAME=URL,NAME=URL, which etcd prints at its first start.
+func (c *Cluster) learnNames(initialCluster string) {
+	for pair := range strings.SplitSeq(initialCluster, ",") {
+		name, peerURL, _ := strings.Cut(pair, "=")
+		remember(&c.names, peerURL, name)
+	}
+}
+
+// logWithID returns the latest log of a member, or nil.
+func (c *Cluster) logWithID(id string) (found *memberLog) {
+	for _, log := range c.logs {
+		if log.id == id && (found == nil || log.heard > found.heard) {
+			found = log
+		}
+	}
+	return found
+}
+
+// NameOfID returns what people call the member with an ID. Any other text stays as it is.
+func (c *Cluster) NameOfID(id string) string {
+	if !isID(id) {
+		return id
+	}
+	if log := c.logWithID(id); log != nil {
+		return log.label()
+	}
+	var host string
+	if peerURL, err := url.Parse(c.urls[id]); err == nil {
+		host = peerURL.Hostname()
+	}
+	return cmp.Or(c.names[c.urls[id]], host, id)
+}
+
+func (l *memberLog) label() string {
+	if l.name != "" && l.name != "default" {
+		return l.name
+	}
+	// A file that is named after its trouble names no member.
+	if l.node == "" && l.server.Pod == "" && l.id != "" {
+		return l.id
+	}
+	return logtext.Keep(l.server.ShortName(), logtext.MaxName)
+}
+
+// NameOf returns the name of the member that wrote a log, or "" unless the cluster is known to have several.
+func (c *Cluster) NameOf(server *model.Server) string {
+	if log := c.find(server); log != nil && (len(log.voters) > 1 || len(log.peers) > 0 || c.hasSeveralHosts()) {
+		return log.label()
+	}
+	return ""
+}
+
+func (c *Cluster) hasSeveralHosts() bool {
+	return slices.ContainsFunc(c.logs, func(log *memberLog) bool { return model.AreApart(log.server, c.logs[0].server) })
+}
+
+// Missing returns the members whose logs were not given, though another's was.
+func (c *Cluster) Missing() (names []string) {
+	var ids []string
+	nameless := 0
+	for _, log := range c.logs {
+		if log.id == "" {
+			nameless++
+		}
+		known := log.voters
+		if len(known) == 0 {
+			known = log.peers
+		}
+		for _, id := range known {
+			if c.logWithID(id) == nil && !slices.Contains(ids, id) {
+				ids, names = append(ids, id), append(names, c.NameOfID(id))
+			}
+		}
+	}
+	if nameless > 0 {
+		return nil // A quiet log does not say whose it is.
+	}
+	slices.Sort(names)
+	return names
+}
+
+// HasAllLogs reports whether the logs of all members are known to have been given.
+func (c *Cluster) HasAllLogs() bool {
+	size := 0
+	for _, log := range c.logs {
+		size = max(size, len(log.voters))
+	}
+	return size > 0 && len(c.logs) >= size && len(c.Missing()) == 0
+}

@@ -1,0 +1,19 @@
+package problem
+
+// What the logs of etcd show about the input. The report words these findings.
+var (
+	MissingMember = &Problem{
+		Kind: PartialInput, Reason: "missing_member",
+		Meaning: "Only a member's own log shows its slow disk, and whether it was cut off, frozen or stopped on purpose.",
+		Advice:  "Add the logs of etcd and the API server from that host.",
+		Sample:  "clusters/ha-faults/logs/etcd-1.log.gz",
+	}
+	ClockSkew = &Problem{
+		Kind: PartialInput, Reason: "clock_skew",
+		Meaning: "The members of etcd logged the same moments at different times. Incidents are by the others' clock, requests and lines by their own.",
+		Advice:  "Check the time service on that host.",
+		Sample:  "problems/partial_input-clock_skew",
+	}
+)
+
+var hosts = []*Problem{MissingMember, ClockSkew}
