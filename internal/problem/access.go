@@ -33,7 +33,7 @@ func rejection(p Problem) *Problem {
 // isOfOwnWebhook leaves out the other components, which ask the API server with the same code, and a client that left.
 func isOfOwnWebhook(e *model.Event) bool {
 	return e.Server.Program() == model.APIServer && !strings.Contains(e.Summary, "subjectaccessreviews") &&
-		!strings.Contains(e.Summary, "tokenreviews") && !strings.Contains(e.Summary, "context canceled")
+		!strings.Contains(e.Summary, "tokenreviews") && wasNotCanceled(e)
 }
 
 // refusedCertificate makes the pattern for a fault that, unlike a stray token, does not pass by itself.

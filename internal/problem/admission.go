@@ -11,6 +11,9 @@ import (
 // podStart is how long the pods of a host may take to serve after its API server does.
 const podStart = 3 * time.Minute
 
+// moreThanAnInstall leaves out the few calls that fail while a new webhook's pods start.
+var moreThanAnInstall = []Bar{{Count: 10}, {Count: runOfFailures, Lasting: time.Minute}, {Count: runOfFailures, IsOngoing: true}}
+
 // webhookFaults holds the ways in which a call to a webhook fails. The last stands for the rest.
 var webhookFaults = []struct {
 	reason          model.Reason
@@ -67,7 +70,7 @@ var admission = slices.Concat(
 		Sample:  "problems/webhook_failed_closed-match_conditions.log",
 	}},
 	forEachWebhookFault(model.FailedClosed, Problem{
-		Kind: WebhookFailedClosed, Breaks: Objects, Warning: always, Critical: aRun,
+		Kind: WebhookFailedClosed, Breaks: Objects, Warning: always, Critical: moreThanAnInstall,
 		Title:   "the webhook {subject} failed closed {times}[ ({error type})], and those requests were refused",
 		Meaning: "An admission webhook with the failurePolicy Fail failed, so writes were refused.",
 	}),
@@ -77,7 +80,7 @@ var admission = slices.Concat(
 		Meaning: "A conversion webhook failed, so its objects cannot be read or written.",
 	}),
 	forEachWebhookFault(model.FailedOpen, Problem{
-		Kind: WebhookFailedOpen, Warning: always,
+		Kind: WebhookFailedOpen, Warning: []Bar{{Count: 2}, {IsOngoing: true}},
 		Title:   "the webhook {subject} failed open {times}[ ({error type})]",
 		Meaning: "An admission webhook with the failurePolicy Ignore failed, so requests went on without it.",
 	}),
@@ -113,8 +116,11 @@ var encryption = []*Problem{
 	},
 	{
 		Kind: EncryptionFailure, Reason: "kms",
-		Signs: []Sign{{Event: model.EncryptionFailure, Any: []string{"kms", "KMS", "DEK", "rpc error: ", "unix socket"}, Subject: []Capture{{After: "dial unix ", Until: ": "}}}},
-		Calm:  retryCalm, Critical: always, Breaks: Objects, UsualAt: model.APIServerStarts,
+		Signs: []Sign{
+			{Event: model.EncryptionFailure, Any: []string{"kms", "KMS", "DEK", "rpc error: ", "unix socket"}, Subject: []Capture{{After: "dial unix ", Until: ": "}}},
+			{Begins: "kms-provider", Has: []string{" check failed: "}},
+		},
+		Calm: retryCalm, Critical: always, Breaks: Objects, UsualAt: model.APIServerStarts,
 		Title:   "the KMS plugin[ at {subject}] failed {times}, so objects could not be encrypted or decrypted",
 		Meaning: "The API server asks a KMS plugin for the keys of the resources that it encrypts, and got no answer or an error.",
 		Advice:  "Check that the KMS plugin runs, that its socket is the one in the encryption configuration, and that it reaches its key service.",

@@ -2,6 +2,7 @@ package problem
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -14,12 +15,23 @@ func failedLivenessOfControlPlane(e *model.Event) bool {
 	return isOurs && e.Fields.Text("probeType") == "Liveness"
 }
 
+// isOfSystemPod leaves out a user's own etcd, or the API server of a cluster inside the cluster.
+func isOfSystemPod(e *model.Event) bool {
+	if pod := e.Fields.Text("pod"); pod != "" {
+		return strings.Contains(pod, "kube-system") || strings.Contains(pod, "openshift-")
+	}
+	// Older releases print NAME_NAMESPACE(UID) in the message.
+	return !strings.Contains(e.Summary, "pod=") || strings.Contains(e.Summary, "_kube-system(") || strings.Contains(e.Summary, "_openshift-")
+}
+
+var ofControlPlane = []string{`for "kube-apiserver" with`, `for "etcd" with`, `for "kube-controller-manager" with`, `for "kube-scheduler" with`}
+
 var ofKubelet = []*Problem{
 	{
 		Kind: OtherTrouble, Reason: "crash_loop", IsSeenFromNodes: true,
 		Signs: []Sign{{
 			Has: []string{"with CrashLoopBackOff"}, Subject: []Capture{{After: `"StartContainer" for "`, Until: `"`}},
-			Any: []string{`for "kube-apiserver" with`, `for "etcd" with`, `for "kube-controller-manager" with`, `for "kube-scheduler" with`},
+			Any: ofControlPlane, When: isOfSystemPod,
 		}},
 		Calm: backOffCalm, Apart: BySubject, UsualAt: atBoot, WarmUp: bootTime,
 		Warning: []Bar{{Count: runOfFailures, Lasting: 25 * time.Second}}, Critical: []Bar{{Lasting: 3 * time.Minute}},
@@ -27,6 +39,20 @@ var ofKubelet = []*Problem{
 		Meaning: "A container of the control plane keeps ending, and the kubelet waits longer before each start.",
 		Advice:  "Read the log of its last run: crictl ps -a, then crictl logs.",
 		Sample:  "problems/other_trouble-crash_loop.log",
+	},
+	{
+		Kind: StartFailure, Reason: "no_container", IsSeenFromNodes: true,
+		Signs: []Sign{
+			{Has: []string{`failed to "StartContainer" `}, Any: ofControlPlane, When: isOfSystemPod},
+			{Has: []string{`failed to "CreatePodSandbox" for "kube-apiserver-`, "_kube-system("}},
+			{Has: []string{`failed to "CreatePodSandbox" for "etcd-`, "_kube-system("}},
+		},
+		// The runtime fails for a moment when it restarts itself.
+		Calm: backOffCalm, Warning: persisting, Critical: []Bar{{Lasting: 3 * time.Minute, IsOngoing: true}}, Breaks: API, UsualAt: atBoot | anyOccasion,
+		Title:   "the kubelet could not start a pod of the control plane {times}: {error}",
+		Meaning: "The container runtime could not pull an image, or could not make the pod or its container. The program never ran, so it has no log.",
+		Advice:  "Correct what the error names. Try the image with crictl pull, and read the runtime's log.",
+		Sample:  "problems/start_failure-no_container.log",
 	},
 	{
 		Kind: OtherTrouble, Reason: "probe_failed", IsSeenFromNodes: true,
@@ -114,7 +140,9 @@ var ofSupervisor = []*Problem{
 			{Begins: "Failed to validate connection to cluster at ", Subject: []Capture{{After: "://", Until: ": "}}},
 			{Begins: "Failed to connect to proxy", Subject: dialedAddress},
 		},
-		Calm: retryCalm, Apart: ByServer, Warning: unending, Shows: API, UsualAt: atBoot | anyOccasion, WarmUp: bootTime,
+		Calm: retryCalm, Apart: ByServer, Shows: API, UsualAt: atBoot | anyOccasion, WarmUp: bootTime,
+		// An agent that boots together with its server waits for it, and its own log does not show that start.
+		Warning: []Bar{unending[0], {Count: runOfFailures, Lasting: bootTime}},
 		Title:   "{program} could not reach a server of its cluster[ at {subject}] {times}",
 		Meaning: "A node of k3s or RKE2 connects to every server, and got no answer from one. 127.0.0.1:6444 is its own balancer for them.",
 		Advice:  "Check that the server runs, and the firewall on port 6443, and for RKE2 on 9345. Delete the node of a server that is gone.",

@@ -67,6 +67,22 @@ var noise = []*Problem{
 		Meaning: "A program said once more that it ends. Its stop or its fatal error is told by an earlier line.",
 	}),
 	harmless(Problem{
+		Reason: "starts_early",
+		Signs: []Sign{
+			{From: Kubernetes, When: isNoEvent, Any: []string{
+				"Image garbage collection failed once", `configmap "kube-root-ca.crt" not found`, "RemoveStaleState: ", "may not have completed yet",
+			}},
+			{From: Kubernetes, When: isNoEvent, Has: []string{"a mirror pod", "already exists"}},
+			{From: Kubernetes, When: isNoEvent, Has: []string{"while syncing ConfigMap ", `namespaces "kube-system" not found`}},
+		},
+		Meaning: "A program that has just started asked for something that is made a moment later, or met what its earlier life had left.",
+	}),
+	harmless(Problem{
+		Reason:  "proxy_hint",
+		Signs:   []Sign{{From: Kubernetes, Any: []string{"Kube-proxy configuration may be incomplete or incorrect", "Failed to read builtin modules file"}}},
+		Meaning: "kube-proxy gives hints about its settings as errors, at each start.",
+	}),
+	harmless(Problem{
 		Reason:  "size_estimate",
 		Signs:   []Sign{{Begins: "Error getting keys", Has: []string{"Too large resource version"}}},
 		Meaning: "1.34 estimates the size of each resource from its cache, and skips a turn while that is behind.",

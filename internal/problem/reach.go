@@ -55,13 +55,22 @@ func unreachableAPI(isOfCaller func(*model.Event) bool, p Problem) *Problem {
 	return &p
 }
 
+func wasNotCanceled(e *model.Event) bool {
+	return !strings.Contains(e.Summary, "context canceled") && !strings.Contains(e.Summary, "operation was canceled")
+}
+
+// listsBuiltIn leaves out the informers for any resource, which also meet each aggregated API that is down.
+func listsBuiltIn(e *model.Event) bool {
+	return e.Kind == "" && !strings.Contains(e.Summary, "PartialObjectMetadata")
+}
+
 const konnectivityAdvice = "Check that the konnectivity-agent pods run, and that they reach the konnectivity server on every control-plane host."
 
 var reach = slices.Concat(
 	[]*Problem{
 		{
 			Kind: NodeUnreachable, Reason: "konnectivity",
-			Signs: []Sign{{Has: []string{"No agent available"}, When: func(e *model.Event) bool { return e.Kind != model.WebhookFailure }}},
+			Signs: []Sign{{Any: []string{"No agent available", "No backend available"}, When: func(e *model.Event) bool { return e.Kind != model.WebhookFailure }}},
 			Calm:  retryCalm, Warning: aRun, Breaks: Tunnel, UsualAt: startOrStop, WarmUp: podStart,
 			Title:   "the konnectivity server has no agent, so the API server reaches no node and no pod",
 			Meaning: "The API server's calls to kubelets, webhooks and aggregated APIs go through a tunnel, which an agent in the cluster must open.",
@@ -89,7 +98,7 @@ var reach = slices.Concat(
 		{
 			Kind: NodeUnreachable, Reason: "kubelet",
 			Signs: []Sign{
-				{Has: []string{"error dialing backend"}, Subject: append([]Capture{{After: "while dialing ", Until: ","}}, dialedAddress...)},
+				{Has: []string{"error dialing backend"}, When: wasNotCanceled, Subject: append([]Capture{{After: "while dialing ", Until: ","}}, dialedAddress...)},
 				{Has: []string{"not an metav1.Status", "/containerLogs/"}, Any: []string{"dial tcp", "tls: ", "x509: ", "proxy error", "TLS handshake timeout", ": EOF"}, Subject: calledHost},
 			},
 			Calm: backOffCalm, Warning: []Bar{{Count: runOfFailures}, {Count: 2, IsOngoing: true}}, Shows: Tunnel, UsualAt: startOrStop,
@@ -119,10 +128,12 @@ var reach = slices.Concat(
 			Signs: []Sign{{
 				Has: []string{"unable to retrieve the complete list of server APIs: "}, Subject: []Capture{{After: "server APIs: ", Until: ": "}},
 				Any: []string{"stale GroupVersion discovery", "the server is currently unable to handle the request"},
+			}, {
+				Has: []string{"could not get list of group versions for APIService"}, Subject: []Capture{{After: `spec for "`, Until: `"`}},
 			}},
 			Calm: retryCalm, Apart: BySubject, Warning: []Bar{{Count: runOfFailures, Lasting: podStart / 2}}, Shows: Tunnel | API, UsualAt: anyOccasion, WarmUp: podStart,
 			Title:   "{program} found the aggregated API[ {subject}] unavailable {times}",
-			Meaning: "A controller could not learn the resources of an APIService. Namespaces cannot be deleted meanwhile.",
+			Meaning: "A component could not learn the resources of an APIService. Namespaces cannot be deleted meanwhile.",
 			Advice:  "Find it with kubectl get apiservices. Bring its pods back, or delete it if its add-on was removed.",
 			Sample:  "problems/aggregated_api_failure-discovery.log",
 		},
@@ -155,5 +166,27 @@ var reach = slices.Concat(
 			Meaning: "Lists got no connection to the API server, and the log does not show which component made them.",
 			Sample:  "problems/apiserver_unreachable-informer.log",
 		}),
+		{
+			Kind: ServerErrors, Reason: "informer", IsSeenFromNodes: true,
+			Signs: []Sign{{
+				Has: []string{"ailed to list *v1."}, When: listsBuiltIn,
+				Any: []string{"in the time allotted", "currently unable to handle the request", "an error on the server (", "apiserver not ready", "Internal error occurred"},
+			}},
+			Calm: retryCalm, Warning: unending, Shows: Objects | API, UsualAt: atBoot | anyOccasion, WarmUp: bootTime,
+			Title:   "the API server, or a proxy before it, failed {count list} of a component",
+			Meaning: "A component could not fill its caches: the answers were timeouts or errors of the server.",
+			Advice:  "Read the logs of the API server and its storage for that time.",
+			Sample:  "problems/server_errors-informer.log",
+		},
+		{
+			Kind: OtherTrouble, Reason: "version_ahead", IsSeenFromNodes: true,
+			Signs: []Sign{{Has: []string{"ailed to list *", "Too large resource version"}, When: isNoEvent}},
+			// It is usual for a moment, when a client moves to a server whose cache is behind.
+			Calm: retryCalm, Warning: []Bar{{Count: 10, Lasting: bootTime}}, Shows: Calls, UsualAt: anyOccasion,
+			Title:   "a component asked {times} for a newer resource version than the API server has",
+			Meaning: "The component has seen a later state than storage holds, as after a restore. Or the server's cache is stuck.",
+			Advice:  "Restart the API servers, and then the components that log this.",
+			Sample:  "problems/other_trouble-version_ahead.log",
+		},
 	},
 )

@@ -29,12 +29,12 @@ func (o *Origin) Node() string { return cmp.Or(o.Host, hostOfPod(o.Pod), o.Folde
 var programs = func() map[string]string {
 	byName := map[string]string{}
 	for program, names := range map[string]string{
-		model.APIServer:              "kube_apiserver microk8s.daemon-apiserver",
-		model.ControllerManager:      "kube-controller microk8s.daemon-controller-manager", // Some syslogs cut a tag to 15 bytes.
+		model.APIServer:              "kube_apiserver k8s.kube-apiserver microk8s.daemon-apiserver",
+		model.ControllerManager:      "kube-controller k8s.kube-controller-manager microk8s.daemon-controller-manager", // Some syslogs cut a tag to 15 bytes.
 		model.CloudControllerManager: "",
-		model.Scheduler:              "microk8s.daemon-scheduler",
-		model.Kubelet:                "microk8s.daemon-kubelet",
-		model.Proxy:                  "microk8s.daemon-proxy",
+		model.Scheduler:              "k8s.kube-scheduler microk8s.daemon-scheduler",
+		model.Kubelet:                "k8s.kubelet microk8s.daemon-kubelet",
+		model.Proxy:                  "k8s.kube-proxy microk8s.daemon-proxy",
 		model.Etcd:                   "etcd-manager etcd-member etcd-container etcd-server microk8s.daemon-etcd k8s.etcd",
 		model.Kine:                   "k8s-dqlite microk8s.daemon-k8s-dqlite k8s.k8s-dqlite",
 		model.K3s:                    "k3s-server",

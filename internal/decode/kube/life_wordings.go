@@ -79,7 +79,8 @@ var lifeWordings = []lifeWording{
 	{"Stopped listening on ", closesPort, ""},
 
 	{"command failed", fails, ""},
-	{"PostStartHook \"", fails, ""},
+	{`PostStartHook "`, fails, ""},
+	{`PostStartHook \"`, fails, ""}, // As it stands in JSON.
 	// The JSON logger prints a fatal line like an info line, so these must be known by their words.
 	{"Error creating leases: ", fails, model.APIServer},
 	{"Unable to create storage backend: ", fails, model.APIServer},
@@ -96,6 +97,7 @@ var lifeWordings = []lifeWording{
 	{"Failed to run kubelet", fails, model.Kubelet},
 	{"Failed to start ContainerManager", fails, model.Kubelet},
 	{"leaderelection lost", losesElection, ""},
+	{"migration leaderelection lost", losesElection, ""},
 	{"Leaderelection lost", losesElection, ""},
 }
 

@@ -49,7 +49,7 @@ func (h *History) lifeMeaning(e *klog.Entry, at time.Time) model.Meaning {
 	life, wording := &h.life, cmp.Or(findLifeWording(e.Message), &lifeWording{})
 	hasLostLease := life.renewalFailed.isWithin(exitDelay, at)
 	switch {
-	case e.Message == "leaderelection lost/stopped" && !hasLostLease:
+	case strings.HasSuffix(e.Message, "leaderelection lost/stopped") && !hasLostLease:
 		return life.stop(at, true)
 	case wording.stage == losesElection, e.Severity >= model.Error && mentionsLostElection(summary(e)):
 		return h.loseElection(at)

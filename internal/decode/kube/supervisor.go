@@ -134,7 +134,7 @@ func (h *History) unitMeaning(e *klog.Entry, at time.Time) model.Meaning {
 		if hasEnded || strings.HasPrefix(text, "Starting ") || !life.hasLines {
 			life.preamble, life.isStarting = preamble{momentOf(at), life.clock, strings.Clone(text)}, false
 		}
-	case strings.HasPrefix(text, "Stopping "), containsAny(text, []string{"code=exited, status=0/", "code=killed, status=15/"}), isCleanExitInCompose(text):
+	case strings.HasPrefix(text, "Stopping "), containsAny(text, cleanExits):
 		return life.stop(at, false)
 	case hasEnded && !life.preamble.isSet:
 	case h.life.failed.isWithin(exitDelay, at) && life != &h.life.process && !h.life.failed.at.Before(life.launched):
@@ -152,9 +152,9 @@ func (h *History) unitMeaning(e *klog.Entry, at time.Time) model.Meaning {
 	return model.Meaning{}
 }
 
-func isCleanExitInCompose(text string) bool {
-	code := wordAfter(text, "exited with code ")
-	return code == "0" || code == "143"
+// cleanExits are how systemd, k0s and Docker Compose say that a program has ended without an error, or at a signal to stop.
+var cleanExits = []string{
+	"code=exited, status=0/", "code=killed, status=15/", "exit status 0", "signal: terminated", "exited with code: 0", "exited with code 0", "exited with code 143",
 }
 
 // agentUnits tells an agent from a server, whose lines have the same tag.

@@ -77,6 +77,7 @@ var openings = []opening{
 	{"post-timeout activity", timeout(afterReturn)},
 
 	{"Unable to authenticate the request", authenticationFailure},
+	{"Failed to authenticate request from ", authenticationFailure}, // k3s and RKE2
 	{handshakeError, handshakeFailure},
 	{"Terminating all watchers from cacher ", terminatedWatchers},
 }
