@@ -77,7 +77,7 @@ var access = slices.Concat(
 	forEachCertificateFault(faultsInAlerts, *rejection(Problem{
 		Signs:   []Sign{{Event: model.AuthenticationFailure, Has: []string{"remote error: "}}},
 		Reason:  "serving_",
-		Title:   "clients refused the API server's certificate {times}: it {fault}",
+		Title:   "clients broke off {count handshake}: the API server's certificate {fault}",
 		Meaning: "A client broke off the handshake, and said that the API server's serving certificate {fault}.",
 		Advice:  "If it is not just one client, look at the certificate in the API server's --tls-cert-file.",
 	})),
@@ -143,7 +143,7 @@ var access = slices.Concat(
 				Any: ownWork, When: func(e *model.Event) bool { return e.Server.Role() != model.RoleNode },
 			}},
 			Calm: retryCalm, Apart: ByServer, Warning: unending, Critical: []Bar{{Count: 100, Lasting: 15 * time.Minute}}, UsualAt: startOrStop,
-			Title:   "{program} is forbidden to read what it needs[, as {subject}], and got 403 {times}",
+			Title:   "{program} is forbidden to read what it needs: it got 403 {times}[, as {subject}]",
 			Meaning: "A component may not list its objects or take its lease, so it does no work. For a few seconds after the API server starts that is usual.",
 			Advice:  "Give that user the RBAC role with the rights that the message names, or correct the kubeconfig that the component uses.",
 			Sample:  "problems/authorization_failure-forbidden.log",

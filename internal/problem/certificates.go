@@ -93,7 +93,7 @@ var etcdCertificates = slices.Concat(
 		Kind: EtcdFailure, Reason: "apiserver_",
 		Signs: []Sign{{From: Kubernetes, Event: model.EtcdFailure, Has: []string{"remote error: "}}},
 		Calm:  backOffCalm, Critical: always, Breaks: storage,
-		Title:   "etcd refuses the API server, whose client certificate {fault}",
+		Title:   "etcd refuses the API server: its client certificate {fault}",
 		Meaning: "The API server has no storage: its certificate for etcd {fault}.",
 		Advice:  "Look at the certificate in the API server's --etcd-certfile.",
 	}),

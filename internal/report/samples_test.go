@@ -70,9 +70,9 @@ func TestFieldLogs(t *testing.T) {
 	}{
 		"etcd-stalls":  {"2026-07-21 05:30:35", 1, 0},
 		"crd-install":  {"2026-06-23 08:32:28", 0, 0},
-		"slow-lists":   {"2026-03-31 18:21:26", 1, 1},
+		"slow-lists":   {"2026-03-31 18:21:26", 1, 0},
 		"brief-stall":  {"2026-05-10 00:51:24.5", 1, 0},
-		"lease-delays": {"2026-06-09 22:27:29", 1, 1},
+		"lease-delays": {"2026-06-09 22:27:29", 1, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			name := "field/" + name + ".log"
