@@ -1,0 +1,31 @@
+{{- if .Values.podMonitor.enabled }}
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: {{ include "klogtrace.name" . }}
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "klogtrace.labelsWith" (list . .Values.podMonitor.labels) | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "klogtrace.selector" . | nindent 6 }}
+  podMetricsEndpoints:
+    {{- range list "metrics" "log-metrics" }}
+    - port: {{ . }}
+      # A new counter shows 0 for only 30 s.
+      interval: 15s
+      # The labels job and instance name the component whose log it is.
+      honorLabels: true
+      relabelings:
+        - {action: replace, targetLabel: cluster, replacement: {{ quote $.Values.clusterName }}}
+    {{- end }}
+{{- end }}
+{{- if .Values.prometheusRule.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ include "klogtrace.name" . }}
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "klogtrace.labelsWith" (list . .Values.prometheusRule.labels) | nindent 4 }}
+spec: {{- include "klogtrace.file" (list . "alerts.yaml") | nindent 2 }}
+{{- end }}
