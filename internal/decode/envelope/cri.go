@@ -61,6 +61,8 @@ func (r *Reader) readCRI(raw []byte, h Handler) bool {
 type partial struct {
 	source Source
 	text   []byte
+	// number is that of the line with its first piece.
+	number int64
 	// filter is set once the line is over the limit, if it can be shortened.
 	filter Filter
 }
@@ -75,19 +77,25 @@ func (r *Reader) emitPiece(text []byte, isPartial bool, h Handler) {
 	}
 	i := slices.IndexFunc(r.partials, func(p partial) bool { return p.source == r.line.Source })
 	if i < 0 {
-		i, r.partials = len(r.partials), append(r.partials, partial{source: r.line.Source})
+		i, r.partials = len(r.partials), append(r.partials, partial{source: r.line.Source, number: r.Number})
 	}
 	held := &r.partials[i]
 	if len(held.text) > 0 && r.syntax.Interrupts(held.text, text) {
 		// The end of the held line was lost, or a shipper dropped the new lines
 		// by which Docker marks whole ones.
-		r.emit(held.text, h)
-		held.text, held.filter = nil, nil
+		r.emitJoined(held.text, held.number, h)
+		held.text, held.filter, held.number = nil, nil, r.Number
 	}
 	held.add(text, r.syntax)
 	if !isPartial {
-		text = held.text
+		whole := *held
 		r.partials = slices.Delete(r.partials, i, i+1)
-		r.emit(text, h)
+		r.emitJoined(whole.text, whole.number, h)
 	}
+}
+
+func (r *Reader) emitJoined(text []byte, firstPiece int64, h Handler) {
+	r.line.FirstPiece = firstPiece
+	r.emit(text, h)
+	r.line.FirstPiece = 0
 }

@@ -61,6 +61,8 @@ type Line struct {
 	Fault Fault
 	// Width is how many bytes the line had in its file, wrapper and all. It is 0 for a record.
 	Width int
+	// FirstPiece is the Reader's Number at the first piece of a line that was joined, and else 0.
+	FirstPiece int64
 }
 
 // Caller stands in for the header of an entry.
@@ -124,6 +126,9 @@ type Syntax interface {
 
 // Reader unwraps the lines of one input.
 type Reader struct {
+	// Number is that of the line or record being read, if the caller sets it.
+	Number int64
+
 	syntax Syntax
 	// section is the origin of lines that name none.
 	section *Origin
@@ -163,7 +168,7 @@ func (r *Reader) Holding() bool { return len(r.partials) > 0 }
 func (r *Reader) Flush(h Handler) {
 	for _, p := range r.partials {
 		r.line = Line{Source: p.source}
-		r.emit(p.text, h)
+		r.emitJoined(p.text, p.number, h)
 	}
 	r.partials = nil
 }

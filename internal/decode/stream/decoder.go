@@ -103,7 +103,7 @@ func (d *Decoder) Decode(lines []byte, out *model.Batch) {
 	for len(lines) > 0 {
 		var line []byte
 		line, lines, _ = bytes.Cut(lines, []byte{'\n'})
-		d.framer.place.Line++
+		d.framer.countLine()
 		d.noteRawLine(line)
 		d.framer.reader.ReadLine(line, &d.framer)
 		d.keepLimits()
@@ -114,7 +114,7 @@ func (d *Decoder) Decode(lines []byte, out *model.Batch) {
 func (d *Decoder) DecodeRecord(record *envelope.Record, out *model.Batch) {
 	d.writeTo(out)
 	defer d.stopWriting()
-	d.framer.place.Line++
+	d.framer.countLine()
 	d.framer.reader.ReadRecord(record, &d.framer)
 	d.keepLimits()
 }

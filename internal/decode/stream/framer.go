@@ -55,8 +55,21 @@ func newFramer(origin envelope.Origin, to entrySink) framer {
 // maxBlanks is how many blank lines in a row an entry keeps.
 const maxBlanks = 16
 
+// countLine comes before each line of the file, or each record.
+func (f *framer) countLine() {
+	f.place.Line++
+	f.reader.Number = f.place.Line
+}
+
 // Line is the path that every line takes. It must not allocate for a line that is dropped.
 func (f *framer) Line(line *envelope.Line) {
+	current := f.place.Line
+	f.place.Line = cmp.Or(line.FirstPiece, current)
+	f.takeLine(line)
+	f.place.Line = current
+}
+
+func (f *framer) takeLine(line *envelope.Line) {
 	if line.Fault == envelope.TooManySources {
 		f.stats.Lines++
 		f.stats.Skip(model.TooManySources, 1, f.place)
