@@ -10,6 +10,7 @@ import (
 
 // flagValues holds what the shell offers for a flag. An empty list keeps it from offering files.
 var flagValues = map[string][]string{
+	"by":           wayNames(),
 	"fail-on":      {"warning", "critical"},
 	"min-severity": {"info", "warning", "error", "fatal"},
 	"signal":       {"all", "traces", "logs"},

@@ -45,6 +45,8 @@ type job struct {
 	problems []error
 	// adjust, if set, changes each batch before it is diagnosed.
 	adjust func(*model.Batch)
+	// observe, if set, is shown each batch before it is diagnosed.
+	observe func(*model.Batch)
 	// isLive passes on what a slow pipe gives at once, though later lines might change its verdict.
 	isLive bool
 	// isInterrupted is set if a signal ended standard input while it was being copied.
@@ -99,6 +101,9 @@ func (j *job) run(ctx context.Context, use func(*model.Batch) error) (*outcome, 
 	reader := &input.Reader{Options: j.options, Stdin: j.env.stdin, Warn: j.env.say, Emit: func(batch *model.Batch) error {
 		if j.adjust != nil {
 			j.adjust(batch)
+		}
+		if j.observe != nil {
+			j.observe(batch)
 		}
 		return replay.Add(batch)
 	}}

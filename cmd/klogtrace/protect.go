@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/klogtrace/klogtrace/internal/input"
+	"github.com/klogtrace/klogtrace/internal/unpack"
 )
 
 // headSize is how much of a file is read to tell what it is.
@@ -19,7 +20,7 @@ var (
 	// ownOutput matches the start of a page, of spans, and of log records that
 	// klogtrace wrote. Other programs' OTLP records may be the only copy of a log.
 	ownOutput = regexp.MustCompile(`^(?i:<!doctype html>)|^\{"resourceSpans"|^\{"resourceLogs".*"scope":\{"name":"[^"]*klogtrace`)
-	logName   = regexp.MustCompile(`(?i)\.log([.-][\d._-]+)?(\.gz)?$`)
+	logName   = regexp.MustCompile(`(?i)\.log([.-][\d._-]+)?$`)
 	// logText matches what logs of any format have: a time of day, or a Unix
 	// time. A piece of a Trace block may have neither.
 	logText = regexp.MustCompile(`\d:\d\d:\d\d|\d{10}|Trace\[`)
@@ -37,7 +38,7 @@ func (j *job) protect(flag, path string) error {
 	if err != nil && !isStream {
 		return failure{fmt.Errorf("cannot tell whether %s %s is a log: %w", flag, path, err)}
 	}
-	isOwn := ownOutput.Match(head) || (len(head) == 0 && !logName.MatchString(path))
+	isOwn := ownOutput.Match(head) || (len(head) == 0 && !hasLogName(path))
 	isOutput := func(file input.File) bool {
 		if file.Path == input.StdinName {
 			return isOpenAs(j.env.stdin, info)
@@ -58,6 +59,11 @@ func (j *job) protect(flag, path string) error {
 	return nil
 }
 
+func hasLogName(path string) bool {
+	plain, _ := unpack.CutSuffix(path)
+	return logName.MatchString(plain)
+}
+
 func readHead(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -71,5 +77,5 @@ func readHead(path string) ([]byte, error) {
 // compressed, or in a format that klogtrace does not read.
 func mayBeLog(path string, head []byte) bool {
 	isShortText := len(head) < headSize && utf8.Valid(head) && !bytes.Contains(head, []byte{0})
-	return !isShortText || logName.MatchString(path) || logText.Match(head)
+	return !isShortText || hasLogName(path) || logText.Match(head)
 }

@@ -1,4 +1,4 @@
-// Package report_test opens the page of klogtrace report in a real Chromium.
+// Package report_test opens the page of klogtrace report in a real Chromium and a real Firefox.
 package report_test
 
 import (
@@ -37,7 +37,7 @@ type suite struct {
 func newSuite(t *testing.T) *suite {
 	t.Helper()
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(findChromium(t)), chromedp.WSURLReadTimeout(patience), chromedp.WindowSize(1280, 1400), chromedp.DisableGPU,
+		chromedp.ExecPath(findBrowser(t, "chromium", "chromium-browser", "google-chrome")), chromedp.WSURLReadTimeout(patience), chromedp.WindowSize(1280, 1400), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		// Chromium refuses to start its sandbox as root.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
@@ -56,15 +56,15 @@ func newSuite(t *testing.T) *suite {
 	return s
 }
 
-func findChromium(t *testing.T) string {
+func findBrowser(t *testing.T, names ...string) string {
 	t.Helper()
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
 	}
-	require.NotEqual(t, "true", os.Getenv("CI"), "chromium is not on PATH")
-	t.Skip("chromium is not on PATH")
+	require.NotEqual(t, "true", os.Getenv("CI"), "%s is not on PATH", names[0])
+	t.Skipf("%s is not on PATH", names[0])
 	return ""
 }
 
@@ -76,14 +76,20 @@ type tab struct {
 	path string
 }
 
+// write writes the page for those arguments.
+func (s *suite) write(t *testing.T, args ...string) (path, address string) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), "report.html")
+	output, err := exec.Command(s.program, append([]string{"report", "--html", path}, args...)...).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return path, (&url.URL{Scheme: "file", Path: path}).String()
+}
+
 // open writes the page for those arguments and loads it. The test fails if the
 // page throws, breaks its own policy or asks for anything but itself.
 func (s *suite) open(t *testing.T, args ...string) *tab {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "report.html")
-	output, err := exec.Command(s.program, append([]string{"report", "--html", path}, args...)...).CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	address := (&url.URL{Scheme: "file", Path: path}).String()
+	path, address := s.write(t, args...)
 
 	ctx, stop := chromedp.NewContext(s.browser)
 	t.Cleanup(stop)

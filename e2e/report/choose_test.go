@@ -1,7 +1,6 @@
 package report_test
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -54,10 +53,10 @@ func (s *suite) choosingAServer(t *testing.T) {
 	assert.Contains(t, page.text("#findings"), "prometheusrulemutate")
 	marks := page.count("#chart .mark")
 
-	page.press("#server", "#"+regexp.MustCompile(`#(\d) brief-stall`).FindStringSubmatch(page.text("#server"))[1])
+	page.press("#server", "brief-stall")
 	assert.Equal(t, 5, page.listed()["requests"])
 	assert.Equal(t, 1, page.count("#chart .band"))
-	assert.NotContains(t, page.text("#incidents"), "prometheusrulemutate")
+	assert.NotContains(t, page.text("#findings"), "etcd-stalls")
 	assert.NotContains(t, page.text("#grids"), "prometheusrulemutate")
 	assert.Less(t, page.count("#chart .mark"), marks)
 	assert.Equal(t, page.listed()["records"], page.count("#chart .mark"))
@@ -109,12 +108,12 @@ func (s *suite) webhooks(t *testing.T) {
 	page := s.open(t, logtest.Path(t, webhookFaults))
 
 	page.clickIn("#grids .card", "Webhook failures", ".more")
-	assert.Len(t, slices.Compact(slices.Sorted(slices.Values(page.texts("[data-test] td a")))), 41)
+	assert.Len(t, slices.Compact(slices.Sorted(slices.Values(page.texts("[data-test] td:first-child a")))), 41)
 	assert.Contains(t, strings.Join(page.texts("[data-test] .example"), "\n"), reason)
 
 	page.clickIn("#grids .card", "Slow webhooks", ".more")
-	assert.Equal(t, []string{"m-fail-timeout.lab.example.com", "3", "6.1 s"}, page.texts("[data-test] td")[:3])
-	assert.Equal(t, 20, page.count("[data-test] tbody tr"))
+	assert.Equal(t, []string{"m-fail-timeout.lab.example.com", "3", "6.0 s"}, page.texts("[data-test] td")[:3])
+	assert.Equal(t, 23, page.count("[data-test] tbody tr"))
 
 	page.click("#findings .more")
 	page.clickIn(".finding", "v-hang.lab.example.com failed closed", "summary")

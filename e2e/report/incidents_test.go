@@ -36,14 +36,14 @@ func (s *suite) severalLogsOfARequest(t *testing.T) {
 func (s *suite) auditLogOfAServer(t *testing.T) {
 	page := s.open(t, logtest.Path(t, wholeRun))
 	assert.NotContains(t, page.text("#server"), "audit.log")
-	assert.Contains(t, page.text("#servers"), "audit.log of #1")
+	assert.Contains(t, page.text("#servers"), "audit.log of apiserver.log")
 	assert.NotEqual(t, "warning", page.text("#records td[data-key=what]"), "etcd's notices do not come first")
 
-	page.press("#server", "#1")
+	page.press("#server", "apiserver")
 	page.click("#findings .more")
 	page.clickIn(".finding", "got the status 429", "> span a")
 	assert.Equal(t, 46, page.listed()["records"])
-	assert.Equal(t, []string{"#1 apiserver.log"}, slices.Compact(page.texts("#records td[data-key=server]")))
+	assert.Equal(t, []string{"apiserver.log"}, slices.Compact(page.texts("#records td[data-key=server]")))
 
 	page.clickIn(".finding", "57 requests failed with a status of 5xx", "> span a")
 	assert.Equal(t, 57, page.listed()["records"])

@@ -26,6 +26,8 @@ type Filter struct {
 	seen, kept int
 	// hasIncident is set if an incident has passed. One such as a pause may have no members.
 	hasIncident bool
+	// hasServed is set if a request has passed that is only counted.
+	hasServed bool
 	// logTime covers all that was seen.
 	logTime model.Stats
 }
@@ -61,7 +63,7 @@ func (f *Filter) Apply(batch *model.Batch) {
 	if !f.IsSet() {
 		return
 	}
-	f.noteTimes(batch)
+	f.NoteTimes(batch)
 	passes := map[*model.Trace]bool{}
 	for _, t := range batch.Traces {
 		if t.Verdict.IsSecondary {
@@ -116,8 +118,14 @@ func (f *Filter) overlaps(during model.Interval) bool {
 	return f.window.overlaps(model.TimeOf(during.Start-f.shift), model.TimeOf(during.End-f.shift))
 }
 
-// noteTimes goes by the ends of traces, because a stream may have begun days before the log did.
-func (f *Filter) noteTimes(batch *model.Batch) {
+// NoteTimes finds the day of clock times. It goes by the ends of requests, because a stream may have begun days before the log did.
+func (f *Filter) NoteTimes(batch *model.Batch) {
+	if !f.window.isSet() {
+		return
+	}
+	if n := len(batch.Served); n > 0 {
+		f.logTime.Cover(model.TimeOf(batch.Served[0].End-f.shift), model.TimeOf(batch.Served[n-1].End-f.shift))
+	}
 	for _, t := range batch.Traces {
 		end := model.TimeOf(t.Root().End - f.shift)
 		f.logTime.Cover(end, end)
@@ -142,7 +150,9 @@ func (f *Filter) String() string {
 }
 
 // MatchedNothing reports whether there is a filter, and nothing has passed it.
-func (f *Filter) MatchedNothing() bool { return f.IsSet() && f.kept == 0 && !f.hasIncident }
+func (f *Filter) MatchedNothing() bool {
+	return f.IsSet() && f.kept == 0 && !f.hasIncident && !f.hasServed
+}
 
 // Outcome says in a few sentences how much has passed, and if nothing has, what there is.
 func (f *Filter) Outcome() []string {

@@ -103,7 +103,7 @@ func (r *Reader) Read(ctx context.Context, found []File) (Result, error) {
 	}
 	var result Result
 	found, result.Problems = files.Unpack(ctx, found, &all.space, &r.BytesRead)
-	logs := all.logsOf(found)
+	logs := all.logsOf(result.takeManifests(found))
 	if err := all.decodeAndMerge(ctx, logs); err != nil {
 		return result, err
 	}

@@ -19,6 +19,8 @@ type Result struct {
 	PassedOver []PassedOver
 	// Problems holds an error for each file that could not be read to its end.
 	Problems []error
+	// Lacking tells of the logs that a bundle of klogtrace collect says it lacks. It is no safer than a log's text.
+	Lacking []string
 	// IsInterrupted is set if the context ended a pipe before its end.
 	IsInterrupted bool
 }

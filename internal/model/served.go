@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 // Served is the little that is counted of every request, however fast. Pauses
 // of a server and heavy clients show only in all its requests together.
 type Served struct {
@@ -31,6 +33,15 @@ type Action struct {
 	Verb, Group, Resource, Subresource string
 	// Target is the resource as kubectl names it, such as deployments.apps/scale. For a request to no resource it is the path.
 	Target string
+}
+
+// NewAction returns the Action of a request. The path counts only if there is no resource.
+func NewAction(verb, group, resource, subresource, path string) *Action {
+	if resource == "" {
+		return &Action{Verb: verb, Target: path}
+	}
+	target := strings.TrimSuffix(strings.TrimSuffix(resource+"."+group, ".")+"/"+subresource, "/")
+	return &Action{Verb: verb, Group: group, Resource: resource, Subresource: subresource, Target: target}
 }
 
 // Size returns about how much memory the request takes.

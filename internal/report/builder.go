@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/describe"
@@ -9,6 +10,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/report/census"
 	"github.com/klogtrace/klogtrace/internal/report/table"
 )
 
@@ -26,6 +28,8 @@ type Options struct {
 	Rows int
 	// Filter picks what is counted; nil is everything.
 	Filter *filter.Filter
+	// By names the traffic tables; nil is the default ones.
+	By []census.By
 }
 
 // Builder takes the batches of a Timeline and makes a Report. It keeps no text of a batch.
@@ -33,6 +37,9 @@ type Builder struct {
 	options Options
 	servers servers
 	tables  tables
+	census  *census.Census
+	// lacking tells of the logs that a bundle says it lacks.
+	lacking []string
 	// all covers the whole time of the logs.
 	all             table.Tally
 	streams, stalls int
@@ -50,7 +57,7 @@ type Builder struct {
 func NewBuilder(options Options) *Builder {
 	options.Zone = cmp.Or(options.Zone, time.UTC)
 	options.Rows, options.Filter = min(options.Rows, table.MaxRows), cmp.Or(options.Filter, &filter.Filter{})
-	b := &Builder{options: options, servers: servers{byKey: map[model.ServerKey]*server{}}}
+	b := &Builder{options: options, census: newCensus(options.By), servers: servers{byKey: map[model.ServerKey]*server{}}}
 	b.tables.slowest.Limit = max(options.Rows, defaultSlowest)
 	return b
 }
@@ -101,12 +108,15 @@ func (b *Builder) addCoverage(log *model.Coverage) {
 	s.First, s.Last = covered.First, covered.Last
 }
 
+// AddLacking takes sentences about the logs that could not be collected.
+func (b *Builder) AddLacking(sentences []string) { b.lacking = append(b.lacking, sentences...) }
+
 // TimeOf returns a moment in the report's zone.
 func (b *Builder) TimeOf(at model.Instant) time.Time { return model.TimeOf(at).In(b.options.Zone) }
 
 // Report sums up what was added. files and stats say what was read to get it.
 func (b *Builder) Report(files int, stats *model.Stats) *Report {
-	rows, t := max(b.options.Rows, defaultRows), &b.tables
+	rows, t := max(b.options.Rows, defaultRows), &b.tables.counters
 	r := &Report{
 		Filter: logtext.Line(b.options.Filter.String(), 2*logtext.MaxMessage),
 		Input: Input{
@@ -114,17 +124,20 @@ func (b *Builder) Report(files int, stats *model.Stats) *Report {
 			Streams: b.streams, Stalls: b.stalls, First: b.all.First, Last: b.all.Last,
 			YearGuessed: b.yearGuessed, ZoneAssumed: b.zoneAssumed,
 		},
-		Servers: b.servers.list(), Causes: t.causes.Table(rows), Webhooks: t.webhooks.Table(rows), Leases: t.leases.Table(rows),
-		LeaseFailures: t.leaseFailures.Table(rows), Clients: t.clients.Table(rows), Messages: t.messages.Table(rows),
-		StorageWarnings: t.storageWarnings.Table(rows), Slowest: t.slowest.All(), Zone: b.options.Zone,
+		Servers: b.servers.list(), Causes: t[causesTable].Table(rows), Webhooks: t[webhooksTable].Table(rows), Leases: t[leasesTable].Table(rows),
+		LeaseFailures: t[leaseFailuresTable].Table(rows), Clients: t[clientsTable].Table(rows), Messages: t[messagesTable].Table(rows),
+		StorageWarnings: t[storageWarningsTable].Table(rows), SlowWebhooks: t[slowWebhooksTable].Table(rows), Slowest: b.tables.slowest.All(), Zone: b.options.Zone,
 	}
+	// The tags of the servers follow this order, so it must be one that a reader can see.
+	slices.SortStableFunc(r.Servers, func(a, b Server) int { return cmp.Compare(a.Name, b.Name) })
+	b.addTraffic(r, rows)
 	for i := range r.Servers {
 		r.Input.Requests += r.Servers[i].Requests
 	}
 	w := &writer{Builder: b, stats: stats, sums: b.findings.Sorted()}
 	w.teller = describe.Teller{Zone: r.Zone, Layout: layoutFor(b.all.First, b.all.Last), Logs: b.servers.logs()}
 	w.teller.Logs.HasAllRequests = stats.Requests > 0
-	r.Findings, r.Incidents = w.listFindings(), w.listIncidents()
+	r.writer, r.Findings, r.Incidents = w, w.listFindings(), w.listIncidents()
 	r.Recurring = recurring(r.Incidents)
 	r.Verdict, r.headline = w.verdict(r)
 	steps := w.chronology(r.Incidents)
@@ -138,6 +151,8 @@ type writer struct {
 	teller describe.Teller
 	stats  *model.Stats
 	sums   []*incident.Finding
+	// isPart is set if sums are those of one server. The tables are still those of all.
+	isPart bool
 }
 
 func isOneDay(first, last time.Time) bool {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/klogtrace/klogtrace/internal/collect/manifest"
 	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -19,22 +20,22 @@ func (w *writer) listFindings() []Finding {
 	for _, sum := range w.sums {
 		findings = append(findings, w.findingOf(sum))
 	}
-	findings = slices.Concat(findings, findPartialInput(w.stats), w.findWrongZone(), w.findForgotten(), w.findSilence())
+	findings = slices.Concat(findings, findPartialInput(w.stats), w.findLacking(), w.findWrongZone(), w.findForgotten(), w.findSilence())
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	return append([]Finding{}, findings...)
 }
 
 func (w *writer) findingOf(sum *incident.Finding) Finding {
 	if sum.Incidents == 1 {
-		f := Finding{Trouble: w.troubleOf(sum.Worst), isUsual: sum.UsualAt != 0}
+		f := Finding{Trouble: w.troubleOf(sum.Worst), isUsual: sum.UsualAt != 0, worst: sum.Worst}
 		if cause := sum.Worst.Cause(); cause != nil {
 			f.Evidence = append(f.Evidence, w.followsFrom(cause))
 		}
 		return f
 	}
-	f := Finding{Trouble: w.troubleOf(&sum.Incident), isUsual: sum.UsualAt != 0}
+	f := Finding{Trouble: w.troubleOf(&sum.Incident), isUsual: sum.UsualAt != 0, worst: sum.Worst}
 	f.Next = w.teller.Advice(sum.Worst)
-	if sum.Problem.Kind == problem.OtherErrors && sum.Count > 1 {
+	if sum.Problem.Kind == problem.OtherErrors && sum.Count > 1 && !w.isPart {
 		f.Evidence = w.commonestError()
 	}
 	switch {
@@ -63,11 +64,52 @@ func moreIncidents(sum *incident.Finding) string {
 
 func (w *writer) commonestError() []string {
 	const twoLines = 160
-	rows := w.tables.messages.Sorted(func(key *table.Key) bool { return key.Kind == model.Error.String() })
+	rows := w.tables.counters[messagesTable].Sorted(func(key *table.Key) bool { return key.Kind == model.Error.String() })
 	if len(rows) == 0 {
 		return nil
 	}
 	return []string{fmt.Sprintf("The commonest error of all, %s: %s", words.Times(rows[0].Count), logtext.Line(rows[0].Example, twoLines))}
+}
+
+// findLacking tells of the logs that klogtrace collect could not get.
+func (w *writer) findLacking() []Finding {
+	const most = 20
+	if len(w.lacking) == 0 {
+		return nil
+	}
+	f := Trouble{Kind: problem.PartialInput, Title: "Some logs could not be collected, so trouble in them does not show", Tally: table.Tally{Count: len(w.lacking)}}
+	for _, sentence := range w.lacking[:min(len(w.lacking), most)] {
+		f.Evidence = append(f.Evidence, logtext.Line("Lacking: "+sentence, 2*logtext.MaxMessage))
+	}
+	if rest := len(w.lacking) - most; rest > 0 {
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%s lists %s more.", manifest.FileName, words.Number(rest)))
+	}
+	return []Finding{{Trouble: f}}
+}
+
+// IsAboutInput reports whether it tells of the logs, and not of the cluster.
+func (f *Finding) IsAboutInput() bool { return f.worst == nil }
+
+// Lines returns up to that many lines of the logs that show its gravest incident, in order of time.
+// The slowest requests get the room that other lines leave, and at least two places.
+func (f *Finding) Lines(most int) []model.Clue {
+	if f.worst == nil {
+		return nil
+	}
+	clues, slowest := f.worst.Clues, f.worst.Slowest
+	clues = clues[:min(len(clues), most-min(len(slowest), 2))]
+	lines := slices.Concat(clues, slowest[:min(len(slowest), most-len(clues))])
+	slices.SortStableFunc(lines, func(a, b model.Clue) int { return cmp.Compare(a.Start, b.Start) })
+	return lines
+}
+
+// Place returns FILE:LINE, or as much of that as is known.
+func Place(at model.Position) string {
+	file := logtext.Keep(at.File, logtext.MaxMessage)
+	if at.Line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", cmp.Or(file, "stdin"), at.Line)
 }
 
 // findForgotten tells of what was given up to stay within the limits on memory.

@@ -159,5 +159,5 @@ func TestServersAreToldApart(t *testing.T) {
 	assert.Equal(t, "cp1", only(t, r, problem.StorageStall).Server)
 	assert.Equal(t, "cp2", only(t, r, problem.NoBlocks).Server)
 	assert.Equal(t, "cp1 (kubelet)", only(t, r, problem.SlowOperations).Server)
-	assert.Equal(t, "#2", r.Tag("cp2"))
+	assert.Equal(t, []string{"#1", "#2", "#3"}, []string{r.Tag("cp1"), r.Tag("cp1 (kubelet)"), r.Tag("cp2")}, "the tags follow the names")
 }

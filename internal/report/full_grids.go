@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/report/table"
 	"github.com/klogtrace/klogtrace/internal/words"
 )
@@ -15,54 +16,45 @@ const maxFullRows = 1000
 type FullGrid struct {
 	Columns []Column  `json:"columns"`
 	Rows    []GridRow `json:"-"`
+	// IsOfMessages is set if the first cell of each row is a message.
+	IsOfMessages bool `json:"is_of_messages,omitempty"`
 	// Footnote says if the counts are not exact.
 	Footnote string `json:"footnote,omitempty"`
 }
 
 // GridRow is one row of a FullGrid.
 type GridRow struct {
+	// ID is among those that RowsOfTrace or RowsOfEvent gives for each thing that it counts.
+	ID     string   `json:"id"`
 	Cells  []string `json:"cells"`
 	Server string   `json:"server"`
-	// Search is the text that finds the row's requests and records, and Cause their cause.
-	Search string `json:"search,omitempty"`
-	Cause  string `json:"cause,omitempty"`
-	// Example is the text of the row's first error.
-	Example string `json:"example,omitempty"`
+	table.Tally
+}
+
+var fullLayouts = [tableCount]*layout{
+	causesTable: causesLayout, clientsTable: clientsLayout, leasesTable: leasesLayout, slowWebhooksTable: slowWebhooksLayout,
+	operationsTable: namesLayout("Background operations", "count"), webhooksTable: webhooksLayout, leaseFailuresTable: leaseFailuresLayout,
+	messagesTable: messagesLayout, storageWarningsTable: storageWarningsLayout,
 }
 
 // FullGrids returns the tables of the text, and those for which only a page has room.
-func (b *Builder) FullGrids(r *Report) (grids []FullGrid) {
-	t := &b.tables
-	for _, l := range []struct {
-		*layout
-		counter *table.Counter
-	}{
-		{causesLayout, &t.causes},
-		{clientsLayout, &t.clients},
-		{namesLayout("Slow webhooks", "requests"), &t.slowWebhooks},
-		{leasesLayout, &t.leases},
-		{namesLayout("Operations other than requests", "count"), &t.operations},
-		{webhooksLayout, &t.webhooks},
-		{leaseFailuresLayout, &t.leaseFailures},
-		{messagesLayout, &t.messages},
-		{storageWarningsLayout, &t.storageWarnings},
-	} {
-		if rows := l.counter.Sorted(table.Every); len(rows) > 0 {
-			grids = append(grids, r.fullGrid(l.layout, rows, l.counter))
+func (b *Builder) FullGrids() (grids []FullGrid) {
+	for id := range tableCount {
+		if g := fullGrid(id, &b.tables.counters[id]); len(g.Rows) > 0 {
+			grids = append(grids, g)
 		}
 	}
 	return grids
 }
 
-func (r *Report) fullGrid(l *layout, rows []*table.Row, c *table.Counter) FullGrid {
-	g := FullGrid{Columns: r.columns(l.labels, l.figureTitles())}
+func fullGrid(id tableID, c *table.Counter) FullGrid {
+	l, rows := fullLayouts[id], c.Sorted(table.Every)
+	// A page adds the column of the server itself.
+	g := FullGrid{Columns: new(Report).columns(l.labels, l.figureTitles()), IsOfMessages: id == messagesTable || id == storageWarningsTable}
 	for _, row := range rows[:min(len(rows), maxFullRows)] {
-		shown := GridRow{Cells: r.cells(l.cells(row), row.Server, l.figures(&row.Tally)), Server: row.Server}
-		if !slices.Contains(shown.Cells, row.Example) {
-			shown.Search, shown.Example = row.Name, row.Example
-		}
-		if row.Name == "" {
-			shown.Cause = row.Cause
+		shown := GridRow{ID: rowID(id, row.Key), Cells: append(l.cells(row), l.figures(&row.Tally)...), Server: row.Server, Tally: row.Tally}
+		if g.IsOfMessages {
+			shown.Example = ""
 		}
 		g.Rows = append(g.Rows, shown)
 	}
@@ -73,4 +65,20 @@ func (r *Report) fullGrid(l *layout, rows []*table.Row, c *table.Counter) FullGr
 		g.Footnote = fmt.Sprintf("These are the weightiest %s of %s rows.", words.Number(maxFullRows), words.Number(len(rows)))
 	}
 	return g
+}
+
+func rowID(in tableID, key table.Key) string { return fmt.Sprintf("row-%d-%x", in, key.Hash()>>16) }
+
+// RowsOfTrace returns the IDs of the rows that count a trace.
+func (b *Builder) RowsOfTrace(t *model.Trace) (ids []string) {
+	rowsOfTrace(b.NameOf(t.Owner()), t, func(in tableID, key table.Key, _ model.Interval) { ids = append(ids, rowID(in, key)) })
+	return slices.Compact(slices.Sorted(slices.Values(ids)))
+}
+
+// RowsOfEvent returns the IDs of the rows that count an event.
+func (b *Builder) RowsOfEvent(e *model.Event) []string {
+	if in, key, hasRow := rowOfEvent(b.NameOf(e.Server), e); hasRow {
+		return []string{rowID(in, key)}
+	}
+	return nil
 }

@@ -18,6 +18,9 @@ type Grid struct {
 	Footnote string `json:"footnote,omitempty"`
 }
 
+// ServerColumn is the title of the column that has the tags of servers.
+const ServerColumn = "server"
+
 // Column is a heading, and how to set what stands below it.
 type Column struct {
 	Title string `json:"title"`
@@ -56,10 +59,11 @@ type layout struct {
 }
 
 var (
-	causesLayout   = &layout{[]string{"Time by cause"}, func(row *table.Row) []string { return []string{words.Of(row.Cause)} }, "requests"}
-	clientsLayout  = namesLayout("Clients", "requests")
-	leasesLayout   = &layout{[]string{"Slow leases", "kind"}, func(row *table.Row) []string { return []string{row.Name, words.Of(row.Kind)} }, "requests"}
-	webhooksLayout = &layout{labels: []string{"Webhook failures", "outcome", "error"}, cells: func(row *table.Row) []string {
+	causesLayout       = &layout{[]string{"Time by cause"}, func(row *table.Row) []string { return []string{words.Of(row.Cause)} }, "requests"}
+	slowWebhooksLayout = namesLayout("Slow webhooks", "calls")
+	clientsLayout      = namesLayout("Clients", "requests")
+	leasesLayout       = &layout{[]string{"Slow leases", "kind"}, func(row *table.Row) []string { return []string{row.Name, words.Of(row.Kind)} }, "requests"}
+	webhooksLayout     = &layout{labels: []string{"Webhook failures", "outcome", "error"}, cells: func(row *table.Row) []string {
 		return []string{row.Name, words.Of(row.Outcome), words.Of(row.ErrorType)}
 	}}
 	leaseFailuresLayout = &layout{labels: []string{"Lease failures", "error"}, cells: func(row *table.Row) []string {
@@ -98,6 +102,7 @@ func (r *Report) Grids(rows int) (grids []Grid) {
 		rows *table.Table
 	}{
 		{causesLayout, &r.Causes},
+		{slowWebhooksLayout, &r.SlowWebhooks},
 		{webhooksLayout, &r.Webhooks},
 		{leasesLayout, &r.Leases},
 		{leaseFailuresLayout, &r.LeaseFailures},
@@ -156,7 +161,7 @@ func (r *Report) columns(labels, figures []string) (columns []Column) {
 		columns = append(columns, Column{Title: title})
 	}
 	if len(r.Servers) > 1 {
-		columns = append(columns, Column{Title: "server", Figure: true})
+		columns = append(columns, Column{Title: ServerColumn, Figure: true})
 	}
 	for _, title := range figures {
 		columns = append(columns, Column{Title: title, Figure: true})

@@ -34,9 +34,6 @@ func (r *Report) Labels() (folder string, labels []string) {
 		if short := strings.TrimSuffix(label, " ("+s.Service+")"); strings.Contains(short, s.Service) {
 			label = short
 		}
-		if s.LogOf != "" {
-			label += " of " + r.Tag(s.LogOf)
-		}
 		labels = append(labels, label)
 	}
 	return folder, labels

@@ -27,5 +27,5 @@ func TestLabelsSayEachThingOnce(t *testing.T) {
 		{Name: "logs/etcd-1.log (etcd)", Service: "etcd"},
 		{Name: "logs/cp1.log (etcd)", Service: "etcd"},
 	}}).Labels()
-	assert.Equal(t, []string{"cp1.log", "audit.log of #1", "etcd-1.log", "cp1.log (etcd)"}, labels)
+	assert.Equal(t, []string{"cp1.log", "audit.log", "etcd-1.log", "cp1.log (etcd)"}, labels)
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -25,24 +26,30 @@ type Recurrence struct {
 	Count int `json:"count"`
 	// Period is 0 unless it comes at regular times.
 	Period table.Millis `json:"period_ms,omitempty"`
-	// Brief tells of its gravest incident.
-	Brief string `json:"-"`
 }
 
-// Text says how often it came.
-func (r *Recurrence) Text() string {
-	if r.Period == 0 {
-		return words.Times(r.Count) + ", at no regular interval"
-	}
-	return words.Times(r.Count) + ", about every " + periodText(time.Duration(r.Period))
-}
-
+// periodText is as round as a schedule is.
 func periodText(period time.Duration) string {
-	unit := time.Second
-	if period >= 10*time.Minute {
-		unit = time.Minute
+	switch minutes := period.Round(time.Minute); {
+	case period >= 2*time.Hour && (period-period.Round(time.Hour)).Abs() <= period/50:
+		return fmt.Sprintf("%.0f h", period.Hours())
+	case (period - minutes).Abs() <= period/50:
+		return fmt.Sprintf("%.0f min", minutes.Minutes())
 	}
-	return words.Duration(period.Round(unit))
+	return words.Duration(period)
+}
+
+// RecurringGrid lists the trouble that comes back.
+func (r *Report) RecurringGrid() Grid {
+	g := Grid{Columns: []Column{{Title: "What comes back"}, {Title: "times", Figure: true}, {Title: "every", Figure: true}}}
+	for _, found := range r.Recurring {
+		every := "irregular"
+		if found.Period > 0 {
+			every = periodText(time.Duration(found.Period))
+		}
+		g.Cells = append(g.Cells, []string{model.ProblemID{Kind: found.Kind, Reason: found.Reason}.String(), words.Number(found.Count), every})
+	}
+	return g
 }
 
 // recurring takes incidents in order of time. An effect comes back with its cause, and is left out.
@@ -76,7 +83,7 @@ func recurring(incidents []Incident) []Recurrence {
 	for _, s := range all {
 		if len(s.starts) >= minRecurrences {
 			found = append(found, Recurrence{
-				Kind: s.worst.Kind, Reason: s.worst.Reason, Count: len(s.starts), Period: table.Millis(period(s.starts)), Brief: s.worst.Brief,
+				Kind: s.worst.Kind, Reason: s.worst.Reason, Count: len(s.starts), Period: table.Millis(period(s.starts)),
 			})
 		}
 	}
@@ -85,37 +92,41 @@ func recurring(incidents []Incident) []Recurrence {
 
 // period returns the time after which some moments come again, or 0 if they are irregular.
 //
-// A job does not hurt each time that it runs, and other trouble may come between. So a
-// quarter of the gaps may be off the beat. Few gaps agree by chance, so they must agree more closely.
+// A job does not hurt each time that it runs, so a gap may be a few periods. Other trouble
+// may come between, so some gaps may be off the beat. Few gaps agree by chance more easily
+// than many, and must agree more closely.
 func period(starts []model.Instant) time.Duration {
+	const mostSkipped = 3
 	gaps := make([]time.Duration, len(starts)-1)
 	for i := range gaps {
 		gaps[i] = starts[i+1] - starts[i]
 	}
 	slices.Sort(gaps)
-	median := gaps[len(gaps)/2]
-	slack := median / 10
-	if len(gaps) <= 4 {
-		slack = median / time.Duration(100/(len(gaps)*len(gaps)/2))
-	}
+	usual := gaps[(len(gaps)-1)/2]
+	slack := usual / 100 * time.Duration(min(10, len(gaps)*len(gaps)/2))
 	var sum time.Duration
-	onBeat := 0
+	exact, skipping := 0, 0
 	for _, gap := range gaps {
-		if (gap - median).Abs() <= slack {
-			sum, onBeat = sum+gap, onBeat+1
+		switch beats := gap.Round(usual); {
+		case beats == 0 || beats > mostSkipped*usual || (gap-beats).Abs() > slack:
+		case beats == usual:
+			sum, exact = sum+gap, exact+1
+		default:
+			skipping++
 		}
 	}
-	if len(gaps)-onBeat > (len(gaps)-1)/4 {
+	// One incident off the beat spoils two gaps.
+	if offBeat := len(gaps) - exact - skipping; 2*exact <= len(gaps) || offBeat > len(gaps)/3 || (offBeat > 0 && len(gaps) < 5) {
 		return 0
 	}
-	return (sum / time.Duration(onBeat)).Round(time.Millisecond)
+	return (sum / time.Duration(exact)).Round(time.Millisecond)
 }
 
 // periodOf returns a sentence for the verdict, with a space before it, if a problem comes at regular times.
 func (r *Report) periodOf(id model.ProblemID) string {
 	for _, found := range r.Recurring {
 		if found.Kind == id.Kind && found.Reason == id.Reason && found.Period > 0 {
-			return " It came " + found.Text() + ": look for something that runs that often."
+			return " It came " + words.Times(found.Count) + ", about every " + periodText(time.Duration(found.Period)) + ": look for something that runs that often."
 		}
 	}
 	return ""

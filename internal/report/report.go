@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/report/census"
 	"github.com/klogtrace/klogtrace/internal/report/table"
 )
 
@@ -32,6 +33,7 @@ type Report struct {
 
 	Causes        table.Table `json:"causes"`
 	Webhooks      table.Table `json:"webhooks"`
+	SlowWebhooks  table.Table `json:"slow_webhooks"`
 	Leases        table.Table `json:"leases"`
 	LeaseFailures table.Table `json:"lease_failures"`
 	Clients       table.Table `json:"clients"`
@@ -40,10 +42,16 @@ type Report struct {
 	StorageWarnings table.Table `json:"storage_warnings"`
 	Slowest         []Request   `json:"slowest_requests"`
 
+	// Traffic counts all requests, the fast ones too. Ways names the tables to show, and AllRequests is their sum.
+	Traffic     map[census.By]census.Table `json:"traffic"`
+	Ways        []census.By                `json:"-"`
+	AllRequests census.Figures             `json:"-"`
+
 	// Zone is the time zone of all times.
 	Zone *time.Location `json:"-"`
 	// headline is the incident that the verdict tells of, or nil.
 	headline *model.Incident
+	writer   *writer
 }
 
 // Input says how much was read.
@@ -109,6 +117,8 @@ type Finding struct {
 	Trouble
 	// isUsual is set for what a healthy control plane shows too.
 	isUsual bool
+	// worst is its gravest incident, or nil if it tells of the input.
+	worst *model.Incident
 }
 
 // Incident is one stretch of trouble with one cause.
@@ -124,16 +134,24 @@ type Incident struct {
 
 // Request is one slow API request.
 type Request struct {
-	Server    string       `json:"server"`
-	TraceID   string       `json:"trace_id"`
-	Name      string       `json:"name"`
-	Path      string       `json:"path"`
-	Client    string       `json:"client"`
-	Start     time.Time    `json:"start"`
-	Duration  table.Millis `json:"duration_ms"`
-	Cause     string       `json:"cause"`
-	Detail    string       `json:"detail,omitempty"`
-	ErrorType string       `json:"error_type,omitempty"`
+	Server    string        `json:"server"`
+	TraceID   string        `json:"trace_id"`
+	Name      string        `json:"name"`
+	Path      string        `json:"path"`
+	Client    string        `json:"client"`
+	Start     time.Time     `json:"start"`
+	Duration  table.Millis  `json:"duration_ms"`
+	Cause     string        `json:"cause"`
+	Detail    string        `json:"detail,omitempty"`
+	ErrorType string        `json:"error_type,omitempty"`
+	Webhooks  []WebhookTime `json:"webhooks,omitempty"`
+}
+
+// WebhookTime is how often a request called one webhook, and how long that took.
+type WebhookTime struct {
+	Name  string       `json:"name"`
+	Count int          `json:"count"`
+	Total table.Millis `json:"total_ms"`
 }
 
 // WriteJSON writes the report for scripts.

@@ -70,13 +70,7 @@ func (n *names) action(seen *model.Action) *model.Action {
 	if n.actions == nil || len(n.actions) == maxNames {
 		n.actions = map[string]*model.Action{}
 	}
-	a := &model.Action{
-		Verb: strings.ToLower(keptName(seen.Verb)), Group: keptName(seen.Group), Resource: keptName(seen.Resource),
-		Subresource: keptName(seen.Subresource), Target: keptName(seen.Target),
-	}
-	if a.Resource != "" {
-		a.Target = strings.TrimSuffix(strings.TrimSuffix(a.Resource+"."+a.Group, ".")+"/"+a.Subresource, "/")
-	}
+	a := model.NewAction(strings.ToLower(keptName(seen.Verb)), keptName(seen.Group), keptName(seen.Resource), keptName(seen.Subresource), keptName(seen.Target))
 	n.actions[string(n.key)] = a
 	return a
 }

@@ -21,24 +21,25 @@ const (
 
 // summary is the part of the data that is small whatever the log holds. web/types.ts declares the same types.
 type summary struct {
-	Verdict    string            `json:"verdict"`
-	Scope      []string          `json:"scope"`
-	Filter     string            `json:"filter,omitempty"`
-	Chronology []step            `json:"chronology,omitempty"`
-	Input      report.Input      `json:"input"`
-	Servers    []server          `json:"servers"`
-	Zone       string            `json:"zone"`
-	Offsets    []offset          `json:"offsets"`
-	Causes     []causeLook       `json:"causes"`
-	Lanes      []string          `json:"lanes"`
-	Counts     sample.Counts     `json:"counts"`
-	Grids      []report.FullGrid `json:"grids,omitempty"`
+	Verdict    string              `json:"verdict"`
+	Scope      []string            `json:"scope"`
+	Filter     string              `json:"filter,omitempty"`
+	Chronology []step              `json:"chronology,omitempty"`
+	Input      report.Input        `json:"input"`
+	Servers    []server            `json:"servers"`
+	Zone       string              `json:"zone"`
+	Offsets    []offset            `json:"offsets"`
+	Causes     []causeLook         `json:"causes"`
+	Tracks     []*sample.Track     `json:"tracks,omitempty"`
+	Recurring  []report.Recurrence `json:"recurring,omitempty"`
+	Lanes      []string            `json:"lanes"`
+	Counts     sample.Counts       `json:"counts"`
+	Grids      []report.FullGrid   `json:"grids,omitempty"`
 }
 
 type server struct {
 	report.Server
-	// Tag is such as "#2". Label is the short form of its name.
-	Tag   string `json:"tag"`
+	// Label is the short form of its name.
 	Label string `json:"label"`
 }
 
@@ -80,6 +81,8 @@ func writeData(out *bufio.Writer, r *report.Report, t *sample.Sample, room int) 
 	// Each list may take a part of the room that is left, and the requests all of it.
 	writeList(w, "findings", t.Findings, w.room/8)
 	writeList(w, "incidents", t.Incidents, w.room/8)
+	writeList(w, "parts", t.Parts, w.room/8)
+	w.writeTraffic(t.Traffic, w.room/4)
 	writeList(w, "rows", rowsOf(t.Tables), w.room/8)
 	writeList(w, "marks", t.Marks, w.room/8)
 	writeList(w, "bands", t.Bands, w.room/8)
@@ -115,10 +118,21 @@ func writeList[T any](w *listWriter, key string, items []T, share int) {
 	fmt.Fprint(w.out, "]")
 }
 
+// writeTraffic leaves out the single requests if they take more than that many bytes.
+func (w *listWriter) writeTraffic(traffic *sample.Traffic, share int) {
+	text, err := json.Marshal(traffic)
+	if len(text) > share {
+		text, err = json.Marshal(sample.Traffic{Ways: traffic.Ways, Shown: traffic.Shown, Tables: traffic.Tables})
+		w.isCut = true
+	}
+	w.room, w.err = w.room-len(text), cmp.Or(w.err, err)
+	fmt.Fprintf(w.out, `,"traffic":%s`, text)
+}
+
 func summarize(r *report.Report, t *sample.Sample) *summary {
 	s := &summary{
 		Verdict: r.Verdict, Scope: r.Scope(), Filter: r.Filter, Input: r.Input, Servers: []server{}, Zone: r.Zone.String(), Offsets: offsets(r),
-		Causes: causeLooks[:], Lanes: t.Lanes, Counts: t.Counts, Grids: t.Tables,
+		Causes: causeLooks[:], Tracks: t.Tracks, Recurring: r.Recurring, Lanes: t.Lanes, Counts: t.Counts, Grids: t.Tables,
 	}
 	for _, told := range r.Chronology {
 		var ids []string
@@ -132,7 +146,7 @@ func summarize(r *report.Report, t *sample.Sample) *summary {
 	}
 	_, labels := r.Labels()
 	for i := range r.Servers {
-		s.Servers = append(s.Servers, server{r.Servers[i], r.Tag(r.Servers[i].Name), labels[i]})
+		s.Servers = append(s.Servers, server{r.Servers[i], labels[i]})
 	}
 	return s
 }

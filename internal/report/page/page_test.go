@@ -15,6 +15,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/report"
 	"github.com/klogtrace/klogtrace/internal/report/sample"
+	"github.com/klogtrace/klogtrace/internal/report/table"
 )
 
 func TestLogTextStaysInTheData(t *testing.T) {
@@ -66,7 +67,9 @@ func TestSizeIsBoundedWhateverTheText(t *testing.T) {
 		Requests: traces, Operations: traces, Marks: marks, Bands: marks,
 		Stalls:  slices.Repeat([]*sample.Stall{{Server: text}}, 2000),
 		Records: slices.Repeat([]*sample.Record{{Message: text}}, 4000),
-		Tables:  []report.FullGrid{{Rows: slices.Repeat([]report.GridRow{{Example: text}}, 8000)}},
+		Parts:   slices.Repeat([]*sample.Part{{Verdict: text, Findings: slices.Repeat([]*sample.Subject{subject}, 10)}}, 100),
+		Traffic: &sample.Traffic{Names: slices.Repeat([]string{text}, 60_000)},
+		Tables:  []report.FullGrid{{Rows: slices.Repeat([]report.GridRow{{Tally: table.Tally{Example: text}}}, 8000)}},
 	}
 	var out strings.Builder
 	require.NoError(t, Write(&out, r, kept))

@@ -11,6 +11,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/problem"
+	"github.com/klogtrace/klogtrace/internal/report"
 	"github.com/klogtrace/klogtrace/internal/words"
 )
 
@@ -33,9 +34,15 @@ type Record struct {
 	// What says what happened, in a few words.
 	What string `json:"what"`
 	// Name is the webhook, lease, API or request that it is about.
-	Name       string      `json:"name,omitempty"`
-	ErrorType  string      `json:"error_type,omitempty"`
-	Message    string      `json:"message"`
+	Name      string `json:"name,omitempty"`
+	ErrorType string `json:"error_type,omitempty"`
+	Message   string `json:"message"`
+	// Client, User and Status are those of the request that it tells of.
+	Client string `json:"client,omitempty"`
+	User   string `json:"user,omitempty"`
+	Status int    `json:"status,omitempty"`
+	// Place is the file and the line.
+	Place      string      `json:"place,omitempty"`
 	TraceID    string      `json:"trace_id,omitempty"`
 	Attributes [][2]string `json:"attributes,omitempty"`
 
@@ -44,6 +51,8 @@ type Record struct {
 
 // keepEvent takes every event.
 func (k *Sampler) keepEvent(e *model.Event) {
+	k.noteServer(e.Server)
+	k.servers[k.report.NameOf(e.Server)].sums.AddEvent(e)
 	if e.IsRepeat {
 		return
 	}
@@ -57,7 +66,11 @@ func (k *Sampler) keepEvent(e *model.Event) {
 		Server: k.report.NameOf(e.Server), Kind: counted.Kind, Lane: laneOf(counted.Kind), What: whatHappened(e), Name: logtext.Keep(nameIn(e), logtext.MaxName), ErrorType: string(e.ErrorType),
 		Message: logtext.Keep(e.Summary, maxError), uid: hex.EncodeToString(e.UID[:6]),
 	}
-	record.members = []*model.Member{e.Member}
+	record.members, record.PartOf = []*model.Member{e.Member}, k.report.RowsOfEvent(e)
+	record.Place = report.Place(model.Position{File: e.LogFile, Line: e.LogLine})
+	if r := e.Request; r != nil {
+		record.Client, record.User, record.Status = logtext.Keep(r.Client(), logtext.MaxName), logtext.Keep(r.User, logtext.MaxName), r.Status
+	}
 	if p := problem.Find(counted); p != nil && p.Calm == 0 {
 		record.problem = counted
 	}
@@ -72,7 +85,7 @@ func (k *Sampler) keepEvent(e *model.Event) {
 		record.Time = k.report.TimeOf(e.At())
 		k.marks.add(record.Server, counted.Kind, record.Time, record.Time)
 	}
-	k.records.add(record, class{record.Server, counted.Kind, record.ErrorType}, e.Member, 0, recordCost+len(record.Message)+list.cost)
+	k.records.add(record, class{record.Server, counted.Kind, record.ErrorType}, e.Member, 0, recordCost+len(record.Message)+len(record.Place)+list.cost)
 	if k.records.isFull() {
 		k.records.shrink()
 	}

@@ -3,14 +3,15 @@
 package sample
 
 import (
-	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/report"
+	"github.com/klogtrace/klogtrace/internal/report/census"
 )
 
 // The limits on what a Sample holds. docs/page.md lists them.
@@ -42,6 +43,9 @@ type Sample struct {
 	Marks, Bands []*Mark
 	Lanes        []string
 	Tables       []report.FullGrid
+	Traffic      *Traffic
+	Parts        []*Part
+	Tracks       []*Track
 }
 
 // Counts says how many there are of each thing that a page lists.
@@ -57,7 +61,7 @@ type Counts struct {
 type Membership struct {
 	// ID is unique in a Sample. It is the trace ID, where there is one and no other has it.
 	ID string `json:"id"`
-	// PartOf has the IDs of findings and incidents, and for a work of storage those of the stalls that it caused.
+	// PartOf has the IDs of findings, incidents and rows of tables, and for a work of storage those of the stalls that it caused.
 	PartOf []string `json:"part_of,omitempty"`
 	// members lead to its incidents. problem is set if it counts for one that has no incidents.
 	members []*model.Member
@@ -72,20 +76,33 @@ type Sampler struct {
 	records              pool[Record]
 	calls                *simplelru.LRU[model.SpanID, *Trace]
 	// marks counts every record, and bands every stall.
-	marks, bands marks
+	marks, bands  marks
+	servers       map[string]*serverState
+	fast, notable thinned
+	// lots has a fixed seed, so that the same logs give the same page.
+	lots *rand.PCG
 }
 
-// NewSampler returns a Sampler that has seen nothing.
+// NewSampler returns a Sampler for a Builder that has seen nothing yet.
 func NewSampler(builder *report.Builder) *Sampler {
 	calls, _ := simplelru.NewLRU[model.SpanID, *Trace](maxCalls, nil) // Only a size below 1 fails.
-	return &Sampler{
+	k := &Sampler{
 		report:     builder,
 		requests:   pool[Trace]{limit: maxRequests, budget: requestsBudget},
 		operations: pool[Trace]{limit: maxOperations, budget: operationsBudget},
 		stalls:     pool[Stall]{limit: maxStalls, budget: stallsBudget},
 		records:    pool[Record]{limit: maxRecords, budget: recordsBudget},
 		calls:      calls,
+		servers:    map[string]*serverState{},
+		fast:       thinned{limit: maxFast},
+		notable:    thinned{limit: maxNotable},
+		lots:       rand.NewPCG(1, 1),
 	}
+	for _, by := range census.Ways {
+		builder.Census().Include(by)
+	}
+	builder.Census().Observe = k.keepServed
+	return k
 }
 
 // Add takes a batch, after the Builder has filtered it.
@@ -105,6 +122,9 @@ func (k *Sampler) Add(batch *model.Batch) {
 	for _, stall := range batch.Stalls {
 		k.keepStall(stall)
 	}
+	for i := range batch.Coverage {
+		k.noteServer(batch.Coverage[i].Server)
+	}
 }
 
 // Sample returns what was kept, joined with the findings and incidents of the Builder's report.
@@ -114,24 +134,22 @@ func (k *Sampler) Sample(r *report.Report) *Sample {
 	t := &Sample{
 		Requests: k.requests.items(), Operations: k.operations.items(), Stalls: k.stalls.items(), Records: k.records.items(),
 		Counts: Counts{k.requests.added, k.operations.added, k.stalls.added, k.records.added, len(r.Incidents)},
-		Marks:  k.marks.sorted(), Bands: k.bands.sorted(), Tables: k.report.FullGrids(r),
+		Marks:  k.marks.sorted(), Bands: k.bands.sorted(), Tables: k.report.FullGrids(),
 	}
 	for _, lane := range lanes {
 		t.Lanes = append(t.Lanes, lane.name)
 	}
-	t.moveAnswers(r.Servers)
+	answerers := answerersIn(r.Servers)
+	t.Traffic, t.Parts, t.Tracks = k.traffic(r, answerers), k.parts(r, answerers), k.tracks(r)
+	t.moveAnswers(answerers)
 	t.completeStalls()
 	t.giveIDs()
-	t.addSubjects(r)
+	k.addSubjects(t, r, answerers)
 	return t
 }
 
 // moveAnswers puts the records of an audit log with the server that they are about, where its requests are.
-func (t *Sample) moveAnswers(servers []report.Server) {
-	names := map[string]string{}
-	for i := range servers {
-		names[servers[i].Name] = cmp.Or(servers[i].LogOf, servers[i].Name)
-	}
+func (t *Sample) moveAnswers(names map[string]string) {
 	for _, record := range t.Records {
 		record.Server = names[record.Server]
 	}

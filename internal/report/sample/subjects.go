@@ -23,21 +23,37 @@ type Subject struct {
 	ID string `json:"id"`
 	// Brief is an incident's title without its time.
 	Brief string `json:"brief,omitempty"`
+	// CausedBy is the ID of the incident that it follows from.
+	CausedBy string `json:"caused_by,omitempty"`
+	// Witnesses has an incident's Servers, and those whose lines show it.
+	Witnesses []string `json:"witnesses,omitempty"`
+	Work      *Work    `json:"work,omitempty"`
 }
 
 // IncidentID returns the ID in a Sample of Report.Incidents[index].
 func IncidentID(index int) string { return fmt.Sprint("incident-", index+1) }
 
+func findingID(index int) string { return fmt.Sprint("finding-", index+1) }
+
 // addSubjects lists the findings and incidents, and tells their members so.
-func (t *Sample) addSubjects(r *report.Report) {
+func (k *Sampler) addSubjects(t *Sample, r *report.Report, answerers map[string]string) {
 	byIncident, byProblem := map[*model.Incident]*Subject{}, map[model.ProblemID]*Subject{}
 	for _, i := range weightiestIncidents(r) {
 		s := newSubject(&r.Incidents[i].Trouble, IncidentID(i))
 		s.Brief, byIncident[r.Incidents[i].Source] = r.Incidents[i].Brief, s
+		s.Witnesses = k.witnessesOf(&r.Incidents[i], answerers)
+		if work := r.Incidents[i].Source.Work; work != nil {
+			s.Work = &Work{k.report.NameOf(work.Server), work.Kind, k.report.TimeOf(work.Start), k.report.TimeOf(work.End)}
+		}
 		t.Incidents = append(t.Incidents, s)
 	}
+	for source, s := range byIncident {
+		if cause := byIncident[source.Cause()]; cause != nil {
+			s.CausedBy = cause.ID
+		}
+	}
 	for i := range r.Findings {
-		s := newSubject(&r.Findings[i].Trouble, fmt.Sprint("finding-", i+1))
+		s := newSubject(&r.Findings[i].Trouble, findingID(i))
 		byProblem[s.Problem()], t.Findings = s, append(t.Findings, s)
 	}
 	assign := func(m *Membership, name string) {

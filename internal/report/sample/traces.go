@@ -31,6 +31,9 @@ type Trace struct {
 	Lease         model.LeaseKind   `json:"lease,omitempty"`
 	Work          model.StorageWork `json:"work,omitempty"`
 	Error         string            `json:"error,omitempty"`
+	// Place is the file and the line, and Message what a line of storage says.
+	Place   string `json:"place,omitempty"`
+	Message string `json:"message,omitempty"`
 	// HeldBy has the IDs of the stalls that held it up.
 	HeldBy    []string  `json:"held_by,omitempty"`
 	Waterfall Waterfall `json:"waterfall"`
@@ -52,6 +55,14 @@ func (k *Sampler) keepRequest(t *model.Trace) {
 		c.kind = problem.FailedRequests
 	}
 	request.Waterfall = k.waterfallOf(t)
+	// A call is no longer listed once its request shows it, so the request takes its place in the rows.
+	for _, link := range t.Verdict.Calls {
+		if call, isKnown := k.calls.Peek(link.Span); isKnown && call.hasRequest {
+			for _, row := range call.PartOf {
+				request.join(row)
+			}
+		}
+	}
 	k.requests.add(request, c, t.Member, request.Duration, traceCost+request.Waterfall.cost)
 	if k.requests.isFull() {
 		k.linkStalls()
@@ -87,7 +98,8 @@ func (k *Sampler) newTrace(t *model.Trace) *Trace {
 		Request: k.report.RequestOf(t), AuditID: logtext.Keep(t.AuditID, logtext.MaxName), Number: t.Number, Object: logtext.Keep(objectOf(t), logtext.MaxMessage),
 		Work: t.Work, roots: []model.SpanID{t.Root().ID}, during: t.Whole(), culprit: logtext.Keep(t.Culprit(), logtext.MaxName),
 	}
-	trace.members = []*model.Member{t.Member, t.Answer}
+	trace.members, trace.PartOf = []*model.Member{t.Member, t.Answer}, k.report.RowsOfTrace(t)
+	trace.Place, trace.Message = report.Place(t.Position), logtext.Keep(t.Message, logtext.MaxMessage)
 	for _, other := range t.Others {
 		trace.roots = append(trace.roots, other.Root().ID)
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/words"
 )
@@ -78,6 +80,15 @@ type Key struct {
 // texts returns the fields that come from the log.
 func (k *Key) texts() [6]*string {
 	return [...]*string{&k.Name, &k.Kind, &k.Cause, &k.Outcome, &k.ErrorType, &k.Webhook}
+}
+
+// Hash is equal for the keys of one row.
+func (k *Key) Hash() uint64 {
+	joined := k.Server
+	for _, text := range k.texts() {
+		joined += "\n" + logtext.Line(*text, logtext.MaxName)
+	}
+	return xxhash.Sum64String(joined)
 }
 
 // Row is one line of a table.

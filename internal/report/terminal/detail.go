@@ -181,6 +181,9 @@ func (p *printer) identity(d *Detail) {
 	if d.ID != (model.TraceID{}) {
 		p.field("Trace ID", d.ID.String())
 	}
+	if len(d.Traces) > 0 {
+		p.field("Line", report.Place(d.Traces[0].Position))
+	}
 }
 
 func joinSet(separator string, texts ...string) string {
@@ -198,7 +201,15 @@ func (p *printer) cause(t *model.Trace) {
 	}
 	p.line("")
 	p.paragraph(p.paint(faint, "Cause")+labelIndent[len("Cause"):], labelIndent, bold, text)
-	p.field("Evidence", verdict.Detail)
+	evidence := verdict.Detail
+	if webhooks := report.WebhookTimes(t); verdict.Cause == model.CauseWebhook && len(webhooks) > 1 {
+		var each []string
+		for _, webhook := range webhooks {
+			each = append(each, webhook.Name+" "+webhook.Total.String())
+		}
+		evidence = strings.Join(each, ", ")
+	}
+	p.field("Evidence", evidence)
 }
 
 // errors writes each error once, at the innermost span that has it.

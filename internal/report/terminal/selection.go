@@ -41,7 +41,7 @@ func (s *summary) choose() *selection {
 	if s.options.All {
 		return &selection{steps: steps, titles: findings, evidence: findings, tables: tables}
 	}
-	shown := &selection{}
+	shown := &selection{tables: slices.Clone(s.wanted)}
 	// add takes parts in order, while the text has at most so many lines.
 	add := func(to *[]int, parts []int, lines int) {
 		for _, part := range parts {

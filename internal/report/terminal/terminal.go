@@ -16,7 +16,9 @@ import (
 
 const (
 	defaultRows = 3
-	maxServers  = 8
+	// wantedRows is for the tables that were asked for by name.
+	wantedRows = 10
+	maxServers = 8
 )
 
 // Options say how much of a report is written, and for what screen.
@@ -26,6 +28,8 @@ type Options struct {
 	Rows int
 	// All asks for everything, however long it gets.
 	All bool
+	// IsTrafficWanted asks for the traffic tables, whatever else must go.
+	IsTrafficWanted bool
 }
 
 // Write writes the verdict, what happened in order of time, the findings, and the tables.
@@ -36,7 +40,15 @@ func Write(w io.Writer, r *report.Report, options Options) error {
 	if options.Width > 0 && options.Width < defaultWidth {
 		shortenIDs(&slowest)
 	}
-	s.tables = slices.DeleteFunc(append(r.Grids(rows), slowest), func(g report.Grid) bool { return len(g.Cells) == 0 })
+	trafficRows := rows
+	if options.IsTrafficWanted {
+		trafficRows = cmp.Or(options.Rows, wantedRows)
+	}
+	traffic := r.TrafficGrids(trafficRows)
+	if options.IsTrafficWanted {
+		s.wanted = upTo(len(traffic))
+	}
+	s.tables = slices.DeleteFunc(slices.Concat(traffic, []report.Grid{r.RecurringGrid()}, r.Grids(rows), []report.Grid{slowest}), func(g report.Grid) bool { return len(g.Cells) == 0 })
 	_, err := io.WriteString(w, s.render(s.choose()))
 	return err
 }
@@ -54,6 +66,8 @@ type summary struct {
 	report  *report.Report
 	options Options
 	tables  []report.Grid
+	// wanted has the indexes of the tables that were asked for.
+	wanted []int
 }
 
 func (s *summary) render(shown *selection) string {
@@ -114,6 +128,9 @@ func (p *printer) servers(isAll bool) {
 		if i == maxServers && !isAll {
 			names = append(names, fmt.Sprintf("and %d more, which --all lists", len(servers)-i))
 			break
+		}
+		if s.LogOf != "" {
+			labels[i] += " of " + p.report.Tag(s.LogOf)
 		}
 		names = append(names, strings.TrimSpace(p.report.Tag(s.Name)+" "+labels[i]+" "+s.Version))
 	}

@@ -35,7 +35,7 @@
   // address.ts
   var blank = {
     server: "",
-    /** The ID of the chosen finding, incident or stall. */
+    /** The ID of the chosen finding, incident, stall or row. */
     show: "",
     filter: "",
     cause: "",
@@ -44,6 +44,8 @@
     to: "",
     /** A list and its column, such as "requests.start", after a minus for falling order. */
     sort: "",
+    /** What the table of all requests groups them by. */
+    by: "",
     /** The ID of the request, operation or record that is open. */
     open: ""
   };
@@ -122,13 +124,23 @@
   var indexed = (items) => new Map(items.map((item) => [item.id, item]));
   var subjectById = indexed([...incidents, ...findings]);
   var traceById = indexed([...all.requests, ...all.operations]);
+  var rowById = indexed(data.rows);
   var stallById = indexed(all.stalls);
   var recordById = indexed(all.records);
   var hasManyServers = summary.servers.length > 1;
   var serverByName = new Map(summary.servers.map((server2) => [server2.name, server2]));
-  var tagOf = (server2) => serverByName.get(server2)?.tag ?? "";
-  var labelOf = (server2) => `${tagOf(server2)} ${serverByName.get(server2)?.label ?? server2}`.trim();
-  var isAbout = (subject, server2) => !server2 || (subject.servers?.includes(server2) ?? true);
+  var labelOf = (server2) => serverByName.get(server2)?.label ?? server2;
+  var logsOf = (server2) => summary.servers.filter(({ name, log_of }) => name === server2 || log_of === server2);
+  var isAbout = (subject, server2) => !server2 || ((subject.witnesses ?? subject.servers)?.includes(server2) ?? true);
+  var isAboutInput = ({ kind }) => kind === "no_blocks" || kind === "partial_input";
+  var partOf = (server2) => data.parts.find((part) => part.server === server2);
+  var severities = ["critical", "warning", "note"];
+  function findingsOn(server2) {
+    const part = partOf(server2);
+    const about = findings.filter((finding) => isAbout(finding, server2));
+    if (!part) return about;
+    return [...(part.findings ?? []).map(spanning), ...about.filter(isAboutInput)].sort((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity));
+  }
 
   // format.ts
   var words = (identifier = "") => identifier === "_OTHER" ? "other error" : identifier.replaceAll("_", " ").replace(/\bapi\b/, "API");
@@ -137,6 +149,7 @@
   var formatList = (items) => new Intl.ListFormat("en-GB").format(items);
   function formatDuration(ms) {
     if (ms < 999.5) return `${Math.round(ms)} ms`;
+    if (ms >= 72e5) return `${(ms / 36e5).toFixed(1)} h`;
     return ms < 12e4 ? `${(ms / 1e3).toFixed(2)} s` : `${(ms / 6e4).toFixed(1)} min`;
   }
   var offsetAt = (at) => (summary.offsets.findLast((o) => o.from <= at) ?? summary.offsets[0]).by;
@@ -145,15 +158,16 @@
   var formatTime = (at, withMillis = false) => formatStamp(at).slice(isOneDay ? 11 : 5, withMillis ? 23 : 19);
   var formatRange = ({ from, to }) => `${formatTime(from)} to ${formatTime(to)} ${summary.zone}`;
   var formatInstant = (at) => new Date(at).toISOString();
+  var shortPlace = (place2) => place2.replace(/^.*[/\\]/, "");
 
   // axes.ts
   var LEFT = 76;
   var RIGHT = 16;
   var LANE_HEIGHT = 18;
-  function timeScale(range, width) {
-    const right = Math.max(LEFT + 1, width - RIGHT);
-    const x = (at) => LEFT + (right - LEFT) * Math.min(1, Math.max(0, (at - range.from) / (range.to - range.from)));
-    return { range, right, x };
+  function timeScale(range, width, left = LEFT) {
+    const right = Math.max(left + 1, width - RIGHT);
+    const x = (at) => left + (right - left) * Math.min(1, Math.max(0, (at - range.from) / (range.to - range.from)));
+    return { range, left, right, x };
   }
   var STEPS = [
     1,
@@ -179,14 +193,14 @@
   var highest = STEPS.find((step) => step > Math.max(lowest, ...durations)) ?? Math.max(lowest * 2, ...durations);
   var durationScale = (top, bottom) => (ms) => bottom - 14 - (bottom - top - 26) * Math.log(Math.max(ms, lowest) / lowest) / Math.log(highest / lowest);
   var labelAt = (text, y) => svg("text", { x: LEFT - 8, y: y + 4, "text-anchor": "end" }, text);
-  function timeAxis({ range, right, x }, top, bottom) {
-    const room = Math.max(2, (right - LEFT) / (isOneDay ? 80 : 115));
+  function timeAxis({ range, left, right, x }, top, bottom) {
+    const room = Math.max(2, (right - left) / (isOneDay ? 80 : 115));
     const step = STEPS.find((s) => (range.to - range.from) / s <= room) ?? range.to - range.from;
     const offset = offsetAt(range.from);
     const parts = [];
     for (let at = Math.ceil((range.from + offset) / step) * step - offset; at <= range.to; at += step) {
       parts.push(svg("line", { class: "rule", x1: x(at), x2: x(at), y1: top, y2: bottom + 4 }));
-      if (x(at) < right - 24) parts.push(svg("text", { x: x(at), y: bottom + 17, "text-anchor": "middle" }, formatTime(at, step < 1e3)));
+      if (x(at) > 30 && x(at) < right - 24) parts.push(svg("text", { x: x(at), y: bottom + 17, "text-anchor": "middle" }, formatTime(at, step < 1e3)));
     }
     return parts;
   }
@@ -215,25 +229,27 @@
         item.user_agent,
         item.user,
         item.status,
+        item.message,
         item.priority_level,
         item.detail,
         item.error,
         item.audit_id,
         item.number && `trace ${item.number}`,
         ...[item.cause, item.error_type, item.lease, item.work].flatMap((name) => [name, words(name)]),
-        ...item.waterfall.spans.map((span) => span.webhook)
+        ...item.waterfall.spans.flatMap((span) => [span.name, span.webhook, span.error])
       ];
     }
-    if ("message" in item) return [item.what, item.message, words(item.error_type), ...(item.attributes ?? []).map(([, value]) => value)];
+    if ("message" in item) return [item.what, item.message, item.client, words(item.error_type), ...(item.attributes ?? []).map(([, value]) => value)];
     return ["storage stall", words(item.reason)];
   }
+  var isAt = ({ place: place2 }, term) => /.:\d+$/.test(term) && Boolean(place2?.toLowerCase().endsWith(term));
   var texts = /* @__PURE__ */ new WeakMap();
   function matches(item, terms) {
     if (terms.length === 0) return true;
     const text = texts.get(item) ?? textsOf(item).filter(Boolean).join(" ").toLowerCase();
     texts.set(item, text);
     const id = item.trace_id ?? "";
-    return terms.every((term) => term.length < 4 && /^\d+$/.test(term) ? new RegExp(`(^|[^0-9a-f])${term}`).test(text) : text.includes(term) || term.length >= 4 && id.startsWith(term.replaceAll("-", "") || "-"));
+    return terms.every((term) => term.length < 4 && /^\d+$/.test(term) ? new RegExp(`(^|[^0-9a-f])${term}`).test(text) : text.includes(term) || isAt(item, term) || term.length >= 4 && id.startsWith(term.replaceAll("-", "") || "-"));
   }
 
   // view.ts
@@ -242,11 +258,19 @@
     const margin = Math.max(1e3, (to - from) * share);
     return { from: from - margin, to: to + margin };
   }
-  var wholeLog = widened(extentOf([between(summary.input.first, summary.input.last), ...incidents]), 0.02);
+  var timeOf = (server2) => extentOf(logsOf(server2).map(({ first, last }) => between(first, last)));
+  var wholeLog = (server2) => widened(extentOf([timeOf(server2) ?? between(summary.input.first, summary.input.last), ...incidents.filter((incident) => isAbout(incident, server2))]), 0.02);
   var describeStall = (stall) => `Storage stall at ${formatTime(stall.from)} for ${formatDuration(stall.duration_ms)}`;
-  function subjectOf(id) {
-    const stall = stallById.get(id);
-    if (!stall) return subjectById.get(id);
+  function subjectOfRow({ id, grid, cells, server: server2, count, first, last }) {
+    const columns = summary.grids?.[grid].columns ?? [];
+    const figures = columns.flatMap(({ title: title2, figure }, i) => figure ? [`${title2}: ${cells[i]}`] : []);
+    const title = `${columns[0].title}: ${cells.filter((_, i) => !columns[i].figure).join(", ")}`;
+    return { id, kind: "row", severity: "note", title, evidence: [figures.join(", ")], servers: [server2], count, ...between(first, last) };
+  }
+  function subjectOf({ show: id, server: server2 }) {
+    const [stall, row] = [stallById.get(id), rowById.get(id)];
+    if (row) return subjectOfRow(row);
+    if (!stall) return findingsOn(server2).find((finding) => finding.id === id) ?? subjectById.get(id);
     return {
       id,
       kind: "storage_stall",
@@ -269,18 +293,18 @@
     };
   }
   var belongsTo = (item, id) => item.id === id || Boolean(item.part_of?.includes(id) || item.held_by?.includes(id));
-  var membersOf = (id) => filtered(all, (item) => belongsTo(item, id));
+  var membersOf = (id, server2 = "") => filtered(all, (item) => belongsTo(item, id) && (!server2 || item.server === server2));
   function rangeIn(state) {
     const range = between(state.from, state.to);
     return range.from < range.to ? range : void 0;
   }
   function viewOf(state) {
-    const subject = subjectOf(state.show);
+    const subject = subjectOf(state);
     const members = subject ? membersOf(subject.id) : all;
     const terms = termsOf(state.filter);
     const range = rangeIn(state);
     const lists = filtered(members, (item) => (!state.server || item.server === state.server) && (!state.cause || "cause" in item && item.cause === state.cause) && (!range || overlaps(item, range)) && matches(item, terms));
-    const natural = subject && hasTime(subject) ? widened(extentOf([subject, ...everyOf(members)]), 0.1) : wholeLog;
+    const natural = subject && hasTime(subject) ? widened(extentOf([subject, ...everyOf(members)]), 0.1) : wholeLog(state.server);
     return { ...lists, state, subject, range: range ?? natural };
   }
 
@@ -291,7 +315,8 @@
   }
   function choosing(id) {
     const { server: server2 } = currentState();
-    const staysOnServer = !server2 || everyOf(membersOf(id)).every((member) => member.server === server2);
+    const members = server2 ? everyOf(membersOf(id)) : [];
+    const staysOnServer = members.length === 0 || members.some((member) => member.server === server2);
     return { ...cleared, show: id, server: staysOnServer ? server2 : "" };
   }
   var choose = (id) => go(choosing(id));
@@ -320,8 +345,9 @@
   var chart = byId("chart");
   var currentRange = () => viewOf(currentState()).range;
   function setRange(wanted, gesture = "") {
-    const length = Math.min(Math.max(wanted.to - wanted.from, SHORTEST_RANGE), wholeLog.to - wholeLog.from);
-    const from = Math.max(wholeLog.from, Math.min((wanted.from + wanted.to - length) / 2, wholeLog.to - length));
+    const whole = wholeLog(currentState().server);
+    const length = Math.min(Math.max(wanted.to - wanted.from, SHORTEST_RANGE), whole.to - whole.from);
+    const from = Math.max(whole.from, Math.min((wanted.from + wanted.to - length) / 2, whole.to - length));
     go({ from: formatInstant(from), to: formatInstant(from + length) }, gesture);
   }
   function moveEnds(start2, end) {
@@ -409,10 +435,10 @@ ${trace.path || (trace.object ?? "")}`;
   }
   function drawBands(view2, top, bottom, { x, range }) {
     const band = (className, { from, to, title, act }) => {
-      const place = { x: x(from), y: top, width: Math.max(2, x(to) - x(from) - 1) };
+      const place2 = { x: x(from), y: top, width: Math.max(2, x(to) - x(from) - 1) };
       return titled(svg("g", { class: className }, [
-        svg("rect", { class: "band", ...place, height: bottom - top }),
-        svg("rect", { class: "band-top", ...place, height: 3 })
+        svg("rect", { class: "band", ...place2, height: bottom - top }),
+        svg("rect", { class: "band-top", ...place2, height: 3 })
       ]), title, act);
     };
     const stretches = isSample("stalls") && !view2.subject ? bands.filter((b) => overlaps(b, range) && isOnServer(view2, b)) : [];
@@ -422,7 +448,8 @@ ${trace.path || (trace.object ?? "")}`;
       ...thinned(stretches, placeOf).map((b) => band("stretch", { ...b, title: `${formatCount(b.count, "stall")} from ${formatTime(b.from)}`, act: () => zoomTo(b) })),
       ...thinned(stalls2, placeOf).map((s) => band("stall", {
         ...s,
-        title: `${tagOf(s.server)} ${describeStall(s)}, ${formatCount(s.requests, "request")}`.trim(),
+        title: `${describeStall(s)}, ${formatCount(s.requests, "request")}
+${labelOf(s.server)}`,
         act: () => choose(s.id)
       }))
     ];
@@ -474,17 +501,190 @@ ${trace.path || (trace.object ?? "")}`;
   }
   function showLegend() {
     const entries = summary.causes.filter(({ name }) => all.requests.some((r) => r.cause === name)).map(({ name }) => causeLabel(name));
-    const place = { x: -6, y: -7, width: 12 };
+    const place2 = { x: -6, y: -7, width: 12 };
     if (bands.length > 0) {
-      entries.push(withIcon([svg("rect", { class: "band", ...place, height: 14 }), svg("rect", { class: "band-top", ...place, height: 3 })], "storage stall"));
+      entries.push(withIcon([svg("rect", { class: "band", ...place2, height: 14 }), svg("rect", { class: "band-top", ...place2, height: 3 })], "storage stall"));
     }
     if (marks.length > 0) entries.push(withIcon([svg("rect", { class: "mark", x: -1, y: -5, width: 2, height: 10 })], "log records"));
     show("legend", entries.map((entry) => html("li", {}, entry)));
   }
 
+  // folded.ts
+  function fold(list, items, make, few, noun, rankOf = (_) => 0) {
+    const shown2 = new Set(items.length <= few + 1 ? items : items.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, few));
+    const elements = items.map((item) => shown2.has(item) ? list.appendChild(make(item)) : void 0);
+    if (shown2.size === items.length) return void 0;
+    let later;
+    const complete = () => {
+      if (!later) {
+        const whole = items.map((item, i) => elements[i] ?? make(item));
+        later = whole.filter((_, i) => !elements[i]);
+        for (const element of later) element.classList.add("folded");
+        list.replaceChildren(...whole);
+      }
+      return later;
+    };
+    addEventListener("beforeprint", () => list.isConnected && complete());
+    const more = button("more", `Show all ${formatNumber(items.length)} ${noun}`, () => {
+      const added = complete();
+      for (const element of added) element.classList.remove("folded");
+      more.remove();
+      added[0].tabIndex = -1;
+      added[0].focus();
+    });
+    return more;
+  }
+
+  // subjects.ts
+  var FIRST_FINDINGS = 3;
+  var FIRST_STEPS = 6;
+  var NAMED_IN_EVIDENCE = 3;
+  var serversIn = (subject) => hasManyServers ? summary.servers.filter(({ name }) => subject.servers?.includes(name)) : [];
+  var serversOf = (subject) => serversIn(subject).map(({ name }) => labelOf(name)).join(", ");
+  function evidenceOf(subject) {
+    return [
+      ...(subject.evidence ?? []).map((sentence) => html("p", {}, sentence)),
+      subject.next && html("p", { class: "next" }, [html("b", {}, "Next: "), subject.next])
+    ];
+  }
+  function namesOf({ id, names = [] }) {
+    return names.length > NAMED_IN_EVIDENCE && html("details", {}, [
+      html("summary", {}, `Show ${formatNumber(names.length)} names`),
+      html("ul", { class: "names" }, names.map((name) => html("li", {}, [filterLink({ show: id, filter: name }, name)])))
+    ]);
+  }
+  function findingItem(finding) {
+    const servers2 = serversOf(finding);
+    return html("li", { class: "finding", "data-severity": finding.severity, "data-id": finding.id }, [
+      severityLabel(finding),
+      html("div", {}, [html("h3", {}, finding.title), servers2 && html("p", { class: "muted" }, `On ${servers2}`), ...evidenceOf(finding), namesOf(finding)]),
+      hasTime(finding) && html("span", { class: "on-screen" }, [subjectLink(finding.id, "Show on timeline")])
+    ]);
+  }
+  function showFindings(server2) {
+    const own = findingsOn(server2);
+    const list = html("ol", { class: "card" });
+    const more = fold(list, own, findingItem, FIRST_FINDINGS, "findings");
+    show("findings", own.length > 0 ? [list, more] : [html("p", { class: "card padded" }, "This server has no finding.")]);
+    byId("findings-section").hidden = findings.length === 0;
+  }
+  var stepItem = (step) => html("li", { class: "step", "data-severity": step.severity }, [
+    severityLabel(step),
+    subjectLink(step.incidents[0], formatTime(Date.parse(step.time))),
+    html("span", {}, step.text)
+  ]);
+  function recurrences() {
+    const told = (summary.recurring ?? []).map(({ kind, reason, count, period_ms }) => `${words(kind)}${reason ? ` (${words(reason)})` : ""} ${formatCount(count, "time")}, ${period_ms ? `every ${formatDuration(period_ms)}` : "irregularly"}`);
+    return told.length > 0 && html("p", { id: "recurring" }, [html("b", {}, "Comes back: "), `${told.join("; ")}.`]);
+  }
+  function showChronology(server2) {
+    const steps = (summary.chronology ?? []).filter((step) => !server2 || step.incidents.some((id) => subjectById.get(id)?.witnesses?.includes(server2)));
+    const list = html("ol");
+    show("chronology", [list, fold(list, steps, stepItem, FIRST_STEPS, "steps", (step) => step.rank), !server2 && recurrences()]);
+    byId("chronology-section").hidden = steps.length === 0;
+  }
+  function incidentItem(incident) {
+    const length = incident.to - incident.from;
+    const servers2 = serversIn(incident);
+    const where = servers2.length > 1 ? formatCount(servers2.length, "server") : servers2.at(0)?.label;
+    const heading = html("span", { class: "when" }, [
+      html("b", {}, formatTime(incident.from)),
+      length >= 100 && muted(formatDuration(length)),
+      where && html("span", { class: "muted where" }, where),
+      severityLabel(incident)
+    ]);
+    const reveal = () => byId("explorer").scrollIntoView({ block: "start" });
+    return html("li", { class: "incident", "data-severity": incident.severity, "data-id": incident.id }, [
+      subjectLink(incident.id, [heading, html("span", { class: "title" }, incident.brief ?? incident.title)], reveal)
+    ]);
+  }
+  function showIncidents(server2) {
+    const items = incidents.filter((incident) => isAbout(incident, server2)).map(incidentItem);
+    show("incidents", items);
+    const isPart = incidents.length < summary.counts.incidents;
+    byId("incident-count").textContent = isPart ? `the gravest ${formatNumber(items.length)} of ${formatNumber(summary.counts.incidents)}` : `${formatNumber(items.length)}, in order of time`;
+    byId("incidents-section").hidden = byId("tracks-section").hidden = items.length === 0;
+  }
+  function addEvidenceToIncidents() {
+    for (const item of document.querySelectorAll(".incident:not(:has(.on-paper))")) {
+      const incident = subjectById.get(item.dataset.id ?? "");
+      if (incident) item.append(html("div", { class: "on-paper" }, evidenceOf(incident)));
+    }
+  }
+
+  // chosen.ts
+  var FIRST_LINES = 4;
+  var MOST_RELATIVES = 16;
+  function contentsOf(subject, members, whole) {
+    const counts = listNames.filter((name) => members[name].length > 0).map((name) => formatCount(members[name].length, name.slice(0, -1)));
+    const held = counts.length > 0 ? `Below: its ${formatList(counts)}.` : "It has no request and no record of its own.";
+    const counted = whole.stalls.length || everyOf(whole).length;
+    if (!listNames.some(isSample) || counted >= subject.count && whole.requests.length >= (subject.requests ?? 0)) return [held];
+    const command = `klogtrace report --since ${formatInstant(subject.from)} --until ${formatInstant(subject.to + 1)} --html part.html LOG...`;
+    return [`The log is long, so this page holds only ${formatList(counts) || "its summary"}. For all of it: `, copyable(command, "the command")];
+  }
+  function longestOf({ trace_id = "", count }) {
+    if (stallById.has(trace_id) && count > 1) return subjectLink(trace_id, "Show the longest stall");
+    return traceById.has(trace_id) ? link({ open: trace_id }, "Open the slowest") : void 0;
+  }
+  function relativesOf({ id, caused_by = "" }) {
+    const sentence = (lead, relatives) => relatives.length > 0 && html("p", { class: "relatives" }, [
+      html("b", {}, lead),
+      ...relatives.slice(0, MOST_RELATIVES).flatMap((other, i) => [i > 0 && "; ", subjectLink(other.id, other.brief ?? other.title)])
+    ]);
+    const cause2 = subjectById.get(caused_by);
+    return [sentence("Followed from: ", cause2 ? [cause2] : []), sentence("Led to: ", incidents.filter((other) => other.caused_by === id))];
+  }
+  function linesOf({ operations: operations2, records: records2, requests: requests2 }) {
+    const byTime = (a, b) => a.from - b.from;
+    const isReason = ({ work }) => Boolean(work) && work !== "request";
+    const slowest = [requests2, operations2.filter((t) => !isReason(t))].flatMap((traces) => traces.toSorted((a, b) => b.duration_ms - a.duration_ms));
+    const lines2 = [...operations2.filter(isReason).sort(byTime), ...records2.toSorted(byTime), ...slowest].slice(0, FIRST_LINES);
+    return lines2.length > 0 && html("ul", { class: "lines" }, lines2.map((line2) => html("li", {}, [
+      link({ open: line2.id }, shortPlace(line2.place ?? "") || formatTime(line2.from) || "open"),
+      " ",
+      line2.message ?? line2.name ?? "",
+      "duration_ms" in line2 && muted(` ${formatDuration(line2.duration_ms)}`)
+    ])));
+  }
+  function showChosen({ state, subject }) {
+    for (const item of document.querySelectorAll("[data-id]")) item.ariaCurrent = item.dataset.id === subject?.id ? "true" : null;
+    keepInSight(byId("incidents").querySelector("[aria-current]"));
+    if (!subject) {
+      show("chosen", [state.show && html("p", {}, "The address names something that is not on this page.")]);
+      return;
+    }
+    const servers2 = serversOf(subject);
+    const [members, whole] = [membersOf(subject.id, state.server), membersOf(subject.id)];
+    const elsewhere = everyOf(whole).length - everyOf(members).length;
+    const others = (stallById.get(subject.id)?.part_of ?? []).flatMap((id) => incidents.filter((incident) => incident.id === id));
+    byId("chosen").dataset.severity = subject.severity;
+    show("chosen", [
+      html("h3", {}, subject.title),
+      servers2 && html("p", { class: "muted" }, `On ${servers2}`),
+      ...evidenceOf(subject),
+      namesOf(subject),
+      ...relativesOf(subject),
+      linesOf(members),
+      html("p", { class: "contents" }, contentsOf(subject, members, whole)),
+      html("p", { class: "actions on-screen" }, [
+        longestOf(subject),
+        elsewhere > 0 && link({ server: "" }, `Show ${formatNumber(elsewhere)} more on other servers`),
+        ...others.map((incident) => subjectLink(incident.id, "Show its incident")),
+        link(cleared, "Show everything", () => byId("chart").focus({ preventScroll: true }))
+      ])
+    ]);
+  }
+  function keepInSight(item) {
+    const list = byId("incidents");
+    if (item && (item.offsetTop < list.scrollTop || item.offsetTop + item.offsetHeight > list.scrollTop + list.clientHeight)) {
+      list.scrollTop = item.offsetTop - list.clientHeight / 3;
+    }
+  }
+
   // waterfall.ts
   var attributeList = (attributes = []) => html("dl", { id: "attributes" }, definitions(attributes));
-  function spanRow(span, length, namesSource, select) {
+  function spanRow(span, length, namesSource, select2) {
     const percent = (ms) => `${100 * Math.min(1, Math.max(0, ms / length))}%`;
     const remarks = [
       span.webhook ?? words(span.phase),
@@ -501,7 +701,7 @@ ${trace.path || (trace.object ?? "")}`;
     const bar = coloured(html("span", { class: span.estimated ? "bar estimated" : "bar" }), span.phase);
     bar.style.setProperty("--left", percent(span.offset_ms));
     bar.style.setProperty("--width", percent(span.duration_ms));
-    return button("bare", [name, html("span", { class: "track" }, [bar]), html("span", { class: "figure" }, formatDuration(span.duration_ms))], select);
+    return button("bare", [name, html("span", { class: "track" }, [bar]), html("span", { class: "figure" }, formatDuration(span.duration_ms))], select2);
   }
   function attributesOf(span) {
     const start2 = span.depth > 0 ? formatDuration(Math.max(0, span.offset_ms)) : "";
@@ -512,12 +712,12 @@ ${trace.path || (trace.object ?? "")}`;
     const length = Math.max(...roots.map((root) => root.offset_ms + root.duration_ms)) || 1;
     const namesSource = roots.length > 1 || roots[0].source === "audit" || roots[0].source === "request_line";
     const attributes = html("div");
-    const rows = spans.map((span) => spanRow(span, length, namesSource, () => select(span)));
-    const select = (selected) => {
+    const rows = spans.map((span) => spanRow(span, length, namesSource, () => select2(span)));
+    const select2 = (selected) => {
       rows.forEach((row, i) => row.ariaPressed = String(spans[i] === selected));
       fill(attributes, {}, attributesOf(selected));
     };
-    select(spans[0]);
+    select2(spans[0]);
     return [
       html("h3", {}, "Waterfall"),
       html("ol", { id: "waterfall" }, rows.map((row, i) => html("li", spans[i].depth === 0 ? { class: "root" } : {}, [row]))),
@@ -549,13 +749,16 @@ ${trace.path || (trace.object ?? "")}`;
         ["Status", trace.status?.toString()],
         ["Priority level", trace.priority_level],
         ["Time", `${formatDuration(trace.duration_ms)} from ${formatStamp(trace.from)} ${summary.zone}`],
-        ["Cause", trace.cause && [...causeLabel(trace.cause), trace.detail && muted(` (${trace.detail})`)]],
+        ["Cause", trace.cause && [...causeLabel(trace.cause), trace.detail && !trace.webhooks?.[1] && muted(` (${trace.detail})`)]],
+        ["Webhooks", lines((trace.webhooks ?? []).map(({ name, count, total_ms }) => html("span", {}, [name, muted(` ${formatDuration(total_ms)}${count > 1 ? ` in ${count} calls` : ""}`)])))],
+        ["Message", trace.message],
         ["Error", trace.error ?? failedSpan?.error],
         ["Held up by", stallsOf(trace)],
         ["Incident", incidentsOf(trace)],
         ["Records", recordsOf(trace)],
         ["Server", trace.server],
         ["Trace ID", [copyable(trace.trace_id, "the trace ID")]],
+        ["Line", trace.place && [copyable(trace.place, "the file and line")]],
         ["In a terminal", [showCommand(trace.trace_id)]]
       ])),
       ...waterfallOf(trace)
@@ -568,9 +771,12 @@ ${trace.path || (trace.object ?? "")}`;
       html("dl", { id: "facts" }, definitions([
         ["Time", record.time && `${formatStamp(record.from)} ${summary.zone}`],
         ["About", record.name],
+        ["Client", record.client],
+        ["User", record.user],
         ["Incident", incidentsOf(record)],
         ["Request", request && [link({ open: request.id }, `${request.name}, ${formatDuration(request.duration_ms)}`)]],
         ["Server", record.server],
+        ["Line", record.place && [copyable(record.place, "the file and line")]],
         ["Trace ID", record.trace_id && [copyable(record.trace_id, "the trace ID")]]
       ])),
       html("h3", {}, "Attributes"),
@@ -607,20 +813,40 @@ ${trace.path || (trace.object ?? "")}`;
   // heading.ts
   var { servers, input, verdict } = summary;
   var describe = ({ name, version }) => version ? `${labelOf(name)}, ${version}` : labelOf(name);
+  function scopeOf(server2) {
+    const logs = logsOf(server2);
+    if (logs.length === 0) return [hasManyServers ? formatCount(servers.length, "server") : servers.map(describe).at(0), ...summary.scope];
+    const covered = timeOf(server2);
+    const total = (of) => logs.reduce((sum, log) => sum + log[of], 0);
+    const own = incidents.filter((incident) => isAbout(incident, server2));
+    return [
+      formatList(logs.map(describe)),
+      covered && `${isOneDay ? formatStamp(covered.from).slice(0, 11) : ""}${formatRange(covered)}`,
+      `${formatCount(own.length, "incident")}, ${formatCount(total("blocks"), "block")}, ${formatCount(total("requests"), "slow request")}`
+    ];
+  }
+  function showHeading(server2) {
+    byId("server").value = server2;
+    byId("verdict").textContent = partOf(server2)?.verdict ?? verdict;
+    show("scope", [...scopeOf(server2), summary.filter && `Only what matches ${summary.filter}`].map((text) => text && html("li", {}, text)));
+    const gaps = new Map(findingsOn(server2).filter(isAboutInput).map((gap) => [gap.title, gap]));
+    show("gaps", [...gaps.values()].map((gap) => html("li", { "data-severity": gap.severity }, [
+      severityLabel(gap),
+      html("b", {}, `${gap.title}.`),
+      ` ${gap.next ?? gap.evidence?.[0] ?? ""}`
+    ])));
+  }
   function setUpHeading() {
-    byId("verdict").textContent = verdict;
-    const who = hasManyServers ? formatCount(servers.length, "server") : servers.map(describe).at(0);
-    show("scope", [who, ...summary.scope, summary.filter && `Only what matches ${summary.filter}`].map((text) => text && html("li", {}, text)));
-    const chooser = byId("server");
-    chooser.append(...servers.filter((s) => !s.log_of || s.requests > 0).map((s) => html("option", { value: s.name }, describe(s))));
-    chooser.hidden = !hasManyServers;
-    chooser.addEventListener("input", () => go({ server: chooser.value, show: "" }));
+    const chooser2 = byId("server");
+    chooser2.append(...servers.filter((s) => !s.log_of || s.requests > 0).map((s) => html("option", { value: s.name }, describe(s))));
+    chooser2.hidden = !hasManyServers;
+    chooser2.addEventListener("input", () => go({ server: chooser2.value, show: "", from: "", to: "" }));
     showWhatWasRead();
   }
   function serverRow(server2) {
     const covered = between(server2.first, server2.last);
     return html("tr", {}, [
-      html("td", {}, `${server2.tag} ${server2.name}${server2.log_of ? ` of ${tagOf(server2.log_of)}` : ""}`.trim()),
+      html("td", {}, server2.log_of ? `${server2.name} of ${labelOf(server2.log_of)}` : server2.name),
       ...[server2.service, server2.version, hasTime(covered) ? formatRange(covered) : ""].map((text) => html("td", {}, text ?? "")),
       ...[server2.blocks, server2.requests].map((n) => html("td", { class: "figure" }, formatNumber(n)))
     ]);
@@ -637,7 +863,7 @@ ${trace.path || (trace.object ?? "")}`;
     const others = hasManyServers ? ` +${servers.length - 1}` : "";
     const who = state.server ? labelOf(state.server) : servers.length > 0 && servers[0].label + others;
     const when = input.first?.slice(0, 16).replace("T", " ");
-    document.title = [opened ?? subject?.title, state.filter && `"${state.filter}"`, who, when, verdict, "klogtrace"].filter(Boolean).join(" · ");
+    document.title = [opened ?? subject?.title, state.filter && `"${state.filter}"`, who, when, partOf(state.server)?.verdict ?? verdict, "klogtrace"].filter(Boolean).join(" · ");
   }
 
   // list.ts
@@ -728,7 +954,13 @@ ${trace.path || (trace.object ?? "")}`;
     return { key, title, className, value, content: (item) => [html("bdi", { title: value(item) ?? "" }, value(item) ?? "")] };
   }
   var server = textColumn("server", "Server", "narrow", (item) => hasManyServers ? labelOf(item.server) : "");
-  var serverTag = { ...server, className: "", content: (item) => [html("span", { title: item.server }, tagOf(item.server))] };
+  var place = {
+    key: "place",
+    title: "Line",
+    className: "narrow",
+    value: (item) => item.place,
+    content: ({ place: place2 = "" }) => [html("bdi", { title: place2 }, shortPlace(place2))]
+  };
   var traceColumns = (title) => [
     start,
     took,
@@ -751,7 +983,7 @@ ${trace.path || (trace.object ?? "")}`;
     name: "requests",
     title: "Slow requests",
     items: all.requests,
-    columns: [...traceColumns("Request"), serverTag],
+    columns: [...traceColumns("Request"), server],
     sortedBy: "took",
     firstRows: 12,
     rowsOnPaper: 100
@@ -767,8 +999,12 @@ ${trace.path || (trace.object ?? "")}`;
       { ...start, title: `Time (${summary.zone})` },
       { key: "what", title: "What", value: (r) => r.what, content: (r) => [link({ open: r.id }, r.what)] },
       { key: "error", title: "Error", value: (r) => words(r.error_type) },
+      { key: "status", title: "Status", value: (r) => r.status },
+      textColumn("client", "Client", "narrow", (r) => r.client),
+      textColumn("user", "User", "narrow keeps-end", (r) => r.user),
       { key: "message", title: "Message", className: "message", value: (r) => r.message, content: (r) => [html("span", {}, r.message)] },
-      server
+      server,
+      place
     ]
   });
   var stalls = new List({
@@ -790,7 +1026,7 @@ ${trace.path || (trace.object ?? "")}`;
     name: "operations",
     title: "Calls without a request, and other operations",
     items: all.operations,
-    columns: [...traceColumns("Operation"), server],
+    columns: [...traceColumns("Operation"), textColumn("message", "Message", "narrow", (t) => t.message), server, place],
     sortedBy: reasonsFirst,
     firstRows: 6,
     rowsOnPaper: 30
@@ -838,183 +1074,216 @@ ${trace.path || (trace.object ?? "")}`;
     for (const list of [requests, records, stalls, operations]) list.draw(onPaper);
   }
 
-  // folded.ts
-  function fold(list, items, make, few, noun, rankOf = (_) => 0) {
-    const shown2 = new Set(items.length <= few + 1 ? items : items.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, few));
-    const elements = items.map((item) => shown2.has(item) ? list.appendChild(make(item)) : void 0);
-    if (shown2.size === items.length) return void 0;
-    let later;
-    const complete = () => {
-      if (!later) {
-        const whole = items.map((item, i) => elements[i] ?? make(item));
-        later = whole.filter((_, i) => !elements[i]);
-        for (const element of later) element.classList.add("folded");
-        list.replaceChildren(...whole);
-      }
-      return later;
-    };
-    addEventListener("beforeprint", () => list.isConnected && complete());
-    const more = button("more", `Show all ${formatNumber(items.length)} ${noun}`, () => {
-      const added = complete();
-      for (const element of added) element.classList.remove("folded");
-      more.remove();
-      added[0].tabIndex = -1;
-      added[0].focus();
-    });
-    return more;
-  }
-
-  // subjects.ts
-  var FIRST_FINDINGS = 3;
-  var FIRST_STEPS = 6;
-  var NAMED_IN_EVIDENCE = 3;
-  var serversIn = (subject) => hasManyServers ? summary.servers.filter(({ name }) => subject.servers?.includes(name)) : [];
-  var serversOf = (subject) => serversIn(subject).map(({ name }) => labelOf(name)).join(", ");
-  function evidenceOf(subject) {
-    return [
-      ...(subject.evidence ?? []).map((sentence) => html("p", {}, sentence)),
-      subject.next && html("p", { class: "next" }, [html("b", {}, "Next: "), subject.next])
-    ];
-  }
-  function namesOf({ id, names = [] }) {
-    return names.length > NAMED_IN_EVIDENCE && html("details", {}, [
-      html("summary", {}, `Show ${formatNumber(names.length)} names`),
-      html("ul", { class: "names" }, names.map((name) => html("li", {}, [filterLink({ show: id, filter: name }, name)])))
-    ]);
-  }
-  function findingItem(finding) {
-    const servers2 = serversOf(finding);
-    return html("li", { class: "finding", "data-severity": finding.severity, "data-id": finding.id }, [
-      severityLabel(finding),
-      html("div", {}, [html("h3", {}, finding.title), servers2 && html("p", { class: "muted" }, `On ${servers2}`), ...evidenceOf(finding), namesOf(finding)]),
-      hasTime(finding) && html("span", { class: "on-screen" }, [subjectLink(finding.id, "Show on timeline")])
-    ]);
-  }
-  function showFindings(server2) {
-    const own = findings.filter((finding) => isAbout(finding, server2));
-    const list = html("ol", { class: "card" });
-    const more = fold(list, own, findingItem, FIRST_FINDINGS, "findings");
-    show("findings", own.length > 0 ? [list, more] : [html("p", { class: "card padded" }, "This server has no finding.")]);
-    byId("findings-section").hidden = findings.length === 0;
-  }
-  var stepItem = (step) => html("li", { class: "step", "data-severity": step.severity }, [
-    severityLabel(step),
-    subjectLink(step.incidents[0], formatTime(Date.parse(step.time))),
-    html("span", {}, step.text)
-  ]);
-  function showChronology(server2) {
-    const steps = (summary.chronology ?? []).filter((step) => !server2 || step.incidents.some((id) => subjectById.get(id)?.servers?.includes(server2)));
-    const list = html("ol");
-    show("chronology", [list, fold(list, steps, stepItem, FIRST_STEPS, "steps", (step) => step.rank)]);
-    byId("chronology-section").hidden = steps.length === 0;
-  }
-  function incidentItem(incident) {
-    const length = incident.to - incident.from;
-    const servers2 = serversIn(incident);
-    const tags = servers2.length > 4 ? formatCount(servers2.length, "server") : servers2.map(({ tag }) => tag).join(" ");
-    const heading = html("span", { class: "when" }, [
-      html("b", {}, formatTime(incident.from)),
-      length >= 100 && muted(formatDuration(length)),
-      tags && muted(tags),
-      severityLabel(incident)
-    ]);
-    const reveal = () => byId("explorer").scrollIntoView({ block: "start" });
-    return html("li", { class: "incident", "data-severity": incident.severity, "data-id": incident.id }, [
-      subjectLink(incident.id, [heading, html("span", { class: "title" }, incident.brief ?? incident.title)], reveal)
-    ]);
-  }
-  function showIncidents(server2) {
-    const items = incidents.filter((incident) => isAbout(incident, server2)).map(incidentItem);
-    show("incidents", items);
-    const isPart = incidents.length < summary.counts.incidents;
-    byId("incident-count").textContent = isPart ? `the gravest ${formatNumber(items.length)} of ${formatNumber(summary.counts.incidents)}` : `${formatNumber(items.length)}, in order of time`;
-    byId("incidents-section").hidden = items.length === 0;
-  }
-  function addEvidenceToIncidents() {
-    for (const item of document.querySelectorAll(".incident:not(:has(.on-paper))")) {
-      const incident = subjectById.get(item.dataset.id ?? "");
-      if (incident) item.append(html("div", { class: "on-paper" }, evidenceOf(incident)));
-    }
-  }
-  function contentsOf(subject, members) {
-    const counts = listNames.filter((name) => members[name].length > 0).map((name) => formatCount(members[name].length, name.slice(0, -1)));
-    const held = counts.length > 0 ? `Below: its ${formatList(counts)}.` : "It has no request and no record of its own.";
-    const counted = members.stalls.length || everyOf(members).length;
-    if (!listNames.some(isSample) || counted >= subject.count && members.requests.length >= (subject.requests ?? 0)) return [held];
-    const command = `klogtrace report --since ${formatInstant(subject.from)} --until ${formatInstant(subject.to + 1)} --html part.html LOG...`;
-    return [`The log is long, so this page holds only ${formatList(counts) || "its summary"}. For all of it: `, copyable(command, "the command")];
-  }
-  function longestOf({ trace_id = "", count }) {
-    if (stallById.has(trace_id) && count > 1) return subjectLink(trace_id, "Show the longest stall");
-    return traceById.has(trace_id) ? link({ open: trace_id }, "Open the slowest") : void 0;
-  }
-  function relativesOf({ id }) {
-    const [cause2, ...effects] = summary.chronology?.find((step) => step.incidents.includes(id))?.incidents ?? [];
-    const relatives = (id === cause2 ? effects : [cause2]).flatMap((other) => subjectById.get(other) ?? []);
-    return relatives.length > 0 && html("p", { class: "relatives" }, [
-      html("b", {}, id === cause2 ? "Led to: " : "Followed from: "),
-      ...relatives.flatMap((other, i) => [i > 0 && "; ", subjectLink(other.id, other.brief ?? other.title)])
-    ]);
-  }
-  function showChosen({ state, subject }) {
-    for (const item of document.querySelectorAll("[data-id]")) item.ariaCurrent = item.dataset.id === subject?.id ? "true" : null;
-    keepInSight(byId("incidents").querySelector("[aria-current]"));
-    if (!subject) {
-      show("chosen", [state.show && html("p", {}, "The address names something that is not on this page.")]);
-      return;
-    }
-    const servers2 = serversOf(subject);
-    const others = (stallById.get(subject.id)?.part_of ?? []).flatMap((id) => incidents.filter((incident) => incident.id === id));
-    byId("chosen").dataset.severity = subject.severity;
-    show("chosen", [
-      html("h3", {}, subject.title),
-      servers2 && html("p", { class: "muted" }, `On ${servers2}`),
-      ...evidenceOf(subject),
-      namesOf(subject),
-      relativesOf(subject),
-      html("p", { class: "contents" }, contentsOf(subject, membersOf(subject.id))),
-      html("p", { class: "actions on-screen" }, [
-        longestOf(subject),
-        ...others.map((incident) => subjectLink(incident.id, "Show its incident")),
-        link(cleared, "Show everything", () => byId("chart").focus({ preventScroll: true }))
-      ])
-    ]);
-  }
-  function keepInSight(item) {
-    const list = byId("incidents");
-    if (item && (item.offsetTop < list.scrollTop || item.offsetTop + item.offsetHeight > list.scrollTop + list.clientHeight)) {
-      list.scrollTop = item.offsetTop - list.clientHeight / 3;
-    }
-  }
-
   // totals.ts
   var FIRST_ROWS = 8;
-  function firstCell({ cells: [text], search, cause: cause2, example }) {
-    const name = search || cause2 ? filterLink({ filter: search ?? "", cause: cause2 ?? "" }, text) : text;
-    return [name, example && html("small", { class: "example muted" }, example)];
-  }
-  function gridCard(grid, rows) {
-    const classOf = (column) => grid.columns[column].figure ? "figure" : "";
-    const line = (row) => html("tr", {}, row.cells.map((text, i) => html("td", { class: classOf(i) }, i === 0 ? firstCell(row) : text)));
+  function gridCard({ columns, is_of_messages, footnote }, rows, hasServer) {
+    const countColumn = columns.findIndex(({ figure }) => figure);
+    const classOf = (column) => columns[column].figure ? "figure" : "";
+    const contentOf2 = ({ id, cells, example }, column) => {
+      if (column === 0 && !is_of_messages) return [subjectLink(id, cells[0]), example && html("small", { class: "example muted" }, example)];
+      return column === countColumn ? [subjectLink(id, cells[column])] : cells[column];
+    };
+    const withServer = (cells, server2) => hasServer ? cells.toSpliced(countColumn, 0, server2) : cells;
+    const line2 = (row) => html("tr", {}, withServer(
+      row.cells.map((_, i) => html("td", { class: i === countColumn ? "figure counted" : classOf(i) }, contentOf2(row, i))),
+      html("td", { class: "narrow", title: row.server }, labelOf(row.server))
+    ));
     const body = html("tbody");
-    const hasMessages = rows.some((row) => row.example || !(row.search || row.cause));
-    return html("div", { class: `card scrolls${hasMessages ? " full" : ""}` }, [
+    const isWide = is_of_messages || rows.some((row) => row.example);
+    return html("div", { class: `card scrolls${isWide ? " full" : ""}` }, [
       html("table", {}, [
-        html("thead", {}, [html("tr", {}, grid.columns.map(({ title }, i) => html("th", { class: classOf(i) }, title)))]),
+        html("thead", {}, [html("tr", {}, withServer(columns.map(({ title }, i) => html("th", { class: classOf(i) }, title)), html("th", {}, "server")))]),
         body
       ]),
-      fold(body, rows, line, FIRST_ROWS, "rows"),
-      grid.footnote && html("p", { class: "muted" }, grid.footnote)
+      fold(body, rows, line2, FIRST_ROWS, "rows"),
+      footnote && html("p", { class: "muted" }, footnote)
     ]);
   }
   function showTotals(server2) {
     const cards = (summary.grids ?? []).flatMap((grid, index) => {
       const rows = data.rows.filter((row) => row.grid === index && (!server2 || row.server === server2));
-      return rows.length > 0 ? [gridCard(grid, rows)] : [];
+      return rows.length > 0 ? [gridCard(grid, rows, hasManyServers && !server2)] : [];
     });
     show("grids", cards);
-    byId("totals-scope").textContent = `for ${summary.filter ? "the matching part" : "the whole log"}${server2 && ` of ${labelOf(server2)}`}`;
+    byId("totals-scope").textContent = `of slow requests and records, for ${summary.filter ? "the matching part" : "the whole log"}${server2 && ` of ${labelOf(server2)}`}`;
     byId("totals").hidden = cards.length === 0;
+  }
+
+  // tracks.ts
+  var ROW_HEIGHT = 15;
+  var MOST_ROWS = 8;
+  var PADDING = 5;
+  var AXIS_HEIGHT2 = 26;
+  var NARROW = 700;
+  var NAMES_WIDTH = 190;
+  var LETTER = 6;
+  var ROOMY = 60;
+  var tracks = (summary.tracks ?? []).toSorted((a, b) => a.depth - b.depth);
+  var trackOf = new Map(tracks.flatMap((track) => track.servers.map((server2) => [server2, track])));
+  var depthOf = (incident) => incident?.caused_by ? 1 + depthOf(subjectById.get(incident.caused_by)) : 0;
+  function barsOf(shown2) {
+    const topBars = /* @__PURE__ */ new Map();
+    return shown2.toSorted((a, b) => depthOf(a) - depthOf(b)).flatMap((incident) => {
+      const { work, from, to, kind, reason } = incident;
+      const own = tracks.filter((track) => track.servers.some((server2) => incident.servers?.includes(server2)));
+      const worker = work && trackOf.get(work.server);
+      const cause2 = topBars.get(incident.caused_by ?? "");
+      const explanation = work && worker && !own.includes(worker) ? { ...between(work.first, work.last), incident, track: worker, label: work.kind, cause: cause2 } : void 0;
+      const label = kind === "slow_requests" ? `slow: ${words(reason)}` : words(kind);
+      const bars = own.map((track) => ({ from, to, incident, track, label, cause: explanation ?? cause2 }));
+      topBars.set(incident.id, bars[0]);
+      return explanation ? [explanation, ...bars] : bars;
+    });
+  }
+  function inOrder(shown2, bars) {
+    const left = new Set(shown2);
+    const crossing = bars.filter(({ cause: cause2, track }) => cause2 && cause2.track !== track);
+    return shown2.map(() => {
+      const causes = /* @__PURE__ */ new Map();
+      for (const { cause: cause2, track } of crossing) if (cause2 && left.has(cause2.track)) causes.set(track, (causes.get(track) ?? 0) + 1);
+      const next = [...left].reduce((best, track) => (causes.get(track) ?? 0) < (causes.get(best) ?? 0) ? track : best);
+      left.delete(next);
+      return next;
+    });
+  }
+  function arrange(bars, top, { x, left: edge, right }, spots) {
+    const rows = [[]];
+    const room = (right - edge) / bars.length;
+    for (const bar of bars) {
+      const isGraveCause = bar.incident.severity !== "note" && !bar.incident.caused_by;
+      const label = room >= ROOMY || isGraveCause && room >= ROOMY / 10 ? bar.label : "";
+      const left = x(bar.from), width = Math.max(5, x(bar.to) - left), labelWidth = label ? label.length * LETTER + 6 : 0;
+      const start2 = left + width + labelWidth > right ? left - labelWidth : left;
+      const end = start2 + width + labelWidth + 1;
+      const above = bar.cause?.track === bar.track ? spots.get(bar.cause) : void 0;
+      let row = above ? above.row + 1 : 0;
+      while (row < MOST_ROWS && rows[row]?.some((other) => other.start < end && start2 < other.end)) row++;
+      const spot = { row, left, width, start: start2, end, label: row < MOST_ROWS ? label : "", y: top + row * ROW_HEIGHT };
+      (rows[row] ??= []).push(spot);
+      spots.set(bar, spot);
+    }
+    return rows.length * ROW_HEIGHT;
+  }
+  function drawBar({ incident, track }, { left, width, start: start2, label, y }, chosen) {
+    const isLabelLeft = start2 < left;
+    return titled(svg("g", { class: chosen === incident.id ? "track-bar current" : "track-bar", "data-severity": incident.severity, "data-incident": incident.id, "data-track": track.name }, [
+      svg("rect", { x: left, y: y + 2, width, height: ROW_HEIGHT - 4, rx: 2 }),
+      label && svg("text", { x: isLabelLeft ? left - 3 : left + width + 3, y: y + 11, "text-anchor": isLabelLeft ? "end" : "start" }, label)
+    ]), incident.title, () => {
+      choose(incident.id);
+      revealTimeline();
+    });
+  }
+  var shortened = (name, letters) => name.length > letters ? `…${name.slice(1 - letters)}` : name;
+  function drawTracks({ state, subject }, width) {
+    const isNarrow = width < NARROW;
+    const scale = timeScale(rangeIn(state) ?? wholeLog(state.server), width, isNarrow ? 12 : NAMES_WIDTH);
+    const inSight = incidents.filter((incident) => isAbout(incident, state.server) && overlaps(incident, scale.range));
+    const felt = inSight.filter(({ id, severity }) => severity !== "note" || id === subject?.id);
+    const all2 = barsOf(felt.some(({ severity }) => severity !== "note") ? felt : inSight);
+    const bars = thinned(all2, ({ from, to, track }) => [scale.x(from), scale.x(to), tracks.indexOf(track) * 2]);
+    const isWanted = (track) => state.server ? track.servers.includes(state.server) : track.depth < 2;
+    const spots = /* @__PURE__ */ new Map();
+    let bottom = 0;
+    const grounds = inOrder(tracks.filter((track) => isWanted(track) || bars.some((bar) => bar.track === track)), bars).flatMap((track) => {
+      const top = bottom, heading = isNarrow ? ROW_HEIGHT : 0;
+      bottom += heading + 2 * PADDING + arrange(bars.filter((bar) => bar.track === track), top + heading + PADDING, scale, spots);
+      return [
+        svg("line", { class: "rule", x1: 0, x2: width, y1: bottom, y2: bottom }),
+        svg("text", { class: "track-name", x: 12, y: top + PADDING + 11 }, shortened(track.name, isNarrow ? 50 : 27))
+      ];
+    });
+    const links = [...spots].flatMap(([{ cause: cause2 }, effect]) => {
+      const from = cause2 && spots.get(cause2);
+      if (!from) return [];
+      const x = Math.min(Math.max(effect.left, from.left), from.left + from.width - 4) + 2;
+      return [svg("path", { class: "link", d: `M${x} ${from.y + ROW_HEIGHT / 2}V${effect.y + ROW_HEIGHT / 2}H${effect.left + 2}` })];
+    });
+    fill(byId("tracks"), { viewBox: `0 0 ${width} ${bottom + AXIS_HEIGHT2}` }, [
+      ...timeAxis(scale, 0, bottom),
+      ...grounds,
+      ...links,
+      ...[...spots].map(([bar, spot]) => drawBar(bar, spot, subject?.id))
+    ]);
+  }
+
+  // traffic.ts
+  var FIRST_ROWS2 = 8;
+  var MOST_ROWS2 = 100;
+  var [START, MICROS, SERVER] = [0, 1, 2];
+  var { traffic } = data;
+  var chooser = byId("by");
+  var fastestFirst;
+  function select({ strata = [], names = [], origin, ways }, { state, subject, range }) {
+    const code = SERVER + 1 + ways.indexOf("code");
+    fastestFirst ??= strata.flatMap(({ weight, requests: requests2 }) => requests2.map((numbers) => ({ numbers, weight, ms: numbers[MICROS] / 1e3, status: Number(names[numbers[code]]) }))).sort((a, b) => a.ms - b.ms);
+    const fits = termsOf(state.filter).map((term) => names.map((name) => name.toLowerCase().includes(term)));
+    const [from, to] = subject || state.from ? [range.from - origin, range.to - origin] : [-Infinity, Infinity];
+    return fastestFirst.filter(({ numbers, ms }) => (!state.server || names[numbers[SERVER]] === state.server) && numbers[START] <= to && numbers[START] + ms >= from && fits.every((fit) => numbers.some((name, place2) => place2 > SERVER && fit[name])));
+  }
+  function figuresOf(requests2) {
+    let [count, total_ms, throttled, failed] = [0, 0, 0, 0];
+    for (const { weight, ms, status } of requests2) {
+      count += weight;
+      total_ms += weight * ms;
+      if (status === 429) throttled += weight;
+      if (status >= 500) failed += weight;
+    }
+    const percentile = (percent) => {
+      let passed = 0;
+      return requests2.find(({ weight }) => (passed += weight) * 100 >= count * percent)?.ms ?? 0;
+    };
+    return { count, total_ms, p50_ms: percentile(50), p99_ms: percentile(99), longest_ms: requests2.at(-1)?.ms ?? 0, throttled, failed };
+  }
+  function countBy(by, requests2, from) {
+    const place2 = SERVER + 1 + from.ways.indexOf(by);
+    const totals = /* @__PURE__ */ new Map();
+    for (const { numbers, weight } of requests2) totals.set(numbers[place2], (totals.get(numbers[place2]) ?? 0) + weight * numbers[MICROS]);
+    const groups = new Map([...totals].sort((a, b) => b[1] - a[1]).slice(0, MOST_ROWS2).map(([name]) => [name, []]));
+    const others = [];
+    for (const request of requests2) (groups.get(request.numbers[place2]) ?? others).push(request);
+    return {
+      rows: [...groups].map(([name, group]) => ({ name: from.names?.[name] ?? "", ...figuresOf(group) })),
+      others: others.length > 0 ? figuresOf(others) : void 0
+    };
+  }
+  var exactly = (ms) => ms < 9.95 ? `${ms.toFixed(1)} ms` : formatDuration(ms);
+  var line = (row) => html("tr", {}, [
+    html("td", {}, row.name),
+    ...[formatNumber(row.count), formatDuration(row.total_ms), ...[row.p50_ms, row.p99_ms, row.longest_ms].map(exactly), ...[row.throttled, row.failed].map(formatNumber)].map((text) => html("td", { class: "figure" }, text))
+  ]);
+  function card(by, { rows, others, approximate }) {
+    const body = html("tbody");
+    const titles = ["count", "total", "median", "p99", "longest", "429", "5xx"].map((title) => html("th", { class: "figure" }, title));
+    return html("div", { class: "card scrolls", "data-by": by }, [
+      html("table", {}, [html("thead", {}, [html("tr", {}, [html("th", {}, `By ${by}`), ...titles])]), body]),
+      fold(body, others ? [...rows, { name: "(others)", ...others }] : rows, line, FIRST_ROWS2, "rows"),
+      approximate && html("p", { class: "muted" }, "There were too many names to count. A light row may have lost some of its count to the others.")
+    ]);
+  }
+  function setUpTraffic() {
+    byId("traffic").hidden = !traffic;
+    if (!traffic) return;
+    chooser.append(html("option", { value: "" }, `By ${formatList(traffic.shown)}`), ...traffic.ways.map((by) => html("option", { value: by }, `By ${by}`)));
+    chooser.addEventListener("input", () => go({ by: chooser.value }));
+  }
+  function showTraffic(view2) {
+    if (!traffic) return;
+    const { state, subject, range } = view2;
+    const isChosen = traffic.ways.includes(state.by);
+    const ways = isChosen ? [state.by] : traffic.shown;
+    chooser.value = isChosen ? state.by : "";
+    const narrowings = [state.server && `on ${labelOf(state.server)}`, (subject || state.from) && `from ${formatRange(range)}`, state.filter && `with "${state.filter}" in a name`].filter(Boolean);
+    if (narrowings.length === 0 || !traffic.strata) {
+      show("traffic-tables", ways.map((by) => card(by, traffic.tables[by])));
+      byId("traffic-scope").textContent = `the fast ones too, in ${data.summary.filter ? "the matching part" : "the whole log"}`;
+      return;
+    }
+    const requests2 = select(traffic, view2);
+    const count = formatCount(requests2.reduce((sum, { weight: weight2 }) => sum + weight2, 0), "request");
+    const weight = Math.max(...traffic.strata.map((stratum) => stratum.weight));
+    show("traffic-tables", requests2.length > 0 ? ways.map((by) => card(by, countBy(by, requests2, traffic))) : []);
+    byId("traffic-scope").textContent = weight > 1 ? `about ${count} ${narrowings.join(", ")}: estimated from as few as 1 in ${formatNumber(weight)}. The command's filters give exact figures` : `${count} ${narrowings.join(", ")}`;
   }
 
   // main.ts
@@ -1022,13 +1291,17 @@ ${trace.path || (trace.object ?? "")}`;
   var view = viewOf(currentState());
   var shown;
   var isOnPaper = false;
-  var redrawChart = () => drawChart(view, isOnPaper ? PAPER_WIDTH : byId("chart").getBoundingClientRect().width);
+  var widthOf = (id) => isOnPaper ? PAPER_WIDTH : byId(id).getBoundingClientRect().width;
+  function redrawCharts() {
+    drawChart(view, widthOf("chart"));
+    drawTracks(view, widthOf("tracks"));
+  }
   function render2() {
     const [before, state] = [shown, currentState()];
     const changed = (...keys2) => keys2.some((key) => state[key] !== before?.[key]);
     [view, shown] = [viewOf(state), state];
     if (changed("server")) {
-      byId("server").value = state.server;
+      showHeading(state.server);
       showChronology(state.server);
       showFindings(state.server);
       showIncidents(state.server);
@@ -1038,8 +1311,10 @@ ${trace.path || (trace.object ?? "")}`;
     if (changed("server", "show", "filter", "cause", "from", "to", "sort")) {
       byId("range").textContent = formatRange(view.range);
       showLists(view);
-      redrawChart();
+      drawChart(view, widthOf("chart"));
     }
+    if (changed("server", "show", "from", "to")) drawTracks(view, widthOf("tracks"));
+    if (changed("server", "show", "filter", "from", "to", "by")) showTraffic(view);
     if (changed("open")) showDetail(state.open);
     showTitle(view);
   }
@@ -1047,18 +1322,19 @@ ${trace.path || (trace.object ?? "")}`;
     isOnPaper = onPaper;
     if (onPaper) addEvidenceToIncidents();
     drawLists(onPaper);
-    redrawChart();
+    redrawCharts();
   }
   byId("explorer").hidden = everyOf(all).length + incidents.length === 0;
   setUpHeading();
   setUpLists();
   setUpRange();
+  setUpTraffic();
   setUpDetail();
   showLegend();
   onStateChange(render2);
   render2();
   if (view.subject || view.state.filter || view.state.from) byId("explorer").scrollIntoView();
-  addEventListener("resize", redrawChart);
+  addEventListener("resize", redrawCharts);
   addEventListener("beforeprint", () => layOut(true));
   addEventListener("afterprint", () => layOut(false));
 })();

@@ -7,7 +7,7 @@ import type {Content} from './dom';
 /** Each field is "" unless it is set. */
 const blank = {
   server: '',
-  /** The ID of the chosen finding, incident or stall. */
+  /** The ID of the chosen finding, incident, stall or row. */
   show: '',
   filter: '',
   cause: '',
@@ -16,6 +16,8 @@ const blank = {
   to: '',
   /** A list and its column, such as "requests.start", after a minus for falling order. */
   sort: '',
+  /** What the table of all requests groups them by. */
+  by: '',
   /** The ID of the request, operation or record that is open. */
   open: '',
 };

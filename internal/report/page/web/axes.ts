@@ -12,14 +12,15 @@ export const LANE_HEIGHT = 18;
 
 export interface TimeScale {
   range: Interval;
+  left: number;
   right: number;
   x: (at: number) => number;
 }
 
-export function timeScale(range: Interval, width: number): TimeScale {
-  const right = Math.max(LEFT + 1, width - RIGHT);
-  const x = (at: number): number => LEFT + (right - LEFT) * Math.min(1, Math.max(0, (at - range.from) / (range.to - range.from)));
-  return {range, right, x};
+export function timeScale(range: Interval, width: number, left = LEFT): TimeScale {
+  const right = Math.max(left + 1, width - RIGHT);
+  const x = (at: number): number => left + (right - left) * Math.min(1, Math.max(0, (at - range.from) / (range.to - range.from)));
+  return {range, left, right, x};
 }
 
 /** Round durations, in milliseconds, for both axes. */
@@ -47,14 +48,14 @@ export const durationScale = (top: number, bottom: number) => (ms: number): numb
 
 export const labelAt = (text: string, y: number): SVGElement => svg('text', {x: LEFT - 8, y: y + 4, 'text-anchor': 'end'}, text);
 
-export function timeAxis({range, right, x}: TimeScale, top: number, bottom: number): SVGElement[] {
-  const room = Math.max(2, (right - LEFT) / (isOneDay ? 80 : 115));
+export function timeAxis({range, left, right, x}: TimeScale, top: number, bottom: number): SVGElement[] {
+  const room = Math.max(2, (right - left) / (isOneDay ? 80 : 115));
   const step = STEPS.find((s) => (range.to - range.from) / s <= room) ?? range.to - range.from;
   const offset = offsetAt(range.from);
   const parts = [];
   for (let at = Math.ceil((range.from + offset) / step) * step - offset; at <= range.to; at += step) {
     parts.push(svg('line', {class: 'rule', x1: x(at), x2: x(at), y1: top, y2: bottom + 4}));
-    if (x(at) < right - 24) parts.push(svg('text', {x: x(at), y: bottom + 17, 'text-anchor': 'middle'}, formatTime(at, step < 1000)));
+    if (x(at) > 30 && x(at) < right - 24) parts.push(svg('text', {x: x(at), y: bottom + 17, 'text-anchor': 'middle'}, formatTime(at, step < 1000)));
   }
   return parts;
 }

@@ -5,7 +5,7 @@ import {go} from './address';
 import {LANE_HEIGHT, LEFT, durationAxis, durationScale, labelAt, timeAxis, timeScale} from './axes';
 import type {TimeScale} from './axes';
 import {choose} from './choose';
-import {all, bands, incidents, isAbout, isSample, marks, overlaps, summary, tagOf} from './data';
+import {all, bands, incidents, isAbout, isSample, labelOf, marks, overlaps, summary} from './data';
 import type {Interval, Timed} from './data';
 import {byId, fill, html, onClick, show, svg} from './dom';
 import {formatCount, formatDuration, formatTime, words} from './format';
@@ -29,13 +29,13 @@ interface Piece extends Interval {
 }
 
 /** The tooltip is made when the pointer comes, which halves the elements of a full chart. */
-function titled(element: SVGElement, title: string, act: () => void): SVGElement {
+export function titled(element: SVGElement, title: string, act: () => void): SVGElement {
   element.addEventListener('pointerenter', () => element.prepend(svg('title', {}, title)), {once: true});
   return onClick(element, act);
 }
 
 /** Of very many items, leaves out those that a later one in the same place would hide. */
-function thinned<T>(items: T[], placeOf: (item: T) => number[]): T[] {
+export function thinned<T>(items: T[], placeOf: (item: T) => number[]): T[] {
   if (items.length <= MOST_UNTHINNED) return items;
   return [...new Map(items.map((item) => [placeOf(item).map((at) => Math.round(at / 2)).join(), item])).values()];
 }
@@ -92,7 +92,7 @@ function drawBands(view: View, top: number, bottom: number, {x, range}: TimeScal
   return [
     ...thinned(stretches, placeOf).map((b) => band('stretch', {...b, title: `${formatCount(b.count, 'stall')} from ${formatTime(b.from)}`, act: () => zoomTo(b)})),
     ...thinned(stalls, placeOf).map((s) => band('stall', {
-      ...s, title: `${tagOf(s.server)} ${describeStall(s)}, ${formatCount(s.requests, 'request')}`.trim(), act: () => choose(s.id),
+      ...s, title: `${describeStall(s)}, ${formatCount(s.requests, 'request')}\n${labelOf(s.server)}`, act: () => choose(s.id),
     })),
   ];
 }

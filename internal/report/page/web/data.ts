@@ -1,6 +1,6 @@
 // Reads the report from the page, and gives each thing its place in time.
 
-import type {Data, ListName, LogRecord, Mark, Stall, Subject, Trace} from './types';
+import type {Data, ListName, LogRecord, Mark, Part, Server, Severity, Stall, Subject, Trace} from './types';
 
 /** Milliseconds since 1970. Both are NaN for what has no time. */
 export interface Interval {
@@ -63,6 +63,7 @@ const indexed = <T extends {id: string}>(items: T[]): Map<string, T> => new Map(
 
 export const subjectById = indexed([...incidents, ...findings]);
 export const traceById = indexed([...all.requests, ...all.operations]);
+export const rowById = indexed(data.rows);
 export const stallById = indexed(all.stalls);
 export const recordById = indexed(all.records);
 
@@ -70,9 +71,24 @@ export const hasManyServers = summary.servers.length > 1;
 
 const serverByName = new Map(summary.servers.map((server) => [server.name, server]));
 
-export const tagOf = (server: string): string => serverByName.get(server)?.tag ?? '';
+export const labelOf = (server: string): string => serverByName.get(server)?.label ?? server;
 
-export const labelOf = (server: string): string => `${tagOf(server)} ${serverByName.get(server)?.label ?? server}`.trim();
+/** Returns a server's own log and its audit log. */
+export const logsOf = (server: string): Server[] => summary.servers.filter(({name, log_of}) => name === server || log_of === server);
 
 /** A subject of no server is about the input as a whole. */
-export const isAbout = (subject: Subject, server: string): boolean => !server || (subject.servers?.includes(server) ?? true);
+export const isAbout = (subject: Subject, server: string): boolean => !server || ((subject.witnesses ?? subject.servers)?.includes(server) ?? true);
+
+export const isAboutInput = ({kind}: Subject): boolean => kind === 'no_blocks' || kind === 'partial_input';
+
+export const partOf = (server: string): Part | undefined => data.parts.find((part) => part.server === server);
+
+const severities: Severity[] = ['critical', 'warning', 'note'];
+
+/** Returns the gravest first. Those of one server sum up only its own incidents. */
+export function findingsOn(server: string): Timed<Subject>[] {
+  const part = partOf(server);
+  const about = findings.filter((finding) => isAbout(finding, server));
+  if (!part) return about;
+  return [...(part.findings ?? []).map(spanning), ...about.filter(isAboutInput)].sort((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity));
+}

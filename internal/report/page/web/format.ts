@@ -13,6 +13,7 @@ export const formatList = (items: string[]): string => new Intl.ListFormat('en-G
 
 export function formatDuration(ms: number): string {
   if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms >= 7_200_000) return `${(ms / 3_600_000).toFixed(1)} h`;
   return ms < 120_000 ? `${(ms / 1000).toFixed(2)} s` : `${(ms / 60_000).toFixed(1)} min`;
 }
 
@@ -30,3 +31,6 @@ export const formatRange = ({from, to}: Interval): string => `${formatTime(from)
 
 /** Returns RFC 3339 in UTC, as the address and the command take it. */
 export const formatInstant = (at: number): string => new Date(at).toISOString();
+
+/** Returns FILE:LINE without the folder. */
+export const shortPlace = (place: string): string => place.replace(/^.*[/\\]/, '');

@@ -2,12 +2,12 @@
 
 import {cleared, go, link} from './address';
 import {subjectLink} from './choose';
-import {all, data, everyOf, hasManyServers, isSample, labelOf, listNames, summary, tagOf} from './data';
+import {all, data, everyOf, hasManyServers, isSample, labelOf, listNames, summary} from './data';
 import type {Interval, Timed} from './data';
 import {showCommand} from './detail';
 import {byId, html, show} from './dom';
 import type {Content} from './dom';
-import {formatDuration, formatList, formatNumber, formatTime, words} from './format';
+import {formatDuration, formatList, formatNumber, formatTime, shortPlace, words} from './format';
 import {causeLabel, failureLabel} from './labels';
 import {List} from './list';
 import type {Column} from './list';
@@ -28,8 +28,10 @@ function textColumn<T>(key: string, title: string, className: string, value: (it
 }
 
 const server = textColumn<Member>('server', 'Server', 'narrow', (item) => hasManyServers ? labelOf(item.server) : '');
-/** The list of requests has no room for more than the tag. */
-const serverTag: Column<Member> = {...server, className: '', content: (item) => [html('span', {title: item.server}, tagOf(item.server))]};
+const place: Column<Member> = {
+  key: 'place', title: 'Line', className: 'narrow', value: (item) => item.place,
+  content: ({place = ''}) => [html('bdi', {title: place}, shortPlace(place))],
+};
 
 const traceColumns = (title: string): Column<Timed<Trace>>[] => [
   start,
@@ -52,7 +54,7 @@ const troubleFirst = (record: Timed<LogRecord>): number => (record.from || 0) + 
 const reasonsFirst = ({work, duration_ms}: Trace): number => -duration_ms - (work && work !== 'request' ? Number.MAX_SAFE_INTEGER / 2 : 0);
 
 const requests = new List({
-  name: 'requests', title: 'Slow requests', items: all.requests, columns: [...traceColumns('Request'), serverTag], sortedBy: 'took', firstRows: 12, rowsOnPaper: 100,
+  name: 'requests', title: 'Slow requests', items: all.requests, columns: [...traceColumns('Request'), server], sortedBy: 'took', firstRows: 12, rowsOnPaper: 100,
 });
 const records = new List<Timed<LogRecord>>({
   name: 'records', title: 'Log records', items: all.records, sortedBy: troubleFirst, firstRows: 6, rowsOnPaper: 30,
@@ -60,8 +62,12 @@ const records = new List<Timed<LogRecord>>({
     {...start, title: `Time (${summary.zone})`},
     {key: 'what', title: 'What', value: (r) => r.what, content: (r) => [link({open: r.id}, r.what)]},
     {key: 'error', title: 'Error', value: (r) => words(r.error_type)},
+    {key: 'status', title: 'Status', value: (r) => r.status},
+    textColumn('client', 'Client', 'narrow', (r) => r.client),
+    textColumn('user', 'User', 'narrow keeps-end', (r) => r.user),
     {key: 'message', title: 'Message', className: 'message', value: (r) => r.message, content: (r) => [html('span', {}, r.message)]},
     server,
+    place,
   ],
 });
 const stalls = new List<Timed<Stall>>({
@@ -76,7 +82,7 @@ const stalls = new List<Timed<Stall>>({
 });
 const operations = new List<Timed<Trace>>({
   name: 'operations', title: 'Calls without a request, and other operations', items: all.operations,
-  columns: [...traceColumns('Operation'), server], sortedBy: reasonsFirst, firstRows: 6, rowsOnPaper: 30,
+  columns: [...traceColumns('Operation'), textColumn('message', 'Message', 'narrow', (t) => t.message), server, place], sortedBy: reasonsFirst, firstRows: 6, rowsOnPaper: 30,
 });
 
 const filter = byId<HTMLInputElement>('filter');

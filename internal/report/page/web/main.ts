@@ -3,15 +3,18 @@
 import {currentState, onStateChange} from './address';
 import type {State} from './address';
 import {drawChart, showLegend} from './chart';
+import {showChosen} from './chosen';
 import {all, everyOf, incidents} from './data';
 import {setUpDetail, showDetail} from './detail';
 import {byId} from './dom';
 import {formatRange} from './format';
-import {setUpHeading, showTitle} from './heading';
+import {setUpHeading, showHeading, showTitle} from './heading';
 import {drawLists, setUpLists, showLists} from './lists';
 import {setUpRange} from './range';
-import {addEvidenceToIncidents, showChosen, showChronology, showFindings, showIncidents} from './subjects';
+import {addEvidenceToIncidents, showChronology, showFindings, showIncidents} from './subjects';
 import {showTotals} from './totals';
+import {drawTracks} from './tracks';
+import {setUpTraffic, showTraffic} from './traffic';
 import {viewOf} from './view';
 
 /** About the width of a sheet within its margins, in pixels. */
@@ -21,7 +24,12 @@ let view = viewOf(currentState());
 let shown: State | undefined;
 let isOnPaper = false;
 
-const redrawChart = (): void => drawChart(view, isOnPaper ? PAPER_WIDTH : byId('chart').getBoundingClientRect().width);
+const widthOf = (id: string): number => isOnPaper ? PAPER_WIDTH : byId(id).getBoundingClientRect().width;
+
+function redrawCharts(): void {
+  drawChart(view, widthOf('chart'));
+  drawTracks(view, widthOf('tracks'));
+}
 
 /** Leaves alone the parts that stay the same, so that they keep the focus and what was unfolded. */
 function render(): void {
@@ -29,7 +37,7 @@ function render(): void {
   const changed = (...keys: (keyof State)[]): boolean => keys.some((key) => state[key] !== before?.[key]);
   [view, shown] = [viewOf(state), state];
   if (changed('server')) {
-    byId<HTMLSelectElement>('server').value = state.server;
+    showHeading(state.server);
     showChronology(state.server);
     showFindings(state.server);
     showIncidents(state.server);
@@ -40,8 +48,10 @@ function render(): void {
     byId('range').textContent = formatRange(view.range);
     // The lists go first: they may add a scroll bar, which narrows the chart.
     showLists(view);
-    redrawChart();
+    drawChart(view, widthOf('chart'));
   }
+  if (changed('server', 'show', 'from', 'to')) drawTracks(view, widthOf('tracks'));
+  if (changed('server', 'show', 'filter', 'from', 'to', 'by')) showTraffic(view);
   if (changed('open')) showDetail(state.open);
   showTitle(view);
 }
@@ -50,18 +60,19 @@ function layOut(onPaper: boolean): void {
   isOnPaper = onPaper;
   if (onPaper) addEvidenceToIncidents();
   drawLists(onPaper);
-  redrawChart();
+  redrawCharts();
 }
 
 byId('explorer').hidden = everyOf(all).length + incidents.length === 0;
 setUpHeading();
 setUpLists();
 setUpRange();
+setUpTraffic();
 setUpDetail();
 showLegend();
 onStateChange(render);
 render();
 if (view.subject || view.state.filter || view.state.from) byId('explorer').scrollIntoView();
-addEventListener('resize', redrawChart);
+addEventListener('resize', redrawCharts);
 addEventListener('beforeprint', () => layOut(true));
 addEventListener('afterprint', () => layOut(false));

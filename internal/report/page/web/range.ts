@@ -16,8 +16,9 @@ const currentRange = (): Interval => viewOf(currentState()).range;
 
 /** Moves and cuts what is wanted to lie within the log. */
 export function setRange(wanted: Interval, gesture = ''): void {
-  const length = Math.min(Math.max(wanted.to - wanted.from, SHORTEST_RANGE), wholeLog.to - wholeLog.from);
-  const from = Math.max(wholeLog.from, Math.min((wanted.from + wanted.to - length) / 2, wholeLog.to - length));
+  const whole = wholeLog(currentState().server);
+  const length = Math.min(Math.max(wanted.to - wanted.from, SHORTEST_RANGE), whole.to - whole.from);
+  const from = Math.max(whole.from, Math.min((wanted.from + wanted.to - length) / 2, whole.to - length));
   go({from: formatInstant(from), to: formatInstant(from + length)}, gesture);
 }
 

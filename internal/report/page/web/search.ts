@@ -19,14 +19,17 @@ function textsOf(item: Searchable): (string | number | undefined)[] {
   if ('waterfall' in item) {
     return [
       item.name, item.path, item.object, item.client, item.client_address, item.user_agent, item.user, item.status,
-      item.priority_level, item.detail, item.error, item.audit_id, item.number && `trace ${item.number}`,
+      item.message, item.priority_level, item.detail, item.error, item.audit_id, item.number && `trace ${item.number}`,
       ...[item.cause, item.error_type, item.lease, item.work].flatMap((name) => [name, words(name)]),
-      ...item.waterfall.spans.map((span) => span.webhook),
+      ...item.waterfall.spans.flatMap((span) => [span.name, span.webhook, span.error]),
     ];
   }
-  if ('message' in item) return [item.what, item.message, words(item.error_type), ...(item.attributes ?? []).map(([, value]) => value)];
+  if ('message' in item) return [item.what, item.message, item.client, words(item.error_type), ...(item.attributes ?? []).map(([, value]) => value)];
   return ['storage stall', words(item.reason)];
 }
+
+/** A term such as etcd-1.log:120 names a line. */
+const isAt = ({place}: Searchable, term: string): boolean => /.:\d+$/.test(term) && Boolean(place?.toLowerCase().endsWith(term));
 
 const texts = new WeakMap<Searchable, string>();
 
@@ -38,5 +41,5 @@ export function matches(item: Searchable, terms: string[]): boolean {
   // An audit ID is a trace ID with dashes. A short number, such as a status, is not taken for a part of one.
   return terms.every((term) => term.length < 4 && /^\d+$/.test(term)
     ? new RegExp(`(^|[^0-9a-f])${term}`).test(text)
-    : text.includes(term) || (term.length >= 4 && id.startsWith(term.replaceAll('-', '') || '-')));
+    : text.includes(term) || isAt(item, term) || (term.length >= 4 && id.startsWith(term.replaceAll('-', '') || '-')));
 }

@@ -10,7 +10,6 @@ export interface Cause {
 
 export interface Server {
   name: string;
-  tag: string;
   label: string;
   service?: string;
   version?: string;
@@ -24,6 +23,7 @@ export interface Server {
 
 export interface Grid {
   columns: {title: string; figure?: boolean}[];
+  is_of_messages?: boolean;
   footnote?: string;
 }
 
@@ -31,9 +31,48 @@ export interface GridRow {
   grid: number;
   cells: string[];
   server: string;
-  search?: string;
-  cause?: string;
+  id: string;
+  count: number;
+  first?: string;
+  last?: string;
   example?: string;
+}
+
+/** A member of storage, or a host with its other programs. */
+export interface Track {
+  name: string;
+  servers: string[];
+  /** 0 for storage, 1 with an API server, and else 2. */
+  depth: number;
+}
+
+/** What stands in place of the verdict and the findings while one server is chosen. */
+export interface Part {
+  server: string;
+  verdict: string;
+  findings?: Subject[];
+}
+
+export interface Figures {
+  count: number;
+  total_ms: number;
+  p50_ms: number;
+  p99_ms: number;
+  longest_ms: number;
+  throttled: number;
+  failed: number;
+}
+
+export type TrafficRow = Figures & {name: string};
+
+/** ../../sample/traffic.go explains the numbers of a request. */
+export interface Traffic {
+  ways: string[];
+  shown: string[];
+  tables: Record<string, {rows: TrafficRow[]; others?: Figures; approximate?: boolean}>;
+  names?: string[];
+  origin: number;
+  strata?: {weight: number; requests: number[][]}[];
 }
 
 export type ListName = 'requests' | 'operations' | 'stalls' | 'records';
@@ -63,6 +102,8 @@ export interface Summary {
   offsets: {from: number; by: number}[];
   /** The last is the one for a span that shows no cause. */
   causes: Cause[];
+  tracks?: Track[];
+  recurring?: {kind: string; reason?: string; count: number; period_ms?: number}[];
   lanes: string[];
   counts: Record<ListName | 'incidents', number>;
   grids?: Grid[];
@@ -72,12 +113,18 @@ export interface Summary {
 export interface Subject {
   id: string;
   kind: string;
+  reason?: string;
   severity: Severity;
   title: string;
   brief?: string;
   evidence?: string[];
   next?: string;
   servers?: string[];
+  /** An incident's servers, and those whose lines show it. */
+  witnesses?: string[];
+  caused_by?: string;
+  /** The work of storage that explains it. */
+  work?: {server: string; kind: string; first: string; last: string};
   names?: string[];
   count: number;
   /** How many requests its stalls held up. */
@@ -93,6 +140,8 @@ export interface Member {
   server: string;
   /** The IDs of subjects. */
   part_of?: string[];
+  /** FILE:LINE. */
+  place?: string;
 }
 
 export type Attribute = [key: string, value: string];
@@ -127,6 +176,9 @@ export interface Trace extends Member {
   priority_level?: string;
   lease?: string;
   work?: string;
+  /** What the line of storage says. */
+  message?: string;
+  webhooks?: {name: string; count: number; total_ms: number}[];
   start: string;
   duration_ms: number;
   cause: string;
@@ -154,6 +206,9 @@ export interface LogRecord extends Member {
   name?: string;
   error_type?: string;
   message: string;
+  client?: string;
+  user?: string;
+  status?: number;
   trace_id?: string;
   attributes?: Attribute[];
 }
@@ -171,6 +226,8 @@ export interface Data {
   summary: Summary;
   findings: Subject[];
   incidents: Subject[];
+  parts: Part[];
+  traffic: Traffic | null;
   rows: GridRow[];
   marks: Mark[];
   bands: Mark[];

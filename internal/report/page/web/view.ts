@@ -1,15 +1,15 @@
 // Works out what a state shows.
 
 import type {State} from './address';
-import {all, between, everyOf, extentOf, hasTime, incidents, overlaps, stallById, subjectById, summary} from './data';
+import {all, between, everyOf, extentOf, findingsOn, hasTime, incidents, isAbout, logsOf, overlaps, rowById, stallById, subjectById, summary} from './data';
 import type {Interval, Lists, Timed} from './data';
 import {formatCount, formatDuration, formatTime, words} from './format';
 import {matches, termsOf} from './search';
-import type {Member, Stall, Subject} from './types';
+import type {GridRow, Member, Stall, Subject} from './types';
 
 export interface View extends Lists {
   state: State;
-  /** The chosen finding, incident or stall. */
+  /** The chosen finding, incident, stall or row of a table. */
   subject?: Timed<Subject>;
   range: Interval;
 }
@@ -20,14 +20,26 @@ function widened(interval: Interval | undefined, share: number): Interval {
   return {from: from - margin, to: to + margin};
 }
 
-export const wholeLog = widened(extentOf([between(summary.input.first, summary.input.last), ...incidents]), 0.02);
+/** Returns the time that a server's logs cover. */
+export const timeOf = (server: string): Interval | undefined => extentOf(logsOf(server).map(({first, last}) => between(first, last)));
+
+export const wholeLog = (server: string): Interval =>
+  widened(extentOf([timeOf(server) ?? between(summary.input.first, summary.input.last), ...incidents.filter((incident) => isAbout(incident, server))]), 0.02);
 
 export const describeStall = (stall: Timed<Stall>): string =>
   `Storage stall at ${formatTime(stall.from)} for ${formatDuration(stall.duration_ms)}`;
 
-function subjectOf(id: string): Timed<Subject> | undefined {
-  const stall = stallById.get(id);
-  if (!stall) return subjectById.get(id);
+function subjectOfRow({id, grid, cells, server, count, first, last}: GridRow): Timed<Subject> {
+  const columns = summary.grids?.[grid].columns ?? [];
+  const figures = columns.flatMap(({title, figure}, i) => figure ? [`${title}: ${cells[i]}`] : []);
+  const title = `${columns[0].title}: ${cells.filter((_, i) => !columns[i].figure).join(', ')}`;
+  return {id, kind: 'row', severity: 'note', title, evidence: [figures.join(', ')], servers: [server], count, ...between(first, last)};
+}
+
+function subjectOf({show: id, server}: State): Timed<Subject> | undefined {
+  const [stall, row] = [stallById.get(id), rowById.get(id)];
+  if (row) return subjectOfRow(row);
+  if (!stall) return findingsOn(server).find((finding) => finding.id === id) ?? subjectById.get(id);
   return {
     id, kind: 'storage_stall', severity: 'warning', title: describeStall(stall), servers: [stall.server],
     evidence: [`It held up ${formatCount(stall.requests, 'request')}.${stall.reason ? ` Reason: ${words(stall.reason)}.` : ''}`],
@@ -47,7 +59,7 @@ function filtered(lists: Lists, wanted: (item: Lists[keyof Lists][number]) => bo
 const belongsTo = (item: Member & {held_by?: string[]}, id: string): boolean =>
   item.id === id || Boolean(item.part_of?.includes(id) || item.held_by?.includes(id));
 
-export const membersOf = (id: string): Lists => filtered(all, (item) => belongsTo(item, id));
+export const membersOf = (id: string, server = ''): Lists => filtered(all, (item) => belongsTo(item, id) && (!server || item.server === server));
 
 /** Returns the range that the reader has set, unless the address holds nonsense. */
 export function rangeIn(state: State): Interval | undefined {
@@ -56,7 +68,7 @@ export function rangeIn(state: State): Interval | undefined {
 }
 
 export function viewOf(state: State): View {
-  const subject = subjectOf(state.show);
+  const subject = subjectOf(state);
   const members = subject ? membersOf(subject.id) : all;
   const terms = termsOf(state.filter);
   const range = rangeIn(state);
@@ -65,6 +77,6 @@ export function viewOf(state: State): View {
     (!state.cause || ('cause' in item && item.cause === state.cause)) &&
     (!range || overlaps(item, range)) &&
     matches(item, terms));
-  const natural = subject && hasTime(subject) ? widened(extentOf([subject, ...everyOf(members)]), 0.1) : wholeLog;
+  const natural = subject && hasTime(subject) ? widened(extentOf([subject, ...everyOf(members)]), 0.1) : wholeLog(state.server);
   return {...lists, state, subject, range: range ?? natural};
 }
