@@ -67,8 +67,11 @@ func TestALostElectionInK3sIsNotItsOwnCause(t *testing.T) {
 		second, pid int
 		text        string
 	}{
-		{0, 100, "Version: v1.30.4+k3s1"}, {1, 100, "Serving securely on 127.0.0.1:6444"}, {40, 100, `"leaderelection lost"`},
-		{42, 200, "Version: v1.30.4+k3s1"}, {42, 200, "Serving securely on 127.0.0.1:6444"},
+		{0, 100, "Version: v1.30.4+k3s1"},
+		{1, 100, "Serving securely on 127.0.0.1:6444"},
+		{40, 100, `"leaderelection lost"`},
+		{42, 200, "Version: v1.30.4+k3s1"},
+		{42, 200, "Serving securely on 127.0.0.1:6444"},
 	} {
 		severity := map[bool]string{true: "E", false: "I"}[line.second == 40]
 		fmt.Fprintf(&journal, "Mar 01 12:00:%02[1]d node k3s[%[2]d]: %[3]s0301 12:00:%02[1]d.100000     %[2]d server.go:1] %[4]s\n", line.second, line.pid, severity, line.text)

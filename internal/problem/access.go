@@ -162,6 +162,19 @@ var access = slices.Concat(
 			Advice:  "Check the dates and the issuer of the certificate in its kubeconfig. The API server's log says what is wrong with it.",
 			Sample:  "problems/authentication_failure-component_refused.log",
 		},
+		{
+			Kind: AuthorizationFailure, Reason: "node_forbidden", IsSeenFromNodes: true,
+			// A kubelet is refused other objects as a matter of course, such as those of a pod that has just gone.
+			Signs: []Sign{{
+				From: Kubernetes, Has: []string{`is forbidden: User "`}, Subject: []Capture{{After: `is forbidden: User "`, Until: `"`}},
+				Any: []string{"leases.coordination.k8s.io", "register node"},
+			}},
+			Calm: retryCalm, Apart: ByServer, Warning: unending, UsualAt: startOrStop, WarmUp: bootTime,
+			Title:   "{program} is forbidden to register its node or hold its lease: it got 403 {times}[, as {subject}]",
+			Meaning: "The node does not become ready. The control plane itself works.",
+			Advice:  "The kubelet's user must be system:node:NAME, in the group system:nodes, with the node's own name.",
+			Sample:  "problems/authorization_failure-node_forbidden.log",
+		},
 		MostRequestsRefused,
 	},
 )

@@ -28,7 +28,8 @@ func unavailableAPI(p Problem) *Problem {
 func callsTheAPI(e *model.Event) bool {
 	_, url, _ := strings.Cut(e.Summary, "://")
 	_, path, _ := strings.Cut(url, "/")
-	return (strings.HasPrefix(path, "api/v1/") || strings.HasPrefix(path, "apis/")) && !strings.Contains(e.Summary, "rpc error: ")
+	return (strings.HasPrefix(path, "api/v1/") || strings.HasPrefix(path, "apis/") || strings.HasPrefix(path, "api?")) &&
+		!strings.Contains(e.Summary, "rpc error: ")
 }
 
 // isOfAClient leaves out the API server, whose own calls of that form go to webhooks and aggregated APIs.
