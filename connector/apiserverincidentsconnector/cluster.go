@@ -3,6 +3,8 @@ package apiserverincidentsconnector
 import (
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/klogtrace/klogtrace/internal/describe"
 	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -10,7 +12,8 @@ import (
 )
 
 const (
-	// maxReports is how many heavy clients and runs of refusals are known when they come again.
+	// maxSeen and maxReports say how many traces and events, and how many heavy clients and runs of refusals, are known when they come again.
+	maxSeen    = 20_000
 	maxReports = 256
 	// forgetAfter is how long a silent cluster without an open incident is remembered.
 	forgetAfter = time.Hour
@@ -20,11 +23,12 @@ const (
 type cluster struct {
 	timeline *incident.Timeline
 	waiting  waitingRoom
-	// clock is the log's time, and 0 until an item has set it.
-	clock model.Instant
+	// clock is the log's time, and 0 until an item has set it. given is what it was at the latest item.
+	clock, given model.Instant
 	// These are by the wall clock.
-	created, heard, ticked time.Time
+	created, heard, ticked, trimmed time.Time
 
+	seen     *recent.Map[itemKey, struct{}]
 	clients  *recent.Map[reportKey, *model.HeavyClient]
 	refusals *recent.Map[reportKey, struct{}]
 
@@ -40,6 +44,14 @@ type results struct {
 	late, future, hurried, closedEarly int64
 }
 
+// itemKey is equal for a trace or an event and its repeat. A block that came out unfinished may come again with more items.
+type itemKey struct {
+	id     [8]byte
+	server uint64
+	at     model.Instant
+	items  int
+}
+
 // reportKey is equal for all reports of one heavy client or run of refusals.
 type reportKey struct {
 	server        model.ServerKey
@@ -49,7 +61,7 @@ type reportKey struct {
 
 func newCluster(now time.Time, out *results) *cluster {
 	return &cluster{
-		timeline: incident.New(), created: now, ticked: now, out: out, series: newSeries(),
+		timeline: incident.New(), created: now, ticked: now, trimmed: now, out: out, series: newSeries(), seen: recent.New[itemKey, struct{}](maxSeen),
 		clients: recent.New[reportKey, *model.HeavyClient](maxReports), refusals: recent.New[reportKey, struct{}](maxReports),
 	}
 }
@@ -69,6 +81,26 @@ func (c *cluster) add(added *item, now time.Time) {
 	}
 }
 
+// isRepeat notes a repeat too, since a sender may try one batch again for hours.
+func (c *cluster) isRepeat(key itemKey) bool {
+	_, isKnown := c.seen.Get(key)
+	c.seen.Add(key, struct{}{})
+	return isKnown
+}
+
+func (c *cluster) addTrace(t *model.Trace) {
+	if !c.isRepeat(itemKey{t.Root().ID, xxhash.Sum64String(t.Server.Instance), t.Root().End, len(t.Items)}) {
+		c.timeline.AddTrace(t)
+	}
+}
+
+func (c *cluster) addEvent(e *model.Event) {
+	// A time in whole seconds does not tell a line that comes again from one that was logged again.
+	if e.At()%time.Second == 0 || !c.isRepeat(itemKey{id: [8]byte(e.UID[:]), server: xxhash.Sum64String(e.Server.Instance), at: e.At()}) {
+		c.timeline.AddEvent(e)
+	}
+}
+
 // addHeavyClient gives the Timeline one value for all reports of a client, as its own Watcher would.
 func (c *cluster) addHeavyClient(report model.HeavyClient) {
 	key := reportKey{report.Server.Key(), report.Start, report.User, report.Program}
@@ -83,23 +115,28 @@ func (c *cluster) addHeavyClient(report model.HeavyClient) {
 }
 
 func (c *cluster) addRefusals(run model.Refusals) {
-	key := reportKey{server: run.Server.Key(), start: run.Start}
+	key := reportKey{server: run.Server.Key(), start: run.Start, program: run.Client}
 	if _, isRepeat := c.refusals.Get(key); !isRepeat {
 		c.refusals.Add(key, struct{}{})
 		c.timeline.AddRefusals(run)
 	}
 }
 
-// tick gives the Timeline the items that are due. If there are none, the log's time goes on by the wall clock.
+// tick gives the Timeline the items that are due. If none of them moves the log's time, that goes on by the wall clock.
 func (c *cluster) tick(now time.Time) {
-	silence := now.Sub(c.ticked)
+	silence, before := now.Sub(c.ticked), c.clock
 	c.ticked = now
+	if now.Sub(c.trimmed) >= incident.TrimInterval {
+		c.trimmed = now
+		c.timeline.Trim()
+		c.seen.Trim()
+	}
+	for c.waiting.hasDue(now) {
+		c.giveEarliest(now)
+	}
 	switch {
-	case c.waiting.hasDue(now):
-		for c.waiting.hasDue(now) {
-			c.giveEarliest(now)
-		}
-	case c.timeline.IsIdle():
+	case c.clock > before:
+	case c.isAtRest():
 		// The clock stands still, so that what was held up on its way here is not late.
 	case c.clock > 0:
 		c.moveClock(min(c.clock+silence, c.waiting.earliest(), model.InstantOf(now)), now)
@@ -114,8 +151,14 @@ func (c *cluster) giveEarliest(now time.Time) {
 		c.out.late++
 	}
 	c.moveClock(first.at, now)
+	c.given = c.clock
 	first.give(c)
 	c.collect(now)
+}
+
+// isAtRest reports whether time alone can change nothing. What etcd's members say leaves nothing waiting, and yet is judged later.
+func (c *cluster) isAtRest() bool {
+	return (c.given == 0 || c.clock > c.given+incident.LookAhead) && c.timeline.IsIdle()
 }
 
 // moveClock goes second by second while anything waits, so that a backlog takes the same steps as a live log.
@@ -123,7 +166,7 @@ func (c *cluster) moveClock(to model.Instant, now time.Time) {
 	// Past this, a program that stays down is all that can be open.
 	const longestWalk = 15 * time.Minute
 	for end := min(to, c.clock+longestWalk); c.clock < to; {
-		if c.clock += time.Second; c.clock >= end || c.timeline.IsIdle() {
+		if c.clock += time.Second; c.clock >= end || c.isAtRest() {
 			c.clock = to
 		}
 		c.timeline.Advance(c.clock)

@@ -2,6 +2,7 @@ package apiserverincidentsconnector
 
 import (
 	"context"
+	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/connector"
@@ -74,7 +75,7 @@ func (*instance) Capabilities() consumer.Capabilities { return consumer.Capabili
 // ConsumeTraces never refuses a batch.
 func (i *instance) ConsumeTraces(ctx context.Context, batch ptrace.Traces) error {
 	if i.isFirst {
-		i.Inner.add(ctx, itemsOfTraces(batch))
+		i.Inner.add(ctx, itemsOfTraces(batch), time.Now())
 	}
 	return nil
 }
@@ -82,7 +83,7 @@ func (i *instance) ConsumeTraces(ctx context.Context, batch ptrace.Traces) error
 // ConsumeLogs never refuses a batch.
 func (i *instance) ConsumeLogs(ctx context.Context, batch plog.Logs) error {
 	if i.isFirst {
-		i.Inner.add(ctx, itemsOfLogs(batch))
+		i.Inner.add(ctx, itemsOfLogs(batch), time.Now())
 	}
 	return nil
 }

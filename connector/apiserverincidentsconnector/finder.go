@@ -91,7 +91,7 @@ func (f *finder) sendMetricsTo(next consumer.Metrics) (start func()) {
 }
 
 // every gives each job a goroutine, so that a backend that is down holds up no other.
-func (f *finder) every(interval time.Duration, do func(context.Context)) {
+func (f *finder) every(interval time.Duration, do func(context.Context, time.Time)) {
 	f.background.Go(func() {
 		ticker := time.NewTicker(interval)
 		defer ticker.Stop()
@@ -100,7 +100,7 @@ func (f *finder) every(interval time.Duration, do func(context.Context)) {
 			case <-f.running.Done():
 				return
 			case <-ticker.C:
-				do(f.running)
+				do(f.running, time.Now())
 			}
 		}
 	})
@@ -130,15 +130,15 @@ func (f *finder) Shutdown(ctx context.Context) error {
 		f.logs.close(ctx)
 	}
 	if f.metrics != nil {
-		f.sendMetrics(ctx)
+		f.sendMetrics(ctx, time.Now())
 	}
 	return nil
 }
 
-func (f *finder) add(ctx context.Context, items []item) {
+func (f *finder) add(ctx context.Context, items []item, now time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	now, unfollowed := time.Now(), int64(0)
+	var unfollowed int64
 	for i := range items {
 		name := items[i].server.Cluster
 		c := f.clusters[name]
@@ -170,10 +170,9 @@ func (f *finder) makeRoom(now time.Time) {
 	}
 }
 
-func (f *finder) tick(ctx context.Context) {
+func (f *finder) tick(ctx context.Context, now time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	now := time.Now()
 	f.waitingSize = 0
 	for name, c := range f.clusters {
 		if c.tick(now); c.isForgettable(now) {
@@ -210,9 +209,9 @@ func (f *finder) miss(ctx context.Context, reason string, count int64, warning s
 }
 
 // sendMetrics tries nothing again, since the next points hold all that these do.
-func (f *finder) sendMetrics(ctx context.Context) {
+func (f *finder) sendMetrics(ctx context.Context, now time.Time) {
 	f.mu.Lock()
-	page := newMetricsPage(time.Now(), len(f.clusters))
+	page := newMetricsPage(now, len(f.clusters))
 	for name, c := range f.clusters {
 		c.series.write(page, name, c.timeline.Open())
 	}

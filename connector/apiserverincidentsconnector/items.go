@@ -38,7 +38,7 @@ const (
 
 func itemsOfTraces(batch ptrace.Traces) (items []item) {
 	for _, t := range otlp.ReadTraces(batch) {
-		items = append(items, item{server: t.Server, at: t.Root().End, size: t.Size(), order: ofTraces, give: func(c *cluster) { c.timeline.AddTrace(t) }})
+		items = append(items, item{server: t.Server, at: t.Root().End, size: t.Size(), order: ofTraces, give: func(c *cluster) { c.addTrace(t) }})
 	}
 	found := otlp.ReadTraffic(batch)
 	for _, pause := range found.Pauses {
@@ -58,7 +58,7 @@ func foundAt(during model.Interval) model.Instant {
 
 func itemsOfLogs(batch plog.Logs) (items []item) {
 	for _, e := range otlp.ReadEvents(batch) {
-		items = append(items, item{server: e.Server, at: e.At(), size: e.Size(), order: ofEvents, give: func(c *cluster) { c.timeline.AddEvent(e) }})
+		items = append(items, item{server: e.Server, at: e.At(), size: e.Size(), order: ofEvents, give: func(c *cluster) { c.addEvent(e) }})
 	}
 	for _, run := range otlp.ReadRefusals(batch) {
 		items = append(items, item{server: run.Server, at: run.End, size: trafficSize, give: func(c *cluster) { c.addRefusals(run) }})

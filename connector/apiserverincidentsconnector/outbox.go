@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"go.opentelemetry.io/collector/pipeline"
 	"go.opentelemetry.io/otel/attribute"
@@ -32,7 +33,9 @@ type outbox[T any] struct {
 
 func newOutbox[T any](f *finder, signal pipeline.Signal, offer func(context.Context, T) error) *outbox[T] {
 	o := &outbox[T]{finder: f, signal: signal, offer: offer}
-	o.start = sync.OnceFunc(func() { f.every(tickInterval, o.send) })
+	o.start = sync.OnceFunc(func() {
+		f.every(tickInterval, func(ctx context.Context, _ time.Time) { o.send(ctx) })
+	})
 	return o
 }
 

@@ -2,6 +2,7 @@ package apiserverincidentsconnector
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,14 @@ type labels struct {
 	problem model.ProblemID
 	harm    model.Harm
 	subject string
+}
+
+// withHarm gives a note no subject, so that the many notes of a start leave room for those that alert.
+func (l labels) withHarm(harm model.Harm) labels {
+	if l.harm = harm; harm == model.HarmNote {
+		l.subject = ""
+	}
+	return l
 }
 
 // sign is the latest that was seen of an incident that follows from no other, and of its effects.
@@ -66,7 +75,7 @@ func (s *series) signOf(i *model.Incident) *sign {
 	known := s.open[root]
 	if known == nil {
 		known = &sign{labels: labels{problem: root.Problem, subject: subjectOf(root)}}
-		if len(s.open)+len(s.closed) >= maxSigns {
+		if max(len(s.sent), len(s.closed)) >= maxSigns {
 			known.subject = otherSubject
 		}
 		s.open[root] = known
@@ -92,6 +101,7 @@ func (s *series) addClosed(i *model.Incident, now time.Time) {
 	if latest.harm = max(latest.harm, i.Harm); i.CausedBy != nil {
 		return
 	}
+	latest.labels = latest.withHarm(latest.harm)
 	if earlier := s.closed[latest.labels]; earlier != nil {
 		latest.at = max(latest.at, earlier.at)
 	}
@@ -118,7 +128,7 @@ func (s *series) write(page *metricsPage, cluster string, open []*model.Incident
 		signs[key] = old.at
 	}
 	for latest, harm := range harms {
-		key := labels{latest.problem, harm, latest.subject}
+		key := latest.withHarm(harm)
 		signs[key] = max(signs[key], latest.at)
 	}
 	for key, at := range signs {
@@ -146,6 +156,8 @@ func subjectOf(i *model.Incident) string {
 	switch subjects := i.Subjects.Sorted(); {
 	case i.Client != nil:
 		name = i.Client.Program
+	case i.IsOfMembers:
+		name = strings.Join(slices.Sorted(slices.Values(subjects)), ", ")
 	case i.Work != nil:
 		name = describe.Server(i.Work.Server)
 	case i.Problem.Kind == problem.AuthorizationFailure: // Its subject can be a user.

@@ -1,7 +1,21 @@
 package incident
 
-// IsIdle reports whether nothing waits and nothing is open, so that time alone can change nothing.
+import "time"
+
+// IsIdle reports whether nothing waits and nothing is open.
 func (t *Timeline) IsIdle() bool {
 	waiting := len(t.traces.slow.items) + len(t.traces.brief.items) + len(t.traces.ahead.items) + len(t.parts.early.tasks) + len(t.parts.late.tasks)
 	return waiting == 0 && len(t.open) == 0 && t.settled >= t.stepped-LookAhead
+}
+
+// TrimInterval is how often a live Timeline should be trimmed. No request or stall lasts so long.
+const TrimInterval = 10 * time.Minute
+
+// Trim frees what was noted of the input before the previous call. Without it, the
+// few slow requests of a healthy cluster fill all the room that an incident may take.
+func (t *Timeline) Trim() {
+	t.engine.Trim(t.settled - TrimInterval)
+	t.seen.Trim()
+	t.signs.answers.Trim()
+	t.holdUps.byStall.Trim()
 }

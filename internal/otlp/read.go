@@ -100,7 +100,14 @@ func (r *Reader) readTrace(server *model.Server, spans ptrace.SpanSlice, root in
 		t.Items[i].Parent = place.parent
 		r.readItem(t, &t.Items[i], spans.At(place.span))
 	}
+	// These two follow from names that a processor may have removed.
+	t.Name = cmp.Or(t.Name, t.Root().Name)
 	meaning.Explain(t)
+	if r := t.Request; r != nil && r.Lease != "" {
+		if kind, found := spans.At(root).Attributes().Get(attr.LeaseKind); found {
+			r.Lease = model.LeaseKind(kind.Str())
+		}
+	}
 	return t
 }
 

@@ -51,22 +51,30 @@ func TrafficBatches(found *model.Traffic) (batches []Batch[ptrace.Traces]) {
 
 // RefusalBatches splits the records of runs of 401 and 403. observed is as for WriteEvents.
 func RefusalBatches(runs []model.Refusals, observed time.Time) (batches []Batch[plog.Logs]) {
-	for _, g := range group(runs, func(r model.Refusals) (*model.Server, int) { return r.Server, trafficSize }) {
+	for _, g := range group(runs, func(r model.Refusals) (*model.Server, int) { return r.Server, trafficSize + len(r.Client) }) {
 		batches = append(batches, recordBatch(g, func() plog.Logs {
 			groups := newRecordGroups()
 			for _, r := range runs[g.from:g.to] {
-				record := groups.of(r.Server).AppendEmpty()
-				writeEvent(&model.Event{
-					UID: ids.OfTraffic(r.Server, string(model.RequestsRefused), r.Interval, true).Trace, Time: model.TimeOf(r.End), Severity: model.Error,
-					Message: "Most requests were answered with 401 or 403", Meaning: model.Meaning{Kind: model.RequestsRefused},
-				}, observed, record)
-				attr.Put(attr.RefusalsFacts, &r, record.Attributes())
-				record.Attributes().PutStr(attr.RefusalsFirst, model.TimeOf(r.Start).Format(time.RFC3339Nano))
+				writeRefusals(&r, observed, groups.of(r.Server).AppendEmpty())
 			}
 			return groups.all
 		}))
 	}
 	return batches
+}
+
+func writeRefusals(r *model.Refusals, observed time.Time, record plog.LogRecord) {
+	event := &model.Event{
+		UID: ids.OfTraffic(r.Server, string(model.RequestsRefused)+r.Client, r.Interval, true).Trace, Time: model.TimeOf(r.End),
+		Severity: model.Warning, Message: "A client's requests were answered with 401", Meaning: model.Meaning{Kind: model.RequestsRefused},
+	}
+	if r.Client == "" {
+		event.Severity, event.Message = model.Error, "Most requests were answered with 401 or 403"
+		record.Attributes().PutBool(attr.RefusalsOfMost, true)
+	}
+	writeEvent(event, observed, record)
+	attr.Put(attr.RefusalsFacts, r, record.Attributes())
+	record.Attributes().PutStr(attr.RefusalsFirst, model.TimeOf(r.Start).Format(time.RFC3339Nano))
 }
 
 // ReadTraffic returns the pauses and heavy clients among a batch's spans.
@@ -108,6 +116,10 @@ func ReadRefusals(batch plog.Logs) (runs []model.Refusals) {
 			if first, err := time.Parse(time.RFC3339Nano, text.Str()); err == nil {
 				run.Start = min(max(0, model.InstantOf(first)), end)
 			}
+		}
+		// One whose client's name was removed must not pass for an outage.
+		if _, isOfMost := record.Attributes().Get(attr.RefusalsOfMost); !isOfMost {
+			run.Client = "a client"
 		}
 		runs = append(runs, withFacts(attr.RefusalsFacts, run, record.Attributes()))
 	}

@@ -14,7 +14,9 @@ type Map[K comparable, V any] struct {
 	seed maphash.Seed
 	// added is the number of the latest entry. The first has the number 1.
 	added uint64
-	ring  []entry[K, V]
+	// trimmed is what added was at the latest Trim.
+	trimmed uint64
+	ring    []entry[K, V]
 	// latest holds, for each hash, the number of the latest entry with it.
 	latest []uint64
 }
@@ -78,4 +80,17 @@ func (r *Map[K, V]) Get(key K) (value V, found bool) {
 		return value, true
 	}
 	return value, false
+}
+
+// Trim forgets what was added before the previous call of Trim, and frees its memory.
+func (r *Map[K, V]) Trim() {
+	if first := r.trimmed + 1; r.trimmed > 0 && r.added-r.trimmed < r.size {
+		rest := New[K, V](r.size)
+		for number := first; number <= r.added; number++ {
+			entry := &r.ring[(number-1)%r.size]
+			rest.Add(entry.key, entry.value)
+		}
+		*r = *rest
+	}
+	r.trimmed = r.added
 }

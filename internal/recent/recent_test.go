@@ -25,3 +25,17 @@ func TestRecentHoldsExactlyItsLatestAdditions(t *testing.T) {
 		}
 	}
 }
+
+func TestTrimKeepsWhatCameSinceTheTrimBefore(t *testing.T) {
+	m := New[int, int](8)
+	for n := range 13 {
+		if m.Add(n, n); n == 9 {
+			m.Trim()
+		}
+	}
+	has := func(key int) bool { _, found := m.Get(key); return found }
+	m.Trim()
+	require.Equal(t, []bool{false, true, true}, []bool{has(9), has(10), has(12)})
+	m.Trim()
+	require.False(t, has(12))
+}

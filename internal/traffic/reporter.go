@@ -112,8 +112,5 @@ func (s reporterSink) AddHeavyClient(client *model.HeavyClient) {
 }
 
 func (s reporterSink) AddRefusals(run model.Refusals) {
-	// A record has no attribute for the client, and would pass for a server that refuses nearly everyone.
-	if run.Client == "" {
-		s.found.Refusals = append(s.found.Refusals, run)
-	}
+	s.found.Refusals = append(s.found.Refusals, run)
 }

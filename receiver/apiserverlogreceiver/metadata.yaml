@@ -156,6 +156,9 @@ emitted_attributes:
   apiserver.flow_control.priority_level:
     description: The priority level that the request was given.
     type: string
+  apiserver.heavy_client.bystanders:
+    description: How many requests of other clients were slow or turned away meanwhile.
+    type: int
   apiserver.heavy_client.final:
     description: True on the last span about a heavy client.
     type: bool
@@ -170,6 +173,9 @@ emitted_attributes:
     type: int
   apiserver.heavy_client.whole_lists:
     description: How many of its requests were lists without a limit.
+    type: int
+  apiserver.heavy_client.writes:
+    description: How many of its requests were writes.
     type: int
   apiserver.lease.first_start:
     description: Set on the error that a new cluster's first server meets before the lease's namespace exists.
@@ -204,12 +210,18 @@ emitted_attributes:
   apiserver.process.told_late:
     description: Set if the log lacks the line of the start or stop, so that another stands in for it.
     type: bool
+  apiserver.refusals.client:
+    description: The program that got 401, with its node or address.
+    type: string
   apiserver.refusals.count:
     description: How many requests got 401 or 403.
     type: int
   apiserver.refusals.first:
     description: When the first of them came, in RFC 3339.
     type: string
+  apiserver.refusals.of_most:
+    description: True if most requests of the server were refused.
+    type: bool
   apiserver.request.group:
     description: The API group.
     type: string
@@ -344,11 +356,13 @@ span_attributes:
   - apiserver.failure.webhook_error_type
   - apiserver.flow_control.flow_schema
   - apiserver.flow_control.priority_level
+  - apiserver.heavy_client.bystanders
   - apiserver.heavy_client.final
   - apiserver.heavy_client.requests
   - apiserver.heavy_client.share
   - apiserver.heavy_client.throttled
   - apiserver.heavy_client.whole_lists
+  - apiserver.heavy_client.writes
   - apiserver.pause.starved
   - apiserver.request.group
   - apiserver.request.measured
@@ -472,10 +486,12 @@ events:
       - user_agent.name
       - user_agent.original
   apiserver.request.refusals:
-    description: A minute in which most requests were answered with 401 or 403.
+    description: A stretch in which most requests got 401 or 403, or those of one client 401.
     attributes:
+      - apiserver.refusals.client
       - apiserver.refusals.count
       - apiserver.refusals.first
+      - apiserver.refusals.of_most
   apiserver.request.timeout:
     description: A request that timed out or lost its client.
     attributes:
