@@ -36,20 +36,25 @@ func startAKSExample(t *testing.T, message []byte) (*harness.Collector, *harness
 	require.NoError(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: topic, Value: message}).FirstErr())
 
 	config, env := harness.LoadConfig(t, "examples/aks.yaml"), sink.Env()
-	receiver := config.Section("receivers::kafka")
-	receiver["brokers"], env["EVENTHUB_NAME"] = []string{broker}, topic
-	delete(receiver, "tls")
-	delete(receiver, "auth")
+	for name := range config.Section("receivers") {
+		receiver := config.Section("receivers::" + name)
+		receiver["brokers"], env["EVENTHUB_NAME"] = []string{broker}, topic
+		delete(receiver, "tls")
+		delete(receiver, "auth")
+	}
 	return harness.StartCollector(t, config, env), sink
 }
 
 func TestAKSExample(t *testing.T) {
 	collector, sink := startAKSExample(t, logtest.Read(t, "shapes/aks-eventhub.json"))
-	collector.WaitUntil("the span", func() bool { return len(sink.Result().Spans) > 0 })
+	collector.WaitUntil("the span in both groups", func() bool {
+		return len(sink.Result().Spans) > 0 && harness.Scrape(collector.TelemetryURL).Sum("otelcol_receiver_accepted_log_records") >= 2*linesInAKSSample(t)
+	})
 	collector.Stop()
 	spans := sink.Result().From("cloud.platform", "azure.aks").Spans
 	require.Len(t, spans, 1)
 	assert.Equal(t, 59999479644*time.Nanosecond, spans[0].Duration())
+	requireIncident(t, sink, "cloud.platform", "azure.aks")
 }
 
 func TestAKSExampleReadsTheAuditLog(t *testing.T) {
@@ -95,6 +100,7 @@ func TestGKEExample(t *testing.T) {
 	got := sink.Result().From("cloud.platform", "gcp_kubernetes_engine")
 	require.Len(t, got.Spans, 3)
 	assert.Equal(t, 557959949*time.Nanosecond, got.Roots()[0].Duration())
+	requireIncident(t, sink, "cloud.platform", "gcp_kubernetes_engine")
 }
 
 // startEKSExample runs the example with file_log in place of CloudWatch, under
@@ -116,6 +122,37 @@ func TestEKSExample(t *testing.T) {
 	collector.WaitUntil("the spans", func() bool { return len(withoutStalls(sink.Result()).Spans) >= 11 })
 	collector.Stop()
 	assert.Len(t, withoutStalls(sink.Result()).From("k8s.cluster.name", "prod").From("cloud.platform", "aws_eks").Spans, 11)
+	requireIncident(t, sink, "k8s.cluster.name", "prod")
+}
+
+func TestEKSExampleReadsTheSchedulerAndTheControllerManager(t *testing.T) {
+	prefixes := harness.LoadConfig(t, "examples/eks.yaml").Section("receivers::aws_cloudwatch::logs::groups::named::/aws/eks/my-cluster/cluster")["prefixes"].([]any)
+	require.Len(t, prefixes, 1)
+	for _, program := range []string{"kube-scheduler", "kube-controller-manager"} {
+		require.True(t, strings.HasPrefix(program, prefixes[0].(string)))
+		sink := harness.NewSink(t)
+		collector := startEKSExample(t, "cases/leader-election-lost.log", program+"-0123abcd", sink.Env())
+		collector.WaitUntil("the lost election", func() bool {
+			return len(sink.Result().From("service.name", program).Events("apiserver.leader_election.lost")) > 0
+		})
+		collector.Stop()
+		assert.NotEmpty(t, sink.Result().Named("incident leader_election_lost"))
+	}
+}
+
+func linesInAKSSample(t *testing.T) int {
+	t.Helper()
+	var message struct{ Records []any }
+	require.NoError(t, json.Unmarshal(logtest.Read(t, "shapes/aks-eventhub.json"), &message))
+	return len(message.Records)
+}
+
+// requireIncident checks that the shutdown gave the trace of an incident with that resource attribute.
+func requireIncident(t *testing.T, sink *harness.Sink, key, value string) {
+	t.Helper()
+	spans := sink.Result().Found.Spans
+	require.NotEmpty(t, spans)
+	assert.Subset(t, spans[0].Resource, map[string]any{"service.name": "control-plane", key: value})
 }
 
 func TestEKSExampleReadsTheAuditLogOnlyIfAsked(t *testing.T) {

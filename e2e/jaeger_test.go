@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,7 +73,7 @@ func startJaeger(t *testing.T) jaeger {
 	t.Helper()
 	j := jaeger{harness.FreeAddress(t), harness.FreeAddress(t), harness.FreeAddress(t)}
 	config := harness.ParseConfig(t, fmt.Appendf(nil, jaegerConfig, j.grpc, j.http, j.query, harness.FreeAddress(t)))
-	harness.StartDistribution(t, harness.Tool(t, "jaeger"), config, nil)
+	harness.StartDistribution(t, harness.Tool(t, "jaeger"), config, harness.Env{"OTEL_TRACES_SAMPLER": "always_off"}) // Else it sends traces of its own queries.
 	return j
 }
 
@@ -130,6 +131,21 @@ func (j jaeger) requireFieldLog(t *testing.T) {
 	}
 }
 
+const allIncidents = "/api/traces?service=control-plane&limit=5000&start=1&end=4000000000000000"
+
+// requireIncidents checks that one search shows what went wrong in etcd-stalls.log, and leads to the requests.
+func (j jaeger) requireIncidents(t *testing.T) {
+	t.Helper()
+	want := convert(t, logtest.Path(t, "field/etcd-stalls.log")).Found.Spans
+	harness.WaitFor(t, "the incidents in Jaeger", func() bool { return len(j.spans(t, allIncidents)) >= len(want) })
+	found := j.spans(t, allIncidents)
+	assert.Len(t, found, len(want))
+	stall := found[slices.IndexFunc(found, func(s jaegerSpan) bool { return s.OperationName == "incident storage_stall" })]
+	require.NotEmpty(t, stall.References)
+	assert.NotEmpty(t, j.spans(t, "/api/traces/"+stall.References[0].TraceID))
+	assert.True(t, slices.ContainsFunc(found, func(s jaegerSpan) bool { return s.tag("apiserver.incident.kind") == "webhook_failed_open" }))
+}
+
 func TestJaegerThroughCollector(t *testing.T) {
 	j := startJaeger(t)
 	collector := harness.StartCollector(t, harness.LoadConfig(t, "examples/jaeger.yaml"), harness.Env{
@@ -137,6 +153,7 @@ func TestJaegerThroughCollector(t *testing.T) {
 	})
 	j.requireFieldLog(t)
 	collector.Stop()
+	j.requireIncidents(t)
 }
 
 func TestJaegerThroughCommand(t *testing.T) {
@@ -152,6 +169,7 @@ func TestJaegerThroughCommand(t *testing.T) {
 			assert.Empty(t, stdout)
 			assert.Equal(t, 1, strings.Count(stderr, "takes no logs"), stderr)
 			j.requireFieldLog(t)
+			j.requireIncidents(t)
 		})
 	}
 }

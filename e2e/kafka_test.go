@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -18,9 +19,10 @@ import (
 )
 
 const (
-	topic      = "apiserver-logs"
-	partitions = 8
-	fleetSize  = 50
+	topic          = "apiserver-logs"
+	partitions     = 8
+	fleetSize      = 50
+	nodesInCluster = 2
 	// keepOrder is the flag that kafka-agent.yaml asks for.
 	keepOrder = "--feature-gates=stanza.synchronousLogEmitter"
 )
@@ -53,7 +55,7 @@ func startAgents(t *testing.T, broker string, logs [][]byte) *harness.Collector 
 	for i, log := range logs {
 		pods, receiver, resource := t.TempDir(), maps.Clone(example), maps.Clone(config.Section("receivers::file_log::resource"))
 		logtest.Write(t, pods, fmt.Sprintf("kube-system_kube-apiserver-node%d_uid%d/kube-apiserver/0.log", i, i), log)
-		resource["k8s.node.name"] = fmt.Sprint("node", i)
+		resource["k8s.cluster.name"], receiver["attributes"] = fmt.Sprint("cluster", i/nodesInCluster), map[string]any{"k8s.node.name": fmt.Sprint("node", i)}
 		receiver["include"], receiver["resource"] = []string{podLogPattern(pods)}, resource
 		names = append(names, fmt.Sprint("file_log/", i))
 		receivers[names[i]] = receiver
@@ -74,7 +76,7 @@ func TestFleetOverKafka(t *testing.T) {
 			metrics := harness.Scrape(c.TelemetryURL)
 			return metrics.Sum("otelcol_kafka_receiver_partition_start") - metrics.Sum("otelcol_kafka_receiver_partition_close")
 		}
-		return owned(converters[0]) == partitions/2 && owned(converters[1]) == partitions/2
+		return owned(converters[0]) == partitions && owned(converters[1]) == partitions // Half of them, in each of two groups.
 	})
 
 	logs, want := make([][]byte, fleetSize), make([]logtest.Result, fleetSize)
@@ -90,6 +92,14 @@ func TestFleetOverKafka(t *testing.T) {
 	converters[0].WaitUntil("a refusal", func() bool {
 		return harness.Scrape(converters[0].TelemetryURL).Sum("otelcol_exporter_send_failed_spans") > 0
 	})
+	// The backend is still down, and the lines reach the connector all the same.
+	agents.WaitUntil("every line in the group for incidents", func() bool {
+		read := 0
+		for _, converter := range converters {
+			read += sumBy(harness.Scrape(converter.TelemetryURL)["otelcol_receiver_accepted_log_records"], "receiver")["kafka/incidents"]
+		}
+		return read >= bytes.Count(slices.Concat(logs...), []byte("\n"))
+	})
 	sinks[0].Up()
 	all := func() logtest.Result {
 		a, b := sinks[0].Result(), sinks[1].Result()
@@ -104,6 +114,16 @@ func TestFleetOverKafka(t *testing.T) {
 		converter.Stop()
 		assert.NotEmpty(t, sinks[i].Result().Spans, "converter %d had no work", i)
 	}
+	// Each cluster's incidents come from one converter, and rest on both its nodes.
+	converterOf, serversOf := map[any]int{}, map[any]int{}
+	for i, sink := range sinks {
+		for _, record := range sink.Result().Events("apiserver.incident") {
+			cluster := record.Resource["k8s.cluster.name"]
+			require.Equal(t, cmp.Or(converterOf[cluster], i+1), i+1, cluster)
+			converterOf[cluster], serversOf[cluster] = i+1, max(serversOf[cluster], len(record.Attributes["apiserver.incident.servers"].([]any)))
+		}
+	}
+	assert.Equal(t, slices.Repeat([]int{nodesInCluster}, fleetSize/nodesInCluster), slices.Collect(maps.Values(serversOf)))
 	got := all()
 	for i := range logs {
 		v := compare(want[i], got.From("k8s.node.name", fmt.Sprint("node", i)).From("k8s.pod.name", fmt.Sprint("kube-apiserver-node", i)), nil)

@@ -1,10 +1,11 @@
 # Reads an AKS cluster's kube-apiserver log from an event hub, through its Kafka
 # endpoint. Not tried against Azure: see docs/managed-clusters.md.
 # It reads the audit log too, if the category kube-audit is sent to the same hub.
+# Run only one: a cluster's lines are spread over the hub's partitions.
 # Set EVENTHUB_NAMESPACE, EVENTHUB_NAME, EVENTHUB_CONNECTION_STRING and OTLP_ENDPOINT.
 
 receivers:
-  kafka:
+  kafka: &kafka
     brokers: ["${env:EVENTHUB_NAMESPACE}.servicebus.windows.net:9093"]
     group_id: klogtrace
     use_leader_epoch: false
@@ -30,16 +31,25 @@ receivers:
       max_interval: 10s
       multiplier: 2
       max_elapsed_time: 0s
+  # It reads the same lines by itself, so that incidents are found while the other waits for the backend.
+  kafka/incidents:
+    <<: *kafka
+    group_id: klogtrace-incidents
 
 connectors:
-  klog_trace:
+  apiserver_incidents:
+  klog_trace: &lines
     # Each line is a record, and a block's lines may come in different messages.
     force_flush_period: 30s
+  klog_trace/incidents: *lines
 
 processors:
   apiserver_diagnosis:
 
 exporters:
+  prometheus:
+    endpoint: ${env:METRICS_ENDPOINT:-localhost:8889}
+    without_scope_info: true
   otlp_grpc:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
@@ -63,3 +73,21 @@ service:
     logs:
       receivers: [klog_trace]
       exporters: [otlp_grpc]
+    logs/lines-for-incidents:
+      receivers: [kafka/incidents]
+      exporters: [klog_trace/incidents]
+    traces/for-incidents:
+      receivers: [klog_trace/incidents]
+      exporters: [apiserver_incidents]
+    logs/for-incidents:
+      receivers: [klog_trace/incidents]
+      exporters: [apiserver_incidents]
+    traces/incidents:
+      receivers: [apiserver_incidents]
+      exporters: [otlp_grpc]
+    logs/incidents:
+      receivers: [apiserver_incidents]
+      exporters: [otlp_grpc]
+    metrics:
+      receivers: [apiserver_incidents]
+      exporters: [prometheus]

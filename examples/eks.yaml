@@ -1,4 +1,4 @@
-# Reads an EKS cluster's kube-apiserver log from CloudWatch Logs. It needs a
+# Reads an EKS cluster's control-plane logs from CloudWatch Logs. It needs a
 # collector built with the aws_cloudwatch receiver, and has not been tried
 # against AWS: see docs/managed-clusters.md.
 # Set AWS_REGION and OTLP_ENDPOINT. READ_AUDIT_LOG=true also reads the audit log.
@@ -20,10 +20,12 @@ receivers:
         named:
           # Put your cluster's name here.
           /aws/eks/my-cluster/cluster:
-            prefixes: [kube-apiserver-]
+            # The API server, the controller manager and the scheduler. A second prefix would miss events.
+            prefixes: [kube-]
 
 connectors:
   klog_trace:
+  apiserver_incidents:
 
 processors:
   apiserver_diagnosis:
@@ -35,6 +37,9 @@ processors:
       - not ${env:READ_AUDIT_LOG:-false} and IsMatch(resource.attributes["cloudwatch.log.stream"], "^kube-apiserver-audit-")
 
 exporters:
+  prometheus:
+    endpoint: ${env:METRICS_ENDPOINT:-localhost:8889}
+    without_scope_info: true
   otlp_grpc:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
@@ -59,7 +64,16 @@ service:
     traces:
       receivers: [klog_trace]
       processors: [apiserver_diagnosis]
-      exporters: [otlp_grpc]
+      exporters: [apiserver_incidents, otlp_grpc]
     logs:
       receivers: [klog_trace]
+      exporters: [apiserver_incidents, otlp_grpc]
+    traces/incidents:
+      receivers: [apiserver_incidents]
       exporters: [otlp_grpc]
+    logs/incidents:
+      receivers: [apiserver_incidents]
+      exporters: [otlp_grpc]
+    metrics:
+      receivers: [apiserver_incidents]
+      exporters: [prometheus]

@@ -1,6 +1,7 @@
 # Reads a GKE cluster's API server log from a Pub/Sub subscription. It needs a
 # collector built with the googlecloudpubsub receiver and its encoding, and has
 # not been tried against Google Cloud: see docs/managed-clusters.md.
+# Run only one for each subscription: incidents need all lines of a cluster.
 # Set GCP_PROJECT, PUBSUB_SUBSCRIPTION and OTLP_ENDPOINT.
 
 extensions:
@@ -18,11 +19,15 @@ receivers:
 
 connectors:
   klog_trace:
+  apiserver_incidents:
 
 processors:
   apiserver_diagnosis:
 
 exporters:
+  prometheus:
+    endpoint: ${env:METRICS_ENDPOINT:-localhost:8889}
+    without_scope_info: true
   otlp_grpc:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
@@ -46,7 +51,16 @@ service:
     traces:
       receivers: [klog_trace]
       processors: [apiserver_diagnosis]
-      exporters: [otlp_grpc]
+      exporters: [apiserver_incidents, otlp_grpc]
     logs:
       receivers: [klog_trace]
+      exporters: [apiserver_incidents, otlp_grpc]
+    traces/incidents:
+      receivers: [apiserver_incidents]
       exporters: [otlp_grpc]
+    logs/incidents:
+      receivers: [apiserver_incidents]
+      exporters: [otlp_grpc]
+    metrics:
+      receivers: [apiserver_incidents]
+      exporters: [prometheus]

@@ -1,4 +1,5 @@
-# Sends spans to Jaeger v2. Jaeger takes no logs, so there is no logs pipeline.
+# Sends spans to Jaeger v2. Search the service control-plane for the incidents.
+# Jaeger takes no logs, so the records only go into those.
 #
 #   APISERVER_LOG=testdata/field/etcd-stalls.log STATE_DIR=$(mktemp -d) \
 #     bin/otelcol-klogtrace --config examples/jaeger.yaml
@@ -10,12 +11,20 @@ extensions:
 
 receivers:
   apiserver_log:
-    include: ["${env:APISERVER_LOG:-/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*}"]
+    include:
+      - ${env:APISERVER_LOG:-/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*}
+      - ${env:ETCD_LOG:-/var/log/pods/kube-system_etcd-*/etcd/*.log*}
+      - ${env:CONTROLLER_MANAGER_LOG:-/var/log/pods/kube-system_kube-controller-manager-*/kube-controller-manager/*.log*}
+      - ${env:SCHEDULER_LOG:-/var/log/pods/kube-system_kube-scheduler-*/kube-scheduler/*.log*}
     start_at: beginning
     storage: file_storage
 
 processors:
   apiserver_diagnosis:
+
+connectors:
+  # It needs all logs of a cluster. With several nodes, run it in a gateway: see deploy/kubernetes.
+  apiserver_incidents:
 
 exporters:
   otlp_grpc:
@@ -35,4 +44,10 @@ service:
     traces:
       receivers: [apiserver_log]
       processors: [apiserver_diagnosis]
+      exporters: [apiserver_incidents, otlp_grpc]
+    logs:
+      receivers: [apiserver_log]
+      exporters: [apiserver_incidents]
+    traces/incidents:
+      receivers: [apiserver_incidents]
       exporters: [otlp_grpc]

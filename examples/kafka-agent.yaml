@@ -1,4 +1,4 @@
-# Runs on each control-plane node, and publishes the API server's lines as they
+# Runs on each control-plane node, and publishes the lines of its logs as they
 # are. It uses stock components only. kafka-converter.yaml reads the topic.
 # Set KAFKA_BROKER, CLUSTER_NAME and NODE_NAME. See docs/fleets.md.
 #
@@ -14,7 +14,11 @@ extensions:
 
 receivers:
   file_log:
-    include: ["${env:APISERVER_LOG:-/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*}"]
+    include:
+      - ${env:APISERVER_LOG:-/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*}
+      - ${env:ETCD_LOG:-/var/log/pods/kube-system_etcd-*/etcd/*.log*}
+      - ${env:CONTROLLER_MANAGER_LOG:-/var/log/pods/kube-system_kube-controller-manager-*/kube-controller-manager/*.log*}
+      - ${env:SCHEDULER_LOG:-/var/log/pods/kube-system_kube-scheduler-*/kube-scheduler/*.log*}
     exclude: ["/**/*.tmp"]
     compression: auto
     start_at: beginning
@@ -25,9 +29,10 @@ receivers:
     # Indentation is nesting, and a long line may be cut at a space.
     preserve_leading_whitespaces: true
     preserve_trailing_whitespaces: true
-    # These make the message key, so they must differ from node to node.
+    # The resource makes the message key, so it must be the same on all nodes of a cluster.
     resource:
       k8s.cluster.name: ${env:CLUSTER_NAME}
+    attributes:
       k8s.node.name: ${env:NODE_NAME}
     retry_on_failure:
       enabled: true
@@ -38,7 +43,7 @@ exporters:
     brokers: ["${env:KAFKA_BROKER}"]
     logs:
       topic: apiserver-logs
-    # One server's lines go to one partition, and so to one converter.
+    # One cluster's lines go to one partition, and so to one converter.
     partition_logs_by_resource_attributes: true
     producer:
       required_acks: all

@@ -1,9 +1,9 @@
 # Converts the lines that kafka-agent.yaml publishes. Run as many as you need:
-# they share the partitions as one consumer group.
+# they share the partitions in consumer groups.
 # Set KAFKA_BROKER and OTLP_ENDPOINT. See docs/fleets.md.
 
 receivers:
-  kafka:
+  kafka: &kafka
     brokers: ["${env:KAFKA_BROKER}"]
     group_id: klogtrace
     logs:
@@ -20,17 +20,31 @@ receivers:
       max_interval: 10s
       multiplier: 2
       max_elapsed_time: 0s
+  # It reads the same lines by itself, so that incidents are found while the other waits for the backend.
+  kafka/incidents:
+    <<: *kafka
+    group_id: klogtrace-incidents
 
 connectors:
-  klog_trace:
+  apiserver_incidents:
+  klog_trace: &lines
     # A block can span two messages. With a backlog, the second waits its turn
     # behind other servers' lines, and the default of 3s would cut the block.
     force_flush_period: 5m
+  klog_trace/incidents: *lines
 
 processors:
   apiserver_diagnosis:
+  # The agent keeps the node out of the resource, which is the message key.
+  transform/node:
+    error_mode: ignore
+    log_statements:
+      - set(resource.attributes["k8s.node.name"], log.attributes["k8s.node.name"]) where log.attributes["k8s.node.name"] != nil
 
 exporters:
+  prometheus:
+    endpoint: ${env:METRICS_ENDPOINT:-localhost:8889}
+    without_scope_info: true
   otlp_grpc:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
@@ -46,6 +60,7 @@ service:
   pipelines:
     logs/lines:
       receivers: [kafka]
+      processors: [transform/node]
       exporters: [klog_trace]
     traces:
       receivers: [klog_trace]
@@ -54,3 +69,22 @@ service:
     logs:
       receivers: [klog_trace]
       exporters: [otlp_grpc]
+    logs/lines-for-incidents:
+      receivers: [kafka/incidents]
+      processors: [transform/node]
+      exporters: [klog_trace/incidents]
+    traces/for-incidents:
+      receivers: [klog_trace/incidents]
+      exporters: [apiserver_incidents]
+    logs/for-incidents:
+      receivers: [klog_trace/incidents]
+      exporters: [apiserver_incidents]
+    traces/incidents:
+      receivers: [apiserver_incidents]
+      exporters: [otlp_grpc]
+    logs/incidents:
+      receivers: [apiserver_incidents]
+      exporters: [otlp_grpc]
+    metrics:
+      receivers: [apiserver_incidents]
+      exporters: [prometheus]

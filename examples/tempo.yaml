@@ -1,5 +1,6 @@
-# Sends spans to Grafana Tempo's OTLP port. Tempo takes no logs, so there is no
-# logs pipeline. Its search does not find the spans of an old log: see docs/backends.md.
+# Sends spans to Grafana Tempo's OTLP port. Search the service control-plane for the incidents.
+# Tempo takes no logs, so the records only go into those.
+# Its search does not find the spans of an old log: see docs/backends.md.
 
 extensions:
   file_storage:
@@ -8,12 +9,20 @@ extensions:
 
 receivers:
   apiserver_log:
-    include: ["${env:APISERVER_LOG:-/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*}"]
+    include:
+      - ${env:APISERVER_LOG:-/var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log*}
+      - ${env:ETCD_LOG:-/var/log/pods/kube-system_etcd-*/etcd/*.log*}
+      - ${env:CONTROLLER_MANAGER_LOG:-/var/log/pods/kube-system_kube-controller-manager-*/kube-controller-manager/*.log*}
+      - ${env:SCHEDULER_LOG:-/var/log/pods/kube-system_kube-scheduler-*/kube-scheduler/*.log*}
     start_at: beginning
     storage: file_storage
 
 processors:
   apiserver_diagnosis:
+
+connectors:
+  # It needs all logs of a cluster. With several nodes, run it in a gateway: see deploy/kubernetes.
+  apiserver_incidents:
 
 exporters:
   otlp_grpc:
@@ -36,4 +45,10 @@ service:
     traces:
       receivers: [apiserver_log]
       processors: [apiserver_diagnosis]
+      exporters: [apiserver_incidents, otlp_grpc]
+    logs:
+      receivers: [apiserver_log]
+      exporters: [apiserver_incidents]
+    traces/incidents:
+      receivers: [apiserver_incidents]
       exporters: [otlp_grpc]

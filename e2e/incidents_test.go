@@ -1,0 +1,206 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/klogtrace/klogtrace/e2e/internal/harness"
+	"github.com/klogtrace/klogtrace/internal/logtest"
+)
+
+// gateway runs the shipped configuration of the gateway.
+type gateway struct {
+	*harness.Collector
+	otlp, metrics string
+}
+
+func startGateway(t *testing.T, backend string, withoutPipelines ...string) gateway {
+	t.Helper()
+	g, config := gateway{otlp: harness.FreeAddress(t), metrics: harness.FreeAddress(t)}, harness.LoadConfig(t, "deploy/kubernetes/gateway.yaml")
+	config.Section("extensions::health_check")["endpoint"] = harness.FreeAddress(t)
+	config.Section("receivers::otlp::protocols::grpc")["endpoint"] = g.otlp
+	config.Section("exporters::prometheus")["endpoint"] = g.metrics
+	for _, name := range withoutPipelines {
+		delete(config.Section("service::pipelines"), name)
+	}
+	g.Collector = harness.StartCollector(t, config, harness.Env{"OTLP_ENDPOINT": backend, "OTLP_INSECURE": "true"})
+	return g
+}
+
+// startAgent runs the DaemonSet's configuration on a node with those logs.
+func (g gateway) startAgent(t *testing.T, node, backend string, include ...string) *harness.Collector {
+	t.Helper()
+	config, env := nodeConfig(t, harness.LoadConfig(t, daemonSetConfig), "", harness.NewSink(t))
+	for name := range config.Section("receivers") {
+		config.Section("receivers::" + name)["include"] = include
+	}
+	env["NODE_NAME"], env["GATEWAY_ENDPOINT"], env["OTLP_ENDPOINT"] = node, g.otlp, backend
+	return harness.StartCollector(t, config, env)
+}
+
+// harmIn counts the incidents that follow from no other and are more than a note.
+func harmIn(result logtest.Result) map[string]int {
+	counts := map[string]int{}
+	for _, record := range result.Events("apiserver.incident") {
+		of := func(key string) any { return record.Attributes["apiserver.incident."+key] }
+		if of("state") == "closed" && of("merged_into") == nil && of("caused_by") == nil && of("severity") != "note" {
+			counts[fmt.Sprint(of("kind"), "/", of("reason"), " ", of("severity"))]++
+		}
+	}
+	return counts
+}
+
+var hostOfLog = regexp.MustCompile(`-(\d)\.log$`)
+
+// onHosts unpacks the logs of a run into a folder for each host, and returns those with the size of their logs.
+func onHosts(t *testing.T, run string) (root string, sizes map[string]int) {
+	t.Helper()
+	root, sizes = t.TempDir(), map[string]int{}
+	for _, name := range logtest.Names(t, run+"/logs/*") {
+		file, host, text := strings.TrimSuffix(path.Base(name), ".gz"), "cp1", logtest.Read(t, name)
+		if number := hostOfLog.FindStringSubmatch(file); number != nil {
+			host = "cp" + number[1]
+		}
+		logtest.Write(t, root, host+"/"+file, text)
+		sizes[host] += len(text)
+	}
+	return root, sizes
+}
+
+// waitUntilRead returns when a collector has read so many bytes, and stops it once it has sent them.
+func waitUntilRead(c *harness.Collector, size int) {
+	previous := -1
+	c.WaitUntil("all logs to be read", func() bool {
+		time.Sleep(time.Second)
+		metrics := harness.Scrape(c.TelemetryURL)
+		sent := metrics.Sum("otelcol_receiver_accepted_spans") + metrics.Sum("otelcol_receiver_accepted_log_records")
+		isDone := metrics.Sum("otelcol_apiserver_log_read_bytes") >= size && sent == previous
+		previous = sent
+		return isDone
+	})
+	c.Stop()
+}
+
+func TestAgentsAndAGatewayFindWhatTheCommandFinds(t *testing.T) {
+	for _, run := range []string{"incidents/v1.33-default", "incidents/v1.29-default", "clusters/ha-faults"} {
+		t.Run(run, func(t *testing.T) {
+			root, sizes := onHosts(t, run)
+			sink, agents := harness.NewSink(t), map[string]*harness.Collector{}
+			g := startGateway(t, sink.Address)
+			for host := range sizes {
+				agents[host] = g.startAgent(t, host, sink.Address, filepath.Join(root, host, "*.log"))
+			}
+			for host, agent := range agents {
+				waitUntilRead(agent, 2*sizes[host])
+			}
+			g.Stop()
+			want := convert(t, root)
+			require.NotEmpty(t, harmIn(want))
+			assert.Equal(t, harmIn(want), harmIn(sink.Result()))
+
+			pauses := sink.Result().Named("server paused")
+			require.NotEmpty(t, pauses)
+			for _, stall := range sink.Result().Named("storage stall") {
+				middle := stall.Start.Add(stall.Duration() / 2)
+				assert.False(t, slices.ContainsFunc(pauses, func(p logtest.Span) bool {
+					return p.Resource["host.name"] == stall.Resource["host.name"] && p.Start.Before(middle) && p.End.After(middle)
+				}), "the stall at %s was a pause", stall.Start)
+			}
+		})
+	}
+}
+
+func TestAGatewayFindsTheIncidentsInWhatWasRedacted(t *testing.T) {
+	for _, run := range []string{"incidents/v1.33-default", "clusters/ha-faults", "clusters/ha-healthy"} {
+		root, sizes := onHosts(t, run)
+		sink := harness.NewSink(t)
+		g, env := startGateway(t, sink.Address), sink.Env()
+		env["APISERVER_LOG"], env["OTLP_ENDPOINT"] = filepath.Join(root, "*", "*.log"), g.otlp
+		waitUntilRead(harness.StartCollector(t, harness.LoadConfig(t, "examples/redact.yaml"), env), sizes["cp1"]+sizes["cp2"]+sizes["cp3"])
+		g.Stop()
+		assert.Equal(t, harmIn(convert(t, root)), harmIn(sink.Result()), run)
+	}
+}
+
+const prometheusConfig = `
+global: {scrape_interval: 2s, evaluation_interval: 2s}
+rule_files: [%q]
+scrape_configs:
+  - {job_name: klogtrace, honor_labels: true, static_configs: [{targets: [%q, %q, %q]}]}
+`
+
+// alert is one of Prometheus that fires or is pending.
+type alert struct{ Labels, Annotations map[string]string }
+
+// watchAlerts runs the shipped rules, and returns what lists the alerts.
+func watchAlerts(t *testing.T, g gateway, agent *harness.Collector) (alerts func() []alert) {
+	t.Helper()
+	target := func(c *harness.Collector) string {
+		return strings.TrimSuffix(strings.TrimPrefix(c.TelemetryURL, "http://"), "/metrics")
+	}
+	dir, address := t.TempDir(), harness.FreeAddress(t)
+	config := logtest.Write(t, dir, "prometheus.yaml", fmt.Appendf(nil, prometheusConfig, harness.Path(t, alertRules), g.metrics, target(g.Collector), target(agent)))
+	harness.Cmd(harness.Tool(t, "prometheus"), "--config.file="+config, "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+address).
+		Start(t).WaitForOutput("Server is ready")
+	return func() []alert {
+		var answer struct{ Data struct{ Alerts []alert } }
+		body, ok := harness.Get("http://" + address + "/api/v1/alerts")
+		require.True(t, ok)
+		require.NoError(t, json.Unmarshal(body, &answer))
+		return answer.Data.Alerts
+	}
+}
+
+func TestAFrozenEtcdFiresOneAlertAndIsFoundInJaeger(t *testing.T) {
+	c, j := startCluster(t, flagsFromKubeadmPatch(t)...), startJaeger(t)
+	g := startGateway(t, j.grpc, "logs/incidents")
+	// The agent's own backend is down throughout.
+	alerts := watchAlerts(t, g, g.startAgent(t, "cp1", harness.FreeAddress(t), c.apiserver.LogPath, c.etcd.LogPath))
+	harness.WaitFor(t, "Prometheus to scrape the gateway", func() bool {
+		return len(harness.Scrape("http://" + g.metrics + "/metrics")["klogtrace_clusters"]) > 0 && len(alerts()) == 0
+	})
+
+	frozen := time.Now()
+	c.etcd.Pause()
+	var requests sync.WaitGroup
+	for i := range 4 {
+		requests.Go(func() {
+			c.call("POST", "/api/v1/namespaces/default/configmaps", fmt.Sprintf(`{"metadata":{"name":"held-%d"}}`, i))
+		})
+	}
+	time.Sleep(4 * time.Second)
+	c.etcd.Signal(syscall.SIGCONT)
+	requests.Wait()
+
+	ofIncidents := func() []alert {
+		return slices.DeleteFunc(alerts(), func(a alert) bool { return a.Labels["alertname"] != "ControlPlaneIncident" })
+	}
+	require.True(t, harness.Poll(2*time.Minute-time.Since(frozen), func() bool { return len(ofIncidents()) > 0 }), "no alert within two minutes")
+	t.Logf("the alert fired %.0f s after etcd froze", time.Since(frozen).Seconds())
+
+	var found []jaegerSpan
+	harness.WaitFor(t, "the incident in Jaeger", func() bool {
+		found = j.spans(t, allIncidents+"&operation=incident+storage_stall")
+		return len(found) > 0
+	})
+	assert.NotEmpty(t, found[0].References, "it links to its requests")
+
+	// That the agent cannot deliver is still only pending.
+	all := slices.DeleteFunc(alerts(), func(a alert) bool { return a.Labels["alertname"] == "KlogtraceCannotDeliver" })
+	require.Len(t, all, 1)
+	assert.Subset(t, all[0].Labels, map[string]string{"cluster": "test", "kind": "storage_stall"})
+	assert.Contains(t, all[0].Annotations["summary"], all[0].Labels["subject"])
+	assert.Contains(t, all[0].Annotations["runbook_url"], "docs/runbook.md#storage_stall")
+}
