@@ -11,21 +11,25 @@ import (
 	"time"
 )
 
+const fieldLogs = "testdata/field"
+
 // counts is what an input holds, worked out from its text and not by the decoder.
 type counts struct {
 	bytes int64
-	// spans counts the lines of blocks but their end lines.
-	spans int64
-	// entries counts the lines with a klog header; the others are kinds of them.
-	entries, blocks, errors, webhookWarnings, starts int64
+	// slow counts the blocks and the slow requests, and ours what our receiver makes of the input.
+	slow int64
+	ours delivered
+	// selected counts the records of the stock pipeline, and annotated the audit events with a total latency.
+	selected, annotated int64
 }
 
-// records is how many log records the default settings give. Each webhook
-// warning in the field logs has an error as its echo, and the two give one record.
-func (c counts) records() int64 { return c.errors + c.starts }
+func (c *counts) add(o counts) {
+	c.bytes, c.slow, c.selected, c.annotated = c.bytes+o.bytes, c.slow+o.slow, c.selected+o.selected, c.annotated+o.annotated
+	c.ours = delivered{c.ours.spans + o.ours.spans, c.ours.records + o.ours.records}
+}
 
-// generate writes the field logs over and over, with new IDs and advancing times.
-func generate(path string, size int64, cri bool) (c counts, err error) {
+// generateBlocks writes the field logs over and over, with new IDs and advancing times.
+func generateBlocks(path string, size int64) (c counts, err error) {
 	names, _ := filepath.Glob(filepath.Join(fieldLogs, "*.log"))
 	if len(names) == 0 {
 		return c, fmt.Errorf("no log in %s", fieldLogs)
@@ -43,11 +47,7 @@ func generate(path string, size int64, cri bool) (c counts, err error) {
 			f := newFiller(random, now.Add(-t.first.Truncate(time.Second)))
 			for _, l := range t.lines {
 				line := f.fill(l)
-				c.add(line)
-				if cri {
-					line = append([]byte(f.logged.Format("2006-01-02T15:04:05.000000000Z")+" stderr F "), line...)
-				}
-				c.bytes += int64(len(line))
+				c.add(countLine(line))
 				_, _ = out.Write(line)
 			}
 			now = now.Add((t.last - t.first).Truncate(time.Second) + 2*time.Second)
@@ -70,23 +70,19 @@ func writeFile(path string, write func(*bufio.Writer)) error {
 	return errors.Join(out.Flush(), file.Close())
 }
 
-func (c *counts) add(line []byte) {
-	if bytes.HasPrefix(line, []byte("Trace[")) {
-		if !bytes.HasSuffix(line, []byte(" END\n")) {
-			c.spans++
-		}
-		return
-	}
-	c.entries++
+func countLine(line []byte) counts {
+	c := counts{bytes: int64(len(line))}
 	switch {
+	case bytes.HasPrefix(line, []byte("Trace[")):
+		if !bytes.HasSuffix(line, []byte(" END\n")) {
+			c.ours.spans = 1
+		}
 	case bytes.Contains(line, []byte("] Trace[")):
-		c.blocks++
-		c.spans++
+		c.slow, c.ours.spans, c.selected = 1, 1, 1
 	case line[0] == 'E':
-		c.errors++
+		c.ours.records, c.selected = 1, 1
 	case bytes.Contains(line, []byte("Failed calling webhook")):
-		c.webhookWarnings++
-	case bytes.Contains(line, []byte("] Version: v")):
-		c.starts++
+		c.selected = 1 // An error echoes it, and the two give one record.
 	}
+	return c
 }

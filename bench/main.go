@@ -1,18 +1,16 @@
-// Command bench measures the built collector and command against the stock
-// file_log receiver and jq. Run it with "make bench", on Linux. It prints figures
-// and judges nothing, except that every run delivered all of its input.
+// Command bench measures the built collector and command, and prints the tables of
+// docs/performance.md. Run it with "make bench", on Linux with two cores or more.
+// It fails only if a run did not deliver what its input holds.
 package main
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -20,142 +18,110 @@ import (
 const (
 	collectorPath = "bin/otelcol-klogtrace"
 	commandPath   = "bin/klogtrace"
-	fieldLogs     = "testdata/field"
-	podLog        = "pods/kube-system_kube-apiserver-cp_0a1b2c3d-0000-4000-8000-000000000000/kube-apiserver/0.log"
 )
 
 type bench struct {
+	// dir takes the inputs.
 	dir  string
 	size int64
 	runs int
 }
 
 func main() {
-	megabytes := flag.Int64("mb", 200, "size of the input in MB; the part \"scale\" also takes ten times as much")
-	runs := flag.Int("runs", 5, "runs of each side, of which the median counts")
-	parts := flag.String("parts", "peer,audit,scale,idle", "what to measure")
-	keep := flag.String("generate", "", "only write the inputs into this `folder`")
+	megabytes := flag.Int64("mb", 100, "the usual size of an input, in MB")
+	runs := flag.Int("runs", 3, "runs of each side, of which the median counts")
+	parts := flag.String("parts", "blocks,audit,hosts,storm,large,rest", "what to measure")
+	keep := flag.String("keep", "", "leave the inputs in this `folder`, to profile with")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	b := bench{size: *megabytes * 1e6, runs: *runs}
-	var err error
-	if *keep != "" {
-		err = generateAll(*keep, b.size)
-	} else {
-		err = b.run(ctx, strings.Split(*parts, ","))
-	}
+	b := bench{dir: *keep, size: *megabytes * 1e6, runs: max(1, *runs)}
+	err := b.run(ctx, strings.Split(*parts, ","))
 	if stop(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// generateAll writes inputs to profile with.
-func generateAll(dir string, size int64) error {
-	_, blocksErr := generate(filepath.Join(dir, "blocks.log"), size, false)
-	_, auditErr := generateAuditLog(filepath.Join(dir, "unannotated.log"), unannotatedRun, size)
-	_, folderErr := generateFolder(filepath.Join(dir, "control-plane"), size)
-	return errors.Join(blocksErr, auditErr, folderErr)
-}
-
 func (b *bench) run(ctx context.Context, names []string) (err error) {
-	if b.dir, err = os.MkdirTemp("", "klogtrace-bench-"); err != nil {
-		return err
+	if b.dir == "" {
+		if b.dir, err = os.MkdirTemp("", "klogtrace-bench-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(b.dir)
 	}
-	defer os.RemoveAll(b.dir)
-	parts := map[string]func(context.Context) error{"peer": b.blocks, "audit": b.auditLogs, "scale": b.scale, "idle": b.idle}
+	parts := map[string]func(context.Context) error{
+		"blocks": b.blocks, "audit": b.auditLog, "hosts": b.hosts, "storm": b.storm, "large": b.large, "rest": b.rest,
+	}
+	fmt.Println("| Work | Beside | CPU seconds | Result | Must reach | Peak MiB |\n|---|---|---|---|---|---|")
 	for _, name := range names {
 		if parts[name] == nil {
 			return fmt.Errorf("there is no part %q", name)
 		}
 		if err := parts[name](ctx); err != nil {
-			return err
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		fmt.Println()
 	}
 	return nil
 }
 
-// side is one collector configuration on one input.
-type side struct {
-	config, input string
-	want          delivered
-}
-
-func (s side) run(ctx context.Context) (usage, error) {
-	c, err := startCollector(ctx, collectorPath, s.config, s.input)
-	if err != nil {
-		return usage{}, err
-	}
-	err = c.await(ctx, s.want)
-	u, stopErr := c.stop()
-	if err = errors.Join(err, stopErr); err != nil {
-		return u, fmt.Errorf("%s: %w", s.config, err)
-	}
-	return u, nil
-}
-
+// measure runs a program once.
 type measure func(context.Context) (usage, error)
 
-// inTurn alternates the runs, so that a busy moment hits all alike. It returns
-// each one's median run by CPU time, with its highest peak of memory.
-func inTurn(ctx context.Context, runs int, measures ...measure) ([]usage, error) {
-	all := make([][]usage, len(measures))
-	for range runs {
-		for i, measure := range measures {
-			u, err := measure(ctx)
-			if err != nil {
-				return nil, err
+// row sets our work beside some other.
+type row struct {
+	work, beside string
+	goal         goal
+	ours, other  measure
+}
+
+// goal words the result of a row, and what that must reach.
+type goal func(ours, other usage) (result, mustReach string)
+
+func lessCPU(times float64) goal {
+	return func(ours, other usage) (string, string) {
+		return fmt.Sprintf("%.1f× less", other.cpu.Seconds()/ours.cpu.Seconds()), fmt.Sprintf("%g×", times)
+	}
+}
+
+func moreCPU(times float64) goal {
+	return func(ours, other usage) (string, string) {
+		return fmt.Sprintf("%.1f× as much", ours.cpu.Seconds()/other.cpu.Seconds()), fmt.Sprintf("≤%g×", times)
+	}
+}
+
+func sooner(times float64) goal {
+	return func(ours, other usage) (string, string) {
+		return fmt.Sprintf("%.2f× sooner", other.wall.Seconds()/ours.wall.Seconds()), fmt.Sprintf("%g×", times)
+	}
+}
+
+// compare alternates the runs of a row, so that a busy moment hits both sides alike.
+func (b *bench) compare(ctx context.Context, rows ...row) error {
+	for _, r := range rows {
+		var sides [2][]usage
+		for range b.runs {
+			for i, measure := range [...]measure{r.ours, r.other} {
+				u, err := measure(ctx)
+				if err != nil {
+					return fmt.Errorf("%s: %w", r.work, err)
+				}
+				sides[i] = append(sides[i], u)
 			}
-			all[i] = append(all[i], u)
 		}
-	}
-	medians := make([]usage, len(measures))
-	for i, usages := range all {
-		slices.SortFunc(usages, func(a, b usage) int { return cmp.Compare(a.cpu, b.cpu) })
-		medians[i] = usages[len(usages)/2]
-		for _, u := range usages {
-			medians[i].peakMiB = max(medians[i].peakMiB, u.peakMiB)
-		}
-	}
-	return medians, nil
-}
-
-// receiver measures our receiver.
-func (b *bench) receiver(o ours, input string, want delivered) measure {
-	return func(ctx context.Context) (usage, error) {
-		config, err := o.write(b.dir)
-		if err != nil {
-			return usage{}, err
-		}
-		return side{config, input, want}.run(ctx)
-	}
-}
-
-// peer measures a configuration of the stock receiver.
-func peer(name, input string, records int64) measure {
-	return side{"bench/peer/" + name, input, delivered{records: records}}.run
-}
-
-// convert measures klogtrace convert, and checks its summary.
-func convert(input string, want delivered) measure {
-	return func(ctx context.Context) (usage, error) {
-		u, said, err := runCommand(ctx, nil, commandPath, "convert", input)
-		return u, errors.Join(err, mustSay(said, fmt.Sprintf(" %d spans, %d log records", want.spans, want.records)))
-	}
-}
-
-// report measures klogtrace report. want is a part of its heading, without commas.
-func report(input, want string) measure {
-	return func(ctx context.Context) (usage, error) {
-		var printed strings.Builder
-		u, said, err := runCommand(ctx, &printed, commandPath, "report", input)
-		return u, errors.Join(err, mustSay(said+strings.ReplaceAll(printed.String(), ",", ""), want))
-	}
-}
-
-func mustSay(said, want string) error {
-	if !strings.Contains(said, want) {
-		return fmt.Errorf("klogtrace should have said %q: %s", want, said)
+		ours, other := summary(sides[0]), summary(sides[1])
+		result, mustReach := r.goal(ours, other)
+		fmt.Printf("| %s | %s | %.2f/%.2f | %s | %s | %.0f |\n", r.work, r.beside, ours.cpu.Seconds(), other.cpu.Seconds(), result, mustReach, ours.peakMiB)
 	}
 	return nil
+}
+
+// summary returns the median times, and the highest peak of memory.
+func summary(runs []usage) (u usage) {
+	slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.cpu, b.cpu) })
+	u.cpu = runs[len(runs)/2].cpu
+	slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.wall, b.wall) })
+	u.wall = runs[len(runs)/2].wall
+	for _, run := range runs {
+		u.peakMiB = max(u.peakMiB, run.peakMiB)
+	}
+	return u
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -36,9 +37,9 @@ func peakMiB(pid int) float64 {
 func cpuTime(state *os.ProcessState) time.Duration { return state.UserTime() + state.SystemTime() }
 
 // runCommand runs a program to its end, and returns what it said on standard error. stdout may be nil.
-func runCommand(ctx context.Context, stdout io.Writer, program string, args ...string) (u usage, said string, err error) {
+func runCommand(ctx context.Context, stdout io.Writer, args ...string) (u usage, said string, err error) {
 	var stderr bytes.Buffer
-	command := exec.CommandContext(ctx, program, args...)
+	command := exec.CommandContext(ctx, args[0], args[1:]...)
 	command.Stdout, command.Stderr = stdout, &stderr
 	began := time.Now()
 	if err = command.Start(); err != nil {
@@ -61,25 +62,28 @@ func runCommand(ctx context.Context, stdout io.Writer, program string, args ...s
 type collector struct {
 	command *exec.Cmd
 	port    int
-	began   time.Time
 }
 
-func startCollector(ctx context.Context, program, config, input string) (*collector, error) {
+// startCollector merges some files of bench/configs. A collector keeps its checkpoints beside its input.
+func startCollector(ctx context.Context, input string, configs ...string) (*collector, error) {
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	c := &collector{command: exec.CommandContext(ctx, program, "--config", config), port: listener.Addr().(*net.TCPAddr).Port}
+	c := &collector{command: exec.CommandContext(ctx, collectorPath), port: listener.Addr().(*net.TCPAddr).Port}
+	for _, name := range configs {
+		c.command.Args = append(c.command.Args, "--config", "bench/configs/"+name+".yaml")
+	}
 	if err := listener.Close(); err != nil {
 		return nil, err
 	}
-	c.command.Env = append(os.Environ(), "INPUT="+input, "METRICS_PORT="+strconv.Itoa(c.port))
-	c.command.Stderr, c.began = os.Stderr, time.Now()
+	c.command.Env = append(os.Environ(), "INPUT="+input, "STATE="+filepath.Dir(input), "METRICS_PORT="+strconv.Itoa(c.port))
+	c.command.Stderr = os.Stderr
 	return c, c.command.Start()
 }
 
 func (c *collector) stop() (usage, error) {
-	u := usage{wall: time.Since(c.began), peakMiB: peakMiB(c.command.Process.Pid)}
+	u := usage{peakMiB: peakMiB(c.command.Process.Pid)}
 	err := errors.Join(c.command.Process.Signal(syscall.SIGTERM), c.command.Wait())
 	u.cpu = cpuTime(c.command.ProcessState)
 	return u, err
@@ -88,7 +92,8 @@ func (c *collector) stop() (usage, error) {
 // delivered is what a collector's receiver has handed on.
 type delivered struct{ spans, records int64 }
 
-// await returns when the collector has delivered exactly what is wanted.
+// await returns when the collector has delivered what is wanted. It may add a
+// few spans and records that no one line holds, such as that of a heavy client.
 func (c *collector) await(ctx context.Context, want delivered) error {
 	const interval, patience = 250 * time.Millisecond, 20 * time.Second
 	var got delivered
@@ -96,7 +101,7 @@ func (c *collector) await(ctx context.Context, want delivered) error {
 		if now := c.delivered(ctx); now != got {
 			got, changed = now, time.Now()
 		}
-		if got == want {
+		if got.spans >= want.spans && got.records >= want.records {
 			return nil
 		}
 	}

@@ -93,9 +93,7 @@ type filler struct {
 	// midnight is where the templates' midnight is moved to.
 	midnight time.Time
 	ids      map[string][]byte
-	// logged is the time of the latest header.
-	logged time.Time
-	line   []byte
+	line     []byte
 }
 
 func newFiller(random *rand.Rand, midnight time.Time) *filler {
@@ -111,9 +109,7 @@ func (f *filler) fill(l templateLine) []byte {
 			line = append(line, f.replacement(l.text[p.from:p.to])...)
 			continue
 		}
-		if line = f.midnight.Add(p.clock).AppendFormat(line, p.layout); p.layout == headerLayout {
-			f.logged = f.midnight.Add(p.clock)
-		}
+		line = f.midnight.Add(p.clock).AppendFormat(line, p.layout)
 	}
 	f.line = append(append(line, l.text[done:]...), '\n')
 	return f.line
@@ -121,12 +117,15 @@ func (f *filler) fill(l templateLine) []byte {
 
 func (f *filler) replacement(id []byte) []byte {
 	if f.ids[string(id)] == nil {
-		r := f.random
 		if id[0] == 'T' {
-			f.ids[string(id)] = fmt.Appendf(nil, "Trace[%d]", r.Int32())
+			f.ids[string(id)] = fmt.Appendf(nil, "Trace[%d]", f.random.Int32())
 		} else {
-			f.ids[string(id)] = fmt.Appendf(nil, "%08x-%04x-4%03x-8%03x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<12), r.IntN(1<<12), r.Int64N(1<<48))
+			f.ids[string(id)] = newUUID(f.random)
 		}
 	}
 	return f.ids[string(id)]
+}
+
+func newUUID(r *rand.Rand) []byte {
+	return fmt.Appendf(nil, "%08x-%04x-4%03x-8%03x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<12), r.IntN(1<<12), r.Int64N(1<<48))
 }

@@ -12,34 +12,27 @@ import (
 	"time"
 )
 
-// idle tails what a node holds: a live log, one rotated part and three compressed ones.
-func (b *bench) idle(ctx context.Context) error {
+// rest tails what a node holds: a live log, one rotated part and three compressed ones.
+func (b *bench) rest(ctx context.Context) error {
 	const watch = 30 * time.Second
-	live := filepath.Join(b.dir, "idle", podLog)
-	c, err := generate(live+".tmp", 5e6, true)
+	live := filepath.Join(b.dir, "rest", "0.log")
+	c, err := generateBlocks(live+".tmp", 5e6)
+	if err = errors.Join(err, rotate(live+".tmp", live)); err != nil {
+		return err
+	}
+	running, err := startCollector(ctx, live+"*", append(withIncidents, "checkpoints")...)
 	if err != nil {
 		return err
 	}
-	if err = rotate(live+".tmp", live); err != nil {
-		return err
+	err = running.await(ctx, c.ours)
+	before := running.cpuSoFar()
+	time.Sleep(watch)
+	used := running.cpuSoFar() - before
+	u, stopErr := running.stop()
+	if err = errors.Join(err, stopErr); err == nil {
+		fmt.Printf("| With incidents, at rest | | %.2f | %.1f%% of a core | | %.0f |\n", used.Seconds(), 100*used.Seconds()/watch.Seconds(), u.peakMiB)
 	}
-	o := ours{minSeverity: "error", diagnosis: true, stateDir: filepath.Join(b.dir, "idle")}
-	config, err := o.write(b.dir)
-	if err != nil {
-		return err
-	}
-	running, err := startCollector(ctx, collectorPath, config, live+"*")
-	if err != nil {
-		return err
-	}
-	if err = running.await(ctx, o.want(c)); err == nil {
-		before := running.cpuSoFar()
-		time.Sleep(watch)
-		fmt.Printf("a quiet pod log in 5 files, with checkpoints and diagnosis: %.2f%% of a core over %s\n",
-			100*(running.cpuSoFar()-before).Seconds()/watch.Seconds(), watch)
-	}
-	_, stopErr := running.stop()
-	return errors.Join(err, stopErr)
+	return err
 }
 
 // rotate spreads a log over the files that the kubelet keeps, cut between blocks.
