@@ -6,6 +6,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/format"
+	"github.com/klogtrace/klogtrace/internal/decode/format/audit"
 	"github.com/klogtrace/klogtrace/internal/decode/format/traceblock"
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -24,6 +25,7 @@ func Cut(data []byte, atEOF bool) int {
 	if start > 0 && !atEOF {
 		return start // The rest comes again, with the text behind it.
 	}
+	start += auditEventsLen(data[start:])
 	c := &cutter{cut: start, lineEnd: start}
 	c.framer = newFramer(envelope.Origin{}, c)
 	c.framer.stats = &model.Stats{}
@@ -74,6 +76,18 @@ func lastLoneEntry(data []byte) int {
 		end = start - 1
 	}
 	return 0
+}
+
+// auditEventsLen returns the length of the whole audit events that data begins with. None
+// of them leaves an entry open, so they need not be framed twice.
+func auditEventsLen(data []byte) (length int) {
+	for {
+		line, _, isWhole := bytes.Cut(data[length:], []byte{'\n'})
+		if !isWhole || !scan.HasSuffix(line, "}") || audit.ShapeOf(line) != audit.OneEvent {
+			return length
+		}
+		length += len(line) + 1
+	}
 }
 
 // cutter follows the framer, and notes the places that lie outside every entry.
