@@ -61,9 +61,12 @@ func beginsSign[T scan.Text](message T) bool {
 
 // ShowsTrouble reports whether an entry of a server must be kept whatever its severity.
 func ShowsTrouble(server *model.Server, entry model.Event) bool {
+	if entry.Kind != "" {
+		return true
+	}
 	entry.Server = server
 	FindProblem(&entry)
-	return entry.Kind != "" || (entry.Problem.Kind != "" && entry.Problem.Kind != problem.Harmless)
+	return entry.Problem.Kind != "" && entry.Problem.Kind != problem.Harmless
 }
 
 // FindProblem gives an event the first problem that it shows, if any.
@@ -84,7 +87,7 @@ func FindProblem(e *model.Event) {
 		pairs.add(text)
 	}
 	for i := range signs {
-		if s := &signs[i]; (isSearched || s.Begins != "") && s.fitsMeaning(e, isStorage) && s.fitsText(texts, &pairs) {
+		if s := &signs[i]; pairs.hasAll(&s.needed) && (isSearched || s.Begins != "") && s.fitsMeaning(e, isStorage) && s.fitsText(texts, &pairs) {
 			e.Problem, e.Subject = s.of.ID(), s.subjectIn(e, texts[0])
 			if e.Kind == "" && s.of.Kind != problem.Harmless {
 				if errorType := classifyError(texts[0]); errorType != model.ErrOther {
@@ -106,7 +109,7 @@ func (s *sign) fitsText(texts []string, pairs *bytePairs) bool {
 	occurs := func(part string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, part) })
 	}
-	if !pairs.hasAll(&s.needed) || !strings.HasPrefix(texts[0], s.Begins) || slices.ContainsFunc(s.Has, func(part string) bool { return !occurs(part) }) {
+	if !strings.HasPrefix(texts[0], s.Begins) || slices.ContainsFunc(s.Has, func(part string) bool { return !occurs(part) }) {
 		return false
 	}
 	for i, part := range s.Any {
