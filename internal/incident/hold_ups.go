@@ -34,10 +34,27 @@ func newHoldUps() holdUps {
 
 func (t *Timeline) takeStalls() {
 	for _, stall := range t.engine.TakeStalls() {
+		if t.prolongsStarvation(stall) {
+			continue
+		}
 		t.addStall(stall)
 		stall.Interval = stall.Moved(t.members.Ahead(stall.Server))
 		t.out.Stalls = append(t.out.Stalls, stall)
 	}
+}
+
+// prolongsStarvation takes a stall without a reason for more of a starvation that it
+// overlaps. A server that lacks CPU is slow to read what storage has answered.
+func (t *Timeline) prolongsStarvation(stall *model.Stall) bool {
+	pause := t.findOpen(func(g *group) bool {
+		return g.IsStarved && g.Overlap(stall.Interval) > 0 && stall.Length() <= 3*g.Length() && !g.isApartFrom(stall.Server)
+	})
+	if pause == nil || stall.Reason != model.ReasonUnknown || t.faultAt(stall.Server, stall.Start, 0) != nil {
+		return false
+	}
+	pause.Interval = pause.Union(stall.Interval)
+	pause.Longest, pause.Total = pause.Length(), pause.Length()
+	return true
 }
 
 func (t *Timeline) addStall(stall *model.Stall) {

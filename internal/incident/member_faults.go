@@ -123,20 +123,29 @@ type suspects struct {
 // nameSuspect names the one member that was slow, if there was just one. A slow leader
 // makes all members slow, but only it is late with its heartbeats.
 func (t *Timeline) nameSuspect(g *group) {
-	if g.Problem.Reason != model.ReasonUnknown && g.Problem != (model.ProblemID{Kind: problem.SlowStorage}) {
+	if g.Problem != (model.ProblemID{Kind: problem.StorageStall, Reason: model.ReasonUnknown}) && g.Problem != (model.ProblemID{Kind: problem.SlowStorage}) {
 		return
 	}
-	signs, enough := &g.suspects.lateHeartbeats, namingHeartbeats
-	if signs.Len() == 0 && t.members.HasAllLogs() {
-		signs, enough = &g.suspects.slowRequests, namingRequests
+	name := nearlyAll(&g.suspects.lateHeartbeats, namingHeartbeats)
+	if name == "" && t.members.HasAllLogs() {
+		name = nearlyAll(&g.suspects.slowRequests, namingRequests)
 	}
+	g.Subjects, g.IsOfMembers = model.Counts{}, name != "" && g.CausedBy == nil
 	if g.IsOfMembers {
-		g.Subjects, g.IsOfMembers = model.Counts{}, false
+		g.Subjects.Add(name, 1)
 	}
-	if names := signs.Sorted(); len(names) == 1 && signs.Of(names[0]) >= enough && g.CausedBy == nil {
-		g.Subjects.Add(names[0], 1)
-		g.IsOfMembers = true
+}
+
+// nearlyAll returns the name that has nine tenths of some signs, and at least so many, or "".
+func nearlyAll(signs *model.Counts, least int) string {
+	names, all := signs.Sorted(), 0
+	for _, name := range names {
+		all += signs.Of(name)
 	}
+	if all == 0 || signs.Of(names[0]) < max(least, all-all/10) {
+		return ""
+	}
+	return names[0]
 }
 
 // mostHarm returns how grave an incident can be. While the quorum holds, clients get past

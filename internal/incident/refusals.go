@@ -20,7 +20,7 @@ func (t *Timeline) AddRefusals(found model.Refusals) {
 		return
 	}
 	// The server's own log says why they were refused, and has its place by then.
-	t.schedule(&t.parts.early, found.End+earlyWait+2*runLength, func() {
+	t.schedule(&t.parts.late, found.End, func() {
 		g := t.rejectionsLike(&found)
 		if g == nil {
 			p := problem.Find(model.ProblemID{Kind: problem.AuthenticationFailure})

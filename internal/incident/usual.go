@@ -16,6 +16,8 @@ import (
 const (
 	// warmUp is how long a program that serves may still refuse requests, while it fills its caches.
 	warmUp = 30 * time.Second
+	// reconnecting is how soon after that the trouble of a start begins, if nothing else has started.
+	reconnecting = 10 * time.Second
 	// A client may wait for a new API server for waitForBoot, or for longestStart if it is new itself.
 	waitForBoot = time.Minute
 	// An API server that is told to stop waits up to a minute for its requests. One that is back within
@@ -121,7 +123,9 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 			during.Start = start.at - longestStart
 		}
 	}
-	return during, !hasFailed
+	// Only the program itself was killed. All else ran on, and is back with it in seconds.
+	isNewTrouble := start.previous == serving && !wasMeant && g.Start > ready+reconnecting && !start.server.IsSupervisor()
+	return during, !hasFailed && !isNewTrouble
 }
 
 // awaitsStart reports whether an incident lies in the start of a supervisor that may yet end well.

@@ -90,11 +90,12 @@ func (c *clocks) add(log *memberLog, m moment, at model.Instant) {
 
 func (c *clocks) measure(between pair, m moment, ahead time.Duration) {
 	known, isKnown := c.skews[between]
-	// When a member returns, it hears late of all that it has missed, so a first measurement of no difference stands.
-	if isKnown && known.of != m && (ahead-known.latest).Abs() <= sameSkew || !known.isBelieved && ahead.Abs() <= sameSkew {
-		if !known.isBelieved || (ahead-known.believed).Abs() > sameSkew {
-			known.believed, known.isBelieved = ahead, true
-		}
+	// A leader that was frozen twice for as long hears of two terms equally late, so those alone overturn nothing.
+	isConfirmed := isKnown && known.of != m && (ahead-known.latest).Abs() <= sameSkew && (!known.isBelieved || m.sort != newTerm || known.of.sort != newTerm)
+	// That two clocks agree is believed at once: it corrects nothing.
+	isFirstMatch := !known.isBelieved && ahead.Abs() <= sameSkew
+	if isFirstMatch || (isConfirmed && (!known.isBelieved || (ahead-known.believed).Abs() > sameSkew)) {
+		known.believed, known.isBelieved = ahead, true
 	}
 	known.latest, known.of = ahead, m
 	if c.skews == nil {

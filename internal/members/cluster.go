@@ -62,6 +62,8 @@ type episode struct {
 	// term is that in which a member lost its leader. hasSameTerm is set if it found one again without a new one.
 	term        string
 	hasSameTerm bool
+	// wasLeader is set if the leader that it lost was itself.
+	wasLeader bool
 	// isRefused is set if nothing listened at the peer's port, and isClosed if the peer's end closed a connection.
 	isRefused, isClosed bool
 }
@@ -124,6 +126,7 @@ func (c *Cluster) addNews(log *memberLog, n *news, e *model.Event) {
 		if n.topic == campaign {
 			without.campaigns++
 		}
+		without.wasLeader = without.wasLeader || (n.topic == leaderLost && n.peer == n.self)
 		without.term = cmp.Or(without.term, logtext.Keep(n.text, logtext.MaxName))
 		c.troubled = max(c.troubled, at)
 	case leaderFound:

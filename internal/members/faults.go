@@ -159,7 +159,7 @@ func (c *Cluster) hasHandedOver(id string, start, end model.Instant) bool {
 
 // WasHandedOver reports whether an election at some time was one that the leader asked for.
 func (c *Cluster) WasHandedOver(election model.Interval) bool {
-	return c.hasHandedOver("", election.Start-electionTimeout, election.End+electionTimeout)
+	return c.hasHandedOver("", election.Start-Slack, election.End+Slack)
 }
 
 func (c *Cluster) faultOf(reason model.Reason, during model.Interval, absences ...*absence) Fault {
@@ -239,8 +239,8 @@ func (c *Cluster) wasCutOff(log *memberLog, without *episode, absences []absence
 		hasLeaderElsewhere = hasLeaderElsewhere || hasElected ||
 			slices.ContainsFunc(other.away, func(e episode) bool { return e.peer == log.id && c.onOneClock(other, e).Overlap(without.Interval) >= 0 })
 	}
-	// A leader that lacks a majority steps down, so one that it found again in the same term had one all the time.
-	return hasLeaderElsewhere || without.hasSameTerm
+	// A leader that lacks a majority steps down. So it had one all the time if its term is the same, or if its log says nothing.
+	return hasLeaderElsewhere || without.hasSameTerm || (without.isEnded && !without.wasLeader && c.HasAllLogs())
 }
 
 // WasDown reports whether a start ends a time in which the others found a member down.

@@ -72,8 +72,10 @@ func readNews(e *model.Event) news {
 
 func (n *news) readRaft(message string) {
 	switch {
-	case strings.HasPrefix(message, "lost leader "), strings.HasPrefix(message, "stepped down to follower since quorum"):
-		n.topic, n.text = leaderLost, wordAfter(message, " at term ")
+	case strings.HasPrefix(message, "lost leader "):
+		n.topic, n.peer, n.text = leaderLost, idAfter(message, "leader "), wordAfter(message, " at term ")
+	case strings.HasPrefix(message, "stepped down to follower since quorum"):
+		n.topic, n.peer = leaderLost, n.self
 	case strings.HasPrefix(message, "is starting a new election"):
 		n.topic, n.text = campaign, wordAfter(message, " at term ")
 	case strings.HasPrefix(message, "elected leader "), strings.HasPrefix(message, "changed leader "):

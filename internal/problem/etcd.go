@@ -101,6 +101,7 @@ var etcd = []*Problem{
 			{From: Storage, Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrUnreachable}, When: isOfEtcd, Subject: peer},
 			{From: Storage, Begins: "failed to reach the peer URL", Subject: peer},
 			{From: Storage, Begins: "failed to get version", Subject: peer},
+			{From: Storage, Begins: "failed to reach the peerURL(", Subject: []Capture{{After: " of member ", Until: " "}}},
 		},
 		// It breaks nothing by itself. A member that is known to be down or cut off has an incident of its own.
 		Calm: 15 * time.Second, Warning: []Bar{{Lasting: 3 * time.Second}, {IsOngoing: true}}, Shows: Peers, UsualAt: etcdStartOrStop,

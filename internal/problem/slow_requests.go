@@ -1,6 +1,10 @@
 package problem
 
-import "github.com/klogtrace/klogtrace/internal/model"
+import (
+	"time"
+
+	"github.com/klogtrace/klogtrace/internal/model"
+)
 
 // causes has what is said of each cause of a slow request. did completes "3 slow requests".
 var causes = map[model.Cause]struct{ did, advice, sample string }{
@@ -42,7 +46,8 @@ var slowRequests = func() (rows []*Problem) {
 		said := causes[cause]
 		row := &Problem{
 			Kind: SlowRequests, Reason: model.Reason(cause), Calm: briefCalm,
-			Warning: []Bar{{Longest: feltRequest}, {Count: runOfFailures}}, UsualAt: model.APIServerStops | model.HostWakes,
+			// A chart's install makes some requests slow, but within the latency objective of a second.
+			Warning: []Bar{{Longest: feltRequest}, {Count: runOfFailures, Longest: time.Second}, {Count: runOfFailures, Lasting: time.Minute}}, UsualAt: model.APIServerStops | model.HostWakes,
 			Title:   "{count slow request} " + said.did + "[ ({subject})], for {up to}",
 			Meaning: "Requests took over half a second, and " + said.did + ". No stall, pause or heavy client explains them.",
 			Advice:  said.advice, Sample: said.sample,

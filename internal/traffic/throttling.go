@@ -18,8 +18,9 @@ const (
 	// The ticks of a beat lie within this share of its period.
 	beatShare = 5
 	// Each of minNewcomers arrivals of independent clients keeps the beat by chance less than one time in three.
-	minNewcomers   = 12
-	minBeatClients = 3
+	minNewcomers      = 12
+	minBeatClients    = 3
+	newcomersPerStray = 4
 	// Slow requests end in minSlowTurns periods. Those that a stall held up end together.
 	minSlowTurns = 4
 )
@@ -36,6 +37,8 @@ type beat struct {
 	newcomers, slowTurns    int
 	hasNewcomer, isSlowTurn bool
 	clients                 uint64
+	// strays counts the ticks off the beat. A server that has not used up its quota runs at any time.
+	strays int
 	// heldUp is for how much of it some request was waiting.
 	heldUp time.Duration
 }
@@ -47,8 +50,13 @@ func (b *beat) add(period time.Duration, next tick, inFlightUntil model.Instant)
 	place := since - time.Duration(turn)*period
 	earliest, latest := min(b.earliest, place), max(b.latest, place)
 	isWaitedFor := inFlightUntil >= next.at
+	isOffBeat := latest-earliest > period/beatShare
+	if isOffBeat && b.strays < b.newcomers/newcomersPerStray {
+		b.strays++
+		return false
+	}
 	// Until a request is slow, nothing shows that the server was stopped in between.
-	if b.Start == 0 || latest-earliest > period/beatShare || next.at-b.End > model.LongestRequest || (b.heldUp == 0 && !isWaitedFor) {
+	if b.Start == 0 || isOffBeat || next.at-b.End > model.LongestRequest || (b.heldUp == 0 && !isWaitedFor) {
 		*b = beat{Interval: model.Interval{Start: next.at, End: next.at}}
 		turn, earliest, latest = 0, 0, 0
 	}
@@ -66,6 +74,6 @@ func (b *beat) add(period time.Duration, next tick, inFlightUntil model.Instant)
 	if next.answered != 0 && !b.isSlowTurn {
 		b.slowTurns, b.isSlowTurn = b.slowTurns+1, true
 	}
-	return b.newcomers >= minNewcomers && b.slowTurns >= minSlowTurns && bits.OnesCount64(b.clients) >= minBeatClients &&
+	return b.newcomers >= minNewcomers+2*b.strays && b.slowTurns >= minSlowTurns && bits.OnesCount64(b.clients) >= minBeatClients &&
 		b.Length() >= minStarvation && 2*b.heldUp > b.Length()
 }
