@@ -41,7 +41,8 @@ func (t *Teller) Headline(cause *model.Incident, effects []*model.Incident) stri
 func (t *Teller) withEffects(first string, cause *model.Incident, effects []*model.Incident) string {
 	var sums []*model.Incident
 	for _, effect := range effects {
-		if !isWorthTelling(effect) {
+		// What the members saw of each other is how their fault was found.
+		if !isWorthTelling(effect) || (cause.IsOfMembers && effect.Problem.Kind == problem.EtcdPeerFailure) {
 			continue
 		}
 		i := slices.IndexFunc(sums, func(sum *model.Incident) bool { return sum.Problem == effect.Problem })

@@ -113,7 +113,8 @@ func (t *Timeline) isInReach(cause, effect *group, broken problem.Service) bool 
 	switch {
 	case cause.fault != nil:
 		isOfStorage := effect.Problem.Kind == problem.EtcdFailure || broken&problem.Peers != 0
-		if !isOfStorage && !t.reaches(cause, effect.Servers[0], effect.Start) {
+		// A stall that follows from it has been given it as its cause.
+		if effect.Problem.Kind == problem.StorageStall || (!isOfStorage && !t.reaches(cause, effect.Servers[0], effect.Start)) {
 			return false
 		}
 		during.Start -= noticing

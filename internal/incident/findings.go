@@ -167,12 +167,18 @@ const (
 	// felt is the least that any trouble weighs, and down what a program weighs that did not come back.
 	felt = time.Second
 	down = time.Hour
+
+	outageOverSlowness = 4
 )
 
 // weightOf returns for about how long an incident did its harm.
 func weightOf(i *model.Incident) time.Duration {
 	if i.IsDown && problem.ProvidedBy(i.Servers[0]) != 0 {
 		return i.Length() + down
+	}
+	// Most trouble slows some requests. Without a quorum no server answers any.
+	if i.Problem.Reason == model.ReasonQuorumLost {
+		return outageOverSlowness * max(felt, min(i.Length(), model.Never/outageOverSlowness))
 	}
 	return max(felt, i.Length())
 }

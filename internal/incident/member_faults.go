@@ -152,9 +152,23 @@ func nearlyAll(signs *model.Counts, least int) string {
 // the fault of one member by way of another API server, or the server by way of another member.
 func (t *Timeline) mostHarm(g *group) model.Harm {
 	root := t.groups[g.Root()]
-	wasFelt := g.Failed > 0 || g.Requests > 0 || g.key.problem.EndsProcess
-	if root != nil && root.keepsQuorum() && (t.lives.hasSeveralAPIServers() || !wasFelt) && !g.IsDown {
-		return model.HarmWarning
+	if root == nil || !root.keepsQuorum() || g.IsDown || t.doubtsQuorum(g, root.fault) {
+		return model.HarmCritical
 	}
-	return model.HarmCritical
+	if wasFelt := g.Failed > 0 || g.Requests > 0 || g.key.problem.EndsProcess; wasFelt && !t.lives.hasSeveralAPIServers() {
+		return model.HarmCritical
+	}
+	return model.HarmWarning
+}
+
+// doubtsQuorum reports whether an effect of one member's fault shows that the others may not have
+// served either: another has no leader, or several hosts suffer and some member's log is missing.
+func (t *Timeline) doubtsQuorum(effect *group, fault *members.Fault) bool {
+	return slices.ContainsFunc(effect.Servers, func(s *model.Server) bool {
+		isAtFault := slices.ContainsFunc(fault.Logs, func(log *model.Server) bool { return log.Key() == s.Key() })
+		if effect.Problem.Reason == model.ReasonNoLeader {
+			return s.IsStorage() && !isAtFault
+		}
+		return model.AreApart(s, effect.Servers[0]) && len(t.members.Missing()) > 0
+	})
 }

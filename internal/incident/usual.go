@@ -123,8 +123,9 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 			during.Start = start.at - longestStart
 		}
 	}
-	// Only the program itself was killed. All else ran on, and is back with it in seconds.
-	isNewTrouble := start.previous == serving && !wasMeant && g.Start > ready+reconnecting && !start.server.IsSupervisor()
+	// If only the program itself was killed, all else ran on and is back with it in seconds. Members of etcd always are.
+	isQuick := (start.previous == serving && !wasMeant && !start.server.IsSupervisor()) || (start.previous == stopped && start.server.IsStorage() && g.Servers[0].IsStorage())
+	isNewTrouble := isQuick && g.Start > ready+reconnecting
 	return during, !hasFailed && !isNewTrouble
 }
 

@@ -236,8 +236,11 @@ func (c *Cluster) wasCutOff(log *memberLog, without *episode, absences []absence
 		}
 		// A member that has a leader says nothing, unless it has just got one or misses a peer.
 		_, hasElected := c.firstIn(other, other.led, without.Start-Slack, without.End-electionTimeout)
-		hasLeaderElsewhere = hasLeaderElsewhere || hasElected ||
-			slices.ContainsFunc(other.away, func(e episode) bool { return e.peer == log.id && c.onOneClock(other, e).Overlap(without.Interval) >= 0 })
+		hasLeaderElsewhere = hasLeaderElsewhere || hasElected || slices.ContainsFunc(other.away, func(e episode) bool {
+			// One that was frozen misses its peers as it wakes, just before the election.
+			e = c.onOneClock(other, e)
+			return e.peer == log.id && e.End >= without.Start && e.Start <= without.End-shortestCutOff
+		})
 	}
 	// A leader that lacks a majority steps down. So it had one all the time if its term is the same, or if its log says nothing.
 	return hasLeaderElsewhere || without.hasSameTerm || (without.isEnded && !without.wasLeader && c.HasAllLogs())

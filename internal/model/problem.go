@@ -16,6 +16,7 @@ const (
 	ReasonMemberDown      Reason = "member_down"
 	ReasonQuorumLost      Reason = "quorum_lost"
 	ReasonPartition       Reason = "partition"
+	ReasonNoLeader        Reason = "no_leader"
 	ReasonUnreachable     Reason = "unreachable"
 )
 

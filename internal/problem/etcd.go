@@ -111,7 +111,7 @@ var etcd = []*Problem{
 		Sample:  "problems/etcd_peer_failure-unreachable.log",
 	},
 	{
-		Kind: EtcdPeerFailure, Reason: "no_leader",
+		Kind: EtcdPeerFailure, Reason: model.ReasonNoLeader,
 		Signs: []Sign{
 			{From: Storage, Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrNoLeader}},
 			{From: Storage, Has: []string{"stepped down to follower since quorum is not active"}},
