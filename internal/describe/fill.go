@@ -164,6 +164,8 @@ func (t *Teller) requests(i *model.Incident) string {
 		return text
 	case own == 1:
 		return text + " on " + Server(i.Servers[0])
+	case len(t.Logs.Missing) > 0:
+		return text + " on " + words.Count(own, "server")
 	case own >= all:
 		return text + " on all " + words.Count(all, "server")
 	default:

@@ -91,7 +91,7 @@ func (g *group) canExplain(part *group, broken problem.Service) bool {
 	switch isSameProcess := isOneProcess(g.Servers[0], part.Servers[0]); {
 	case chain >= maxChain, g.key.problem == part.key.problem:
 		return false
-	case part.fault != nil && (g.fault != nil || (g.key.problem.EndsProcess && !isSameProcess)):
+	case part.fault != nil && (g.fault != nil || g.Problem.Kind == problem.Restart || (g.key.problem.EndsProcess && !isSameProcess)):
 		return false
 	case part.Servers[0].Role() == model.RoleControlPlane && problem.ProvidedBy(part.Servers[0]) != 0 && g.isOfOneAPIServer() && g.isApartFrom(part.Servers[0]):
 		return false // API servers do not need each other, and storage needs none of them.
