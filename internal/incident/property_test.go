@@ -78,6 +78,7 @@ func (c *chaos) addBurst(start model.Instant, p *problem.Problem, signs, subject
 }
 
 func (c *chaos) addStall(t *testing.T, start time.Duration) {
+	t.Helper()
 	for range 1 + c.IntN(8) {
 		c.requests++
 		from, took := start+c.upTo(time.Second).Truncate(time.Millisecond), time.Second+c.upTo(9*time.Second).Truncate(time.Millisecond)
@@ -98,6 +99,7 @@ type outcome struct {
 }
 
 func (c *chaos) run(t *testing.T) (o outcome) {
+	t.Helper()
 	slices.SortStableFunc(c.arrivals, func(a, b arrival) int { return cmp.Compare(a.at, b.at) })
 	timeline := New()
 	o.members = map[*model.Member]bool{}
@@ -133,6 +135,7 @@ func (c *chaos) run(t *testing.T) (o outcome) {
 }
 
 func (c *chaos) check(t *testing.T, o *outcome) {
+	t.Helper()
 	counted, ids := map[model.ProblemID]int{}, map[model.TraceID]bool{}
 	for _, i := range o.closed {
 		require.False(t, ids[i.ID], "two incidents of %v have one ID", i.Problem)
