@@ -34,7 +34,7 @@ func (s *suite) tracks(t *testing.T) {
 	assert.Contains(t, names, "kube-scheduler.log")
 
 	// This has the top of each effect less that of its cause.
-	drops := evaluate[[]float64](s.open(t, logtest.Path(t, wholeRun)), `JSON.parse(document.getElementById('data').textContent).incidents.flatMap(({id, caused_by}) => {
+	drops := evaluate[[]float64](page, `JSON.parse(document.getElementById('data').textContent).incidents.flatMap(({id, caused_by}) => {
 		const tops = (of) => [...document.querySelectorAll('[data-incident="' + of + '"] rect')].map((bar) => bar.getBBox().y);
 		return tops(id).length && tops(caused_by).length ? [Math.max(...tops(id)) - Math.min(...tops(caused_by))] : [];
 	})`)
@@ -42,9 +42,12 @@ func (s *suite) tracks(t *testing.T) {
 	assert.Positive(t, slices.Min(drops))
 
 	page.clickIn("[data-track='etcd-1.log']", "fdatasync", "rect")
-	assert.Contains(t, page.text("#chosen h3"), "etcd-1's disk")
+	assert.Contains(t, page.text("#chosen h3"), "to sync")
 	assert.Greater(t, page.listed()["requests"], 50)
 	assert.Contains(t, page.text("#chosen .lines li"), "slow fdatasync")
+
+	assert.ElementsMatch(t, []string{"etcd-1.log", "etcd-2.log", "etcd-3.log", "host 1", "host 2", "host 3"},
+		s.open(t, logtest.Path(t, "clusters/ha-faults/logs")).texts(".track-name"))
 
 	dir := t.TempDir()
 	for _, host := range []string{"cp1", "cp2"} {
@@ -71,9 +74,9 @@ func (s *suite) oneServer(t *testing.T) {
 func (s *suite) troubleOfAServer(t *testing.T) {
 	page := s.open(t, logtest.Path(t, threeMembers))
 	page.press("#server", "etcd-1")
-	assert.NotContains(t, page.text("#incidents"), "etcd-3's disk")
-	assert.Contains(t, page.text("#findings"), "etcd-1's disk")
-	page.clickIn(".incident", "etcd-1's disk", "a")
+	assert.NotContains(t, page.text("#incidents"), "etcd-3 took")
+	assert.Contains(t, page.text("#findings"), "to sync")
+	page.clickIn(".incident", "to sync", "a")
 	assert.Contains(t, page.text("#chosen .lines li"), "slow fdatasync")
 	assert.Equal(t, []string{"etcd-1.log"}, slices.Compact(page.texts(".list td[data-key=server]")))
 	page.clickIn("#chosen a", "more on other servers", "")
@@ -81,7 +84,8 @@ func (s *suite) troubleOfAServer(t *testing.T) {
 
 	page.press("#server", "apiserver")
 	assert.Contains(t, page.text("#incidents"), "kube-apiserver restarted")
-	page.clickIn(".incident", "out of space", "a")
+	assert.Contains(t, page.text("h1"), "Storage stalled", "its audit log shows that")
+	page.clickIn(".incident", "Calls to etcd failed", "a")
 	assert.Contains(t, page.text("#chosen .lines"), "apiserver.log.gz:")
 }
 
@@ -180,7 +184,7 @@ func (s *suite) phone(t *testing.T) {
 	assert.Equal(t, width, evaluate[int](page, `innerWidth`))
 	assert.Zero(t, evaluate[int](page, overflow))
 	page.clickIn("[data-track='etcd-1.log']", "fdatasync", "rect")
-	assert.Contains(t, page.text("#chosen h3"), "etcd-1's disk")
+	assert.Contains(t, page.text("#chosen h3"), "to sync")
 	assert.Zero(t, evaluate[int](page, overflow))
 	page.click("#requests a")
 	assert.NotEmpty(t, page.texts("#waterfall li"))

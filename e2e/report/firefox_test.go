@@ -122,7 +122,7 @@ func (s *suite) firefox(t *testing.T) {
 	whole := page.text("[data-by=user] tbody tr")
 
 	page.click("[data-track='etcd-1.log'][data-severity=critical] rect")
-	assert.Contains(t, page.text("#chosen h3"), "etcd-1's disk")
+	assert.Contains(t, page.text("#chosen h3"), "to sync")
 	assert.NotEqual(t, whole, page.text("[data-by=user] tbody tr"))
 	page.click("#chosen .lines a")
 	assert.Contains(t, page.text("#facts"), "slow fdatasync")

@@ -146,7 +146,11 @@ func summarize(r *report.Report, t *sample.Sample) *summary {
 	}
 	_, labels := r.Labels()
 	for i := range r.Servers {
-		s.Servers = append(s.Servers, server{r.Servers[i], labels[i]})
+		listed := server{r.Servers[i], labels[i]}
+		if answerer := t.Answerers[listed.Name]; answerer != listed.Name {
+			listed.LogOf = answerer
+		}
+		s.Servers = append(s.Servers, listed)
 	}
 	return s
 }

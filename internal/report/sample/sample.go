@@ -46,6 +46,8 @@ type Sample struct {
 	Traffic      *Traffic
 	Parts        []*Part
 	Tracks       []*Track
+	// Answerers has, for each log, the server that its contents are listed under.
+	Answerers map[string]string
 }
 
 // Counts says how many there are of each thing that a page lists.
@@ -139,23 +141,13 @@ func (k *Sampler) Sample(r *report.Report) *Sample {
 	for _, lane := range lanes {
 		t.Lanes = append(t.Lanes, lane.name)
 	}
-	answerers := answerersIn(r.Servers)
-	t.Traffic, t.Parts, t.Tracks = k.traffic(r, answerers), k.parts(r, answerers), k.tracks(r)
-	t.moveAnswers(answerers)
+	t.Answerers = k.answerers(r.Servers)
+	t.Traffic, t.Parts, t.Tracks = k.traffic(r, t.Answerers), k.parts(r, t.Answerers), k.tracks(r, t.Answerers)
 	t.completeStalls()
 	t.giveIDs()
-	k.addSubjects(t, r, answerers)
+	k.addSubjects(t, r)
+	t.moveAnswers()
 	return t
-}
-
-// moveAnswers puts the records of an audit log with the server that they are about, where its requests are.
-func (t *Sample) moveAnswers(names map[string]string) {
-	for _, record := range t.Records {
-		record.Server = names[record.Server]
-	}
-	for _, mark := range t.Marks {
-		mark.Server = names[mark.Server]
-	}
 }
 
 // completeStalls gives each stall all its requests, and each request all its stalls.

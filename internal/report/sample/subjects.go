@@ -27,7 +27,7 @@ type Subject struct {
 	CausedBy string `json:"caused_by,omitempty"`
 	// Witnesses has an incident's Servers, and those whose lines show it.
 	Witnesses []string `json:"witnesses,omitempty"`
-	Work      *Work    `json:"work,omitempty"`
+	Works     []Work   `json:"works,omitempty"`
 }
 
 // IncidentID returns the ID in a Sample of Report.Incidents[index].
@@ -36,15 +36,13 @@ func IncidentID(index int) string { return fmt.Sprint("incident-", index+1) }
 func findingID(index int) string { return fmt.Sprint("finding-", index+1) }
 
 // addSubjects lists the findings and incidents, and tells their members so.
-func (k *Sampler) addSubjects(t *Sample, r *report.Report, answerers map[string]string) {
+func (k *Sampler) addSubjects(t *Sample, r *report.Report) {
 	byIncident, byProblem := map[*model.Incident]*Subject{}, map[model.ProblemID]*Subject{}
 	for _, i := range weightiestIncidents(r) {
 		s := newSubject(&r.Incidents[i].Trouble, IncidentID(i))
 		s.Brief, byIncident[r.Incidents[i].Source] = r.Incidents[i].Brief, s
-		s.Witnesses = k.witnessesOf(&r.Incidents[i], answerers)
-		if work := r.Incidents[i].Source.Work; work != nil {
-			s.Work = &Work{k.report.NameOf(work.Server), work.Kind, k.report.TimeOf(work.Start), k.report.TimeOf(work.End)}
-		}
+		s.Witnesses = k.witnessesOf(&r.Incidents[i], t.Answerers)
+		s.Works = k.worksOf(r.Incidents[i].Source)
 		t.Incidents = append(t.Incidents, s)
 	}
 	for source, s := range byIncident {

@@ -838,7 +838,7 @@ ${labelOf(s.server)}`,
   }
   function setUpHeading() {
     const chooser2 = byId("server");
-    chooser2.append(...servers.filter((s) => !s.log_of || s.requests > 0).map((s) => html("option", { value: s.name }, describe(s))));
+    chooser2.append(...servers.filter((s) => !s.log_of).map((s) => html("option", { value: s.name }, describe(s))));
     chooser2.hidden = !hasManyServers;
     chooser2.addEventListener("input", () => go({ server: chooser2.value, show: "", from: "", to: "" }));
     showWhatWasRead();
@@ -1124,15 +1124,17 @@ ${labelOf(s.server)}`,
   function barsOf(shown2) {
     const topBars = /* @__PURE__ */ new Map();
     return shown2.toSorted((a, b) => depthOf(a) - depthOf(b)).flatMap((incident) => {
-      const { work, from, to, kind, reason } = incident;
+      const { works = [], from, to, kind, reason } = incident;
       const own = tracks.filter((track) => track.servers.some((server2) => incident.servers?.includes(server2)));
-      const worker = work && trackOf.get(work.server);
       const cause2 = topBars.get(incident.caused_by ?? "");
-      const explanation = work && worker && !own.includes(worker) ? { ...between(work.first, work.last), incident, track: worker, label: work.kind, cause: cause2 } : void 0;
-      const label = kind === "slow_requests" ? `slow: ${words(reason)}` : words(kind);
-      const bars = own.map((track) => ({ from, to, incident, track, label, cause: explanation ?? cause2 }));
+      const reasons = works.flatMap((work) => {
+        const track = trackOf.get(work.server);
+        return track && !own.includes(track) ? [{ ...between(work.first, work.last), incident, track, label: work.kind, cause: cause2 }] : [];
+      });
+      const label = kind === "slow_requests" ? `slow: ${words(reason)}` : words(kind.startsWith("etcd") ? reason ?? kind : kind);
+      const bars = own.map((track) => ({ from, to, incident, track, label, cause: reasons.at(0) ?? cause2 }));
       topBars.set(incident.id, bars[0]);
-      return explanation ? [explanation, ...bars] : bars;
+      return [...reasons, ...bars];
     });
   }
   function inOrder(shown2, bars) {

@@ -40,7 +40,7 @@ export function showHeading(server: string): void {
 
 export function setUpHeading(): void {
   const chooser = byId<HTMLSelectElement>('server');
-  chooser.append(...servers.filter((s) => !s.log_of || s.requests > 0).map((s) => html('option', {value: s.name}, describe(s))));
+  chooser.append(...servers.filter((s) => !s.log_of).map((s) => html('option', {value: s.name}, describe(s))));
   chooser.hidden = !hasManyServers;
   chooser.addEventListener('input', () => go({server: chooser.value, show: '', from: '', to: ''}));
   showWhatWasRead();

@@ -52,15 +52,17 @@ const depthOf = (incident?: Subject): number => incident?.caused_by ? 1 + depthO
 function barsOf(shown: Timed<Subject>[]): Bar[] {
   const topBars = new Map<string, Bar>();
   return shown.toSorted((a, b) => depthOf(a) - depthOf(b)).flatMap((incident) => {
-    const {work, from, to, kind, reason} = incident;
+    const {works = [], from, to, kind, reason} = incident;
     const own = tracks.filter((track) => track.servers.some((server) => incident.servers?.includes(server)));
-    const worker = work && trackOf.get(work.server);
     const cause = topBars.get(incident.caused_by ?? '');
-    const explanation = work && worker && !own.includes(worker) ? {...between(work.first, work.last), incident, track: worker, label: work.kind, cause} : undefined;
-    const label = kind === 'slow_requests' ? `slow: ${words(reason)}` : words(kind);
-    const bars = own.map((track) => ({from, to, incident, track, label, cause: explanation ?? cause}));
+    const reasons = works.flatMap((work) => {
+      const track = trackOf.get(work.server);
+      return track && !own.includes(track) ? [{...between(work.first, work.last), incident, track, label: work.kind, cause}] : [];
+    });
+    const label = kind === 'slow_requests' ? `slow: ${words(reason)}` : words(kind.startsWith('etcd') ? reason ?? kind : kind);
+    const bars = own.map((track) => ({from, to, incident, track, label, cause: reasons.at(0) ?? cause}));
     topBars.set(incident.id, bars[0]);
-    return explanation ? [explanation, ...bars] : bars;
+    return [...reasons, ...bars];
   });
 }
 

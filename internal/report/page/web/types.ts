@@ -124,7 +124,7 @@ export interface Subject {
   witnesses?: string[];
   caused_by?: string;
   /** The work of storage that explains it. */
-  work?: {server: string; kind: string; first: string; last: string};
+  works?: {server: string; kind: string; first: string; last: string}[];
   names?: string[];
   count: number;
   /** How many requests its stalls held up. */
