@@ -39,7 +39,9 @@ func (t *textDecoder) setPath(path string) {
 // take returns what has been decoded since it was last called.
 func (t *textDecoder) take() *model.Batch {
 	out := t.out
-	t.out, t.pending = batchLike(out), 0
+	// The list of requests is built in the same memory each time. One that grows step by step would be most of the garbage.
+	t.out, t.pending = &model.Batch{Served: out.Served[:0]}, 0
+	out.Served = append([]model.Served(nil), out.Served...)
 	return out
 }
 

@@ -31,6 +31,7 @@ func newCollector(t *testing.T) *collector {
 	c.Options = logtest.Options(t, stream.Settings{})
 	c.Warn = func(warning string) { c.warnings = append(c.warnings, warning) }
 	c.Emit = func(batch *model.Batch) error {
+		batch.Served = slices.Clone(batch.Served)
 		c.batches = append(c.batches, batch)
 		return nil
 	}

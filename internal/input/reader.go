@@ -53,7 +53,7 @@ func Find(args []string) ([]File, []error) { return files.Find(args) }
 type Reader struct {
 	Options stream.Options
 	Stdin   io.Reader
-	// Emit takes each batch, and may keep it. An error ends the reading.
+	// Emit takes each batch, and may keep all of it but the list Served, whose memory is used again. An error ends the reading.
 	//
 	// The batches hold the items of all logs in the order of their times, to within a second.
 	// A source's Coverage comes just after its last line's time, so only a lone entry that is dated
@@ -208,19 +208,8 @@ func (r *reading) emit() error {
 		return nil
 	}
 	batch := r.batch
-	r.batch, r.batchSize, r.emittedAt = batchLike(batch), 0, time.Now()
+	r.batch, r.batchSize, r.emittedAt = &model.Batch{Served: batch.Served[:0]}, 0, time.Now()
 	return r.Emit(batch)
-}
-
-// batchLike returns an empty batch with room for about as many requests as the
-// one before it. A list that grows step by step would be most of the garbage.
-func batchLike(before *model.Batch) *model.Batch {
-	const spare = 8
-	batch := &model.Batch{}
-	if n := len(before.Served); n > 0 {
-		batch.Served = make([]model.Served, 0, n+n/spare)
-	}
-	return batch
 }
 
 func (r *reading) idle() error {
