@@ -22,6 +22,10 @@ func TestMarkdownIsReadyForATicket(t *testing.T) {
 	got := reportRun(t, "", "--markdown", logtest.Path(t, "incidents/v1.33-default/logs"))
 	require.Equal(t, exitOK, got.code)
 	assert.Regexp(t, `(?s)^# .*\n\nStorage stalled.*## Impact.*Of 5,183 requests.*## Chronology.*## What to do\n\n- \[ \] .*## Evidence.*etcd-1.log.gz:\d+.*## Requests`, got.stdout)
+	for _, logs := range logtest.Names(t, "clusters/ha-faults/logs", "incidents/v1.33-default/logs") {
+		all := reportRun(t, "", "--markdown", "--all", logtest.Path(t, logs)).stdout
+		assert.Equal(t, strings.Count(all, "\n### "), strings.Count(all, "| File and line |"), "every finding of %s cites a line", logs)
+	}
 	assert.NotRegexp(t, `#\d`, got.stdout, "that would link to another ticket")
 	assert.Equal(t, exitUsage, reportRun(t, "", "--markdown", "--json").code)
 }

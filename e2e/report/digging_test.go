@@ -74,7 +74,7 @@ func (s *suite) oneServer(t *testing.T) {
 func (s *suite) troubleOfAServer(t *testing.T) {
 	page := s.open(t, logtest.Path(t, threeMembers))
 	page.press("#server", "etcd-1")
-	assert.NotContains(t, page.text("#incidents"), "etcd-3 took")
+	assert.NotContains(t, page.text("#incidents"), "etcd-3's disk took")
 	assert.Contains(t, page.text("#findings"), "to sync")
 	page.clickIn(".incident", "to sync", "a")
 	assert.Contains(t, page.text("#chosen .lines li"), "slow fdatasync")

@@ -48,8 +48,14 @@ func (p *probe) served(request *model.Served) {
 	}
 	action := request.Action
 	for _, pair := range [...][2]string{
-		{attr.User, request.User}, {attr.UserAgentName, request.Program}, {attr.Source, string(request.Source)}, {attr.Namespace, request.Namespace},
-		{attr.Verb, action.Verb}, {attr.Group, action.Group}, {attr.Resource, action.Resource}, {attr.Subresource, action.Subresource},
+		{attr.User, request.User},
+		{attr.UserAgentName, request.Program},
+		{attr.Source, string(request.Source)},
+		{attr.Namespace, request.Namespace},
+		{attr.Verb, action.Verb},
+		{attr.Group, action.Group},
+		{attr.Resource, action.Resource},
+		{attr.Subresource, action.Subresource},
 	} {
 		if pair[1] != "" {
 			p.PutStr(pair[0], pair[1])

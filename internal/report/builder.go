@@ -46,6 +46,7 @@ type Builder struct {
 
 	findings  incident.Findings
 	incidents incidentList
+	spare     spareLines
 	forgotten model.Forgotten
 
 	yearGuessed, zoneAssumed bool
@@ -72,6 +73,7 @@ func (b *Builder) Add(batch *model.Batch) {
 	for _, e := range batch.Events {
 		b.addEvent(b.servers.of(e.Server), e)
 		b.findings.AddEvent(e)
+		b.spare.add(e)
 	}
 	for i := range batch.Coverage {
 		b.addCoverage(&batch.Coverage[i])

@@ -90,28 +90,6 @@ func (w *writer) findLacking() []Finding {
 // IsAboutInput reports whether it tells of the logs, and not of the cluster.
 func (f *Finding) IsAboutInput() bool { return f.worst == nil }
 
-// Lines returns up to that many lines of the logs that show its gravest incident, in order of time.
-// The slowest requests get the room that other lines leave, and at least two places.
-func (f *Finding) Lines(most int) []model.Clue {
-	if f.worst == nil {
-		return nil
-	}
-	clues, slowest := f.worst.Clues, f.worst.Slowest
-	clues = clues[:min(len(clues), most-min(len(slowest), 2))]
-	lines := slices.Concat(clues, slowest[:min(len(slowest), most-len(clues))])
-	slices.SortStableFunc(lines, func(a, b model.Clue) int { return cmp.Compare(a.Start, b.Start) })
-	return lines
-}
-
-// Place returns FILE:LINE, or as much of that as is known.
-func Place(at model.Position) string {
-	file := logtext.Keep(at.File, logtext.MaxMessage)
-	if at.Line == 0 {
-		return file
-	}
-	return fmt.Sprintf("%s:%d", cmp.Or(file, "stdin"), at.Line)
-}
-
 // findForgotten tells of what was given up to stay within the limits on memory.
 func (w *writer) findForgotten() []Finding {
 	f := Trouble{Kind: problem.PartialInput, Title: "The logs hold more at once than can be kept in memory, so some incidents are less exact"}

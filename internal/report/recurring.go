@@ -82,12 +82,45 @@ func recurring(incidents []Incident) []Recurrence {
 	found := []Recurrence{}
 	for _, s := range all {
 		if len(s.starts) >= minRecurrences {
-			found = append(found, Recurrence{
-				Kind: s.worst.Kind, Reason: s.worst.Reason, Count: len(s.starts), Period: table.Millis(period(s.starts)),
-			})
+			count, every := rhythm(s.starts)
+			found = append(found, Recurrence{Kind: s.worst.Kind, Reason: s.worst.Reason, Count: count, Period: table.Millis(every)})
 		}
 	}
 	return found
+}
+
+// rhythm returns how often something came, and its period or 0. One run of a job may do harm several
+// times, as when it defragments one member after another. So moments far closer than the rest may be one run.
+func rhythm(starts []model.Instant) (count int, every time.Duration) {
+	const farCloser = 5
+	if every = period(starts); every > 0 {
+		return len(starts), every
+	}
+	gaps := sortedGaps(starts)
+	for i := len(gaps) - 1; i > 0; i-- {
+		if gaps[i] < farCloser*gaps[i-1] {
+			continue
+		}
+		runs := []model.Instant{starts[0]}
+		for n := 1; n < len(starts); n++ {
+			if starts[n]-starts[n-1] >= gaps[i] {
+				runs = append(runs, starts[n])
+			}
+		}
+		if len(runs) >= minRecurrences && period(runs) > 0 {
+			return len(runs), period(runs)
+		}
+	}
+	return len(starts), 0
+}
+
+func sortedGaps(starts []model.Instant) []time.Duration {
+	gaps := make([]time.Duration, len(starts)-1)
+	for i := range gaps {
+		gaps[i] = starts[i+1] - starts[i]
+	}
+	slices.Sort(gaps)
+	return gaps
 }
 
 // period returns the time after which some moments come again, or 0 if they are irregular.
@@ -97,11 +130,7 @@ func recurring(incidents []Incident) []Recurrence {
 // than many, and must agree more closely.
 func period(starts []model.Instant) time.Duration {
 	const mostSkipped = 3
-	gaps := make([]time.Duration, len(starts)-1)
-	for i := range gaps {
-		gaps[i] = starts[i+1] - starts[i]
-	}
-	slices.Sort(gaps)
+	gaps := sortedGaps(starts)
 	usual := gaps[(len(gaps)-1)/2]
 	slack := usual / 100 * time.Duration(min(10, len(gaps)*len(gaps)/2))
 	var sum time.Duration
@@ -117,6 +146,10 @@ func period(starts []model.Instant) time.Duration {
 	}
 	// One incident off the beat spoils two gaps.
 	if offBeat := len(gaps) - exact - skipping; 2*exact <= len(gaps) || offBeat > len(gaps)/3 || (offBeat > 0 && len(gaps) < 5) {
+		return 0
+	}
+	// A beat that fills little of the time is that within a run.
+	if sum < (starts[len(starts)-1]-starts[0])/3 {
 		return 0
 	}
 	return (sum / time.Duration(exact)).Round(time.Millisecond)

@@ -34,16 +34,23 @@ func TestTheVerdictSaysThePeriod(t *testing.T) {
 		"one run did no harm": {0, 30, 60, 120, 150},
 		"two did none":        {0, 30, 90, 120, 150, 210, 240},
 		"one came between":    {0, 30, 41, 60, 90, 120, 150},
+		"member after member": {0, 1, 2, 30, 31, 32, 60, 61, 62},
 		"each is a bout":      {0, 0.3, 30, 30.4, 60, 90},
 	} {
 		assert.Contains(t, stallsAt(t, minutes...).Verdict, "about every 30 min", name)
 	}
 }
 
+func hasPeriod(starts []model.Instant) bool {
+	_, every := rhythm(starts)
+	return every > 0
+}
+
 func TestIrregularTroubleHasNoPeriod(t *testing.T) {
 	r := stallsAt(t, 0, 7, 48, 61, 140)
 	assert.Equal(t, []Recurrence{{Kind: problem.StorageStall, Reason: model.ReasonUnknown, Count: 5}}, r.Recurring)
 	assert.NotContains(t, r.Verdict, "every")
+	assert.NotContains(t, stallsAt(t, 0, 1, 2, 30, 31, 32).Verdict, "every")
 	assert.Empty(t, stallsAt(t, 0, 30).Recurring)
 
 	random := rand.New(rand.NewPCG(1, 2))
@@ -55,7 +62,7 @@ func TestIrregularTroubleHasNoPeriod(t *testing.T) {
 			for i := range starts {
 				starts[i] = time.Duration(random.Int64N(int64(24 * time.Hour)))
 			}
-			if slices.Sort(starts); period(starts) > 0 {
+			if slices.Sort(starts); hasPeriod(starts) {
 				regular++
 			}
 		}

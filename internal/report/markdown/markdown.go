@@ -128,7 +128,7 @@ func (d *document) evidence() {
 	var blocks []string
 	for i := range findings {
 		f := &findings[i]
-		blocks = append(blocks, "### "+text(f.Severity.String()+": "+f.Title), bullets(f.Evidence), d.linesOf(f.Lines(lines)))
+		blocks = append(blocks, "### "+text(f.Severity.String()+": "+f.Title), bullets(f.Evidence), d.linesOf(d.report.LinesOf(f, lines)))
 	}
 	d.section("Evidence", append(blocks, rest)...)
 }

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"html"
 	"math/rand/v2"
 	"regexp"
 	"strings"
@@ -10,8 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
-
-	"html"
 
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
 )

@@ -293,7 +293,16 @@
     };
   }
   var belongsTo = (item, id) => item.id === id || Boolean(item.part_of?.includes(id) || item.held_by?.includes(id));
-  var membersOf = (id, server2 = "") => filtered(all, (item) => belongsTo(item, id) && (!server2 || item.server === server2));
+  function sourcesOf(id) {
+    if (everyOf(all).some((item) => belongsTo(item, id))) return [id];
+    const own = subjectById.get(id);
+    const isOwn = (cause2) => cause2?.id === id || id.startsWith("finding-") && cause2?.kind === own?.kind && cause2?.reason === own?.reason;
+    return incidents.filter(({ caused_by }) => caused_by && isOwn(subjectById.get(caused_by))).map((effect) => effect.id);
+  }
+  function membersOf(id, server2 = "") {
+    const sources = sourcesOf(id);
+    return filtered(all, (item) => (!server2 || item.server === server2) && sources.some((source) => belongsTo(item, source)));
+  }
   function rangeIn(state) {
     const range = between(state.from, state.to);
     return range.from < range.to ? range : void 0;
@@ -617,7 +626,8 @@ ${labelOf(s.server)}`,
   var MOST_RELATIVES = 16;
   function contentsOf(subject, members, whole) {
     const counts = listNames.filter((name) => members[name].length > 0).map((name) => formatCount(members[name].length, name.slice(0, -1)));
-    const held = counts.length > 0 ? `Below: its ${formatList(counts)}.` : "It has no request and no record of its own.";
+    const what = sourcesOf(subject.id).includes(subject.id) ? `its ${formatList(counts)}` : `the ${formatList(counts)} of its effects`;
+    const held = counts.length > 0 ? `Below: ${what}.` : "It has no request and no record of its own.";
     const counted = whole.stalls.length || everyOf(whole).length;
     if (!listNames.some(isSample) || counted >= subject.count && whole.requests.length >= (subject.requests ?? 0)) return [held];
     const command = `klogtrace report --since ${formatInstant(subject.from)} --until ${formatInstant(subject.to + 1)} --html part.html LOG...`;

@@ -9,7 +9,7 @@ import type {Content} from './dom';
 import {formatCount, formatDuration, formatInstant, formatList, formatNumber, formatTime, shortPlace} from './format';
 import {evidenceOf, namesOf, serversOf} from './subjects';
 import type {Subject} from './types';
-import {membersOf} from './view';
+import {membersOf, sourcesOf} from './view';
 import type {View} from './view';
 
 const FIRST_LINES = 4;
@@ -18,7 +18,8 @@ const MOST_RELATIVES = 16;
 /** Says what the page holds of a subject, and how to get the rest. */
 function contentsOf(subject: Timed<Subject>, members: Lists, whole: Lists): Content {
   const counts = listNames.filter((name) => members[name].length > 0).map((name) => formatCount(members[name].length, name.slice(0, -1)));
-  const held = counts.length > 0 ? `Below: its ${formatList(counts)}.` : 'It has no request and no record of its own.';
+  const what = sourcesOf(subject.id).includes(subject.id) ? `its ${formatList(counts)}` : `the ${formatList(counts)} of its effects`;
+  const held = counts.length > 0 ? `Below: ${what}.` : 'It has no request and no record of its own.';
   const counted = whole.stalls.length || everyOf(whole).length;
   if (!listNames.some(isSample) || (counted >= subject.count && whole.requests.length >= (subject.requests ?? 0))) return [held];
   const command = `klogtrace report --since ${formatInstant(subject.from)} --until ${formatInstant(subject.to + 1)} --html part.html LOG...`;

@@ -59,7 +59,18 @@ function filtered(lists: Lists, wanted: (item: Lists[keyof Lists][number]) => bo
 const belongsTo = (item: Member & {held_by?: string[]}, id: string): boolean =>
   item.id === id || Boolean(item.part_of?.includes(id) || item.held_by?.includes(id));
 
-export const membersOf = (id: string, server = ''): Lists => filtered(all, (item) => belongsTo(item, id) && (!server || item.server === server));
+/** Returns the IDs whose members stand for a subject. An incident that was concluded from its effects, as a member that was down is, has none of its own. */
+export function sourcesOf(id: string): string[] {
+  if (everyOf(all).some((item) => belongsTo(item, id))) return [id];
+  const own = subjectById.get(id);
+  const isOwn = (cause?: Subject): boolean => cause?.id === id || (id.startsWith('finding-') && cause?.kind === own?.kind && cause?.reason === own?.reason);
+  return incidents.filter(({caused_by}) => caused_by && isOwn(subjectById.get(caused_by))).map((effect) => effect.id);
+}
+
+export function membersOf(id: string, server = ''): Lists {
+  const sources = sourcesOf(id);
+  return filtered(all, (item) => (!server || item.server === server) && sources.some((source) => belongsTo(item, source)));
+}
 
 /** Returns the range that the reader has set, unless the address holds nonsense. */
 export function rangeIn(state: State): Interval | undefined {
