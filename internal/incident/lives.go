@@ -62,6 +62,8 @@ type change struct {
 	server *model.Server
 	stage  stage
 	at     model.Instant
+	// reached is the latest time of this change and all before it.
+	reached model.Instant
 	// previous is the stage before a start. An earlier life without a known end counts as serving.
 	previous stage
 }
@@ -86,6 +88,20 @@ func (l *lives) of(server *model.Server) *life {
 	}
 	known.server, l.latest = server, known
 	return known
+}
+
+func (l *lives) add(c change) change {
+	if c.reached = c.at; len(l.changes) > 0 {
+		c.reached = max(c.at, l.changes[len(l.changes)-1].reached)
+	}
+	l.changes = append(l.changes[max(0, len(l.changes)+1-maxChanges):], c)
+	return c
+}
+
+// since leaves out the first changes, as far as they lie before a time. A crash loop has hundreds of them.
+func (l *lives) since(at model.Instant) []change {
+	first, _ := slices.BinarySearchFunc(l.changes, at, func(c change, at model.Instant) int { return cmp.Compare(c.reached, at) })
+	return l.changes[first:]
 }
 
 func (l *lives) hasSeveralAPIServers() bool { return l.hasSecond }
@@ -131,7 +147,7 @@ func (t *Timeline) followLife(p *problem.Problem, e *model.Event) {
 	if e.Server.Role() == model.RoleOther {
 		return
 	}
-	t.lives.changes = append(t.lives.changes[max(0, len(t.lives.changes)+1-maxChanges):], now)
+	now = t.lives.add(now)
 	if now.stage != started {
 		return
 	}
@@ -203,11 +219,11 @@ func (l *lives) followsExit(start change) bool {
 
 func (l *lives) kindOfRestart(start change) *problem.Problem {
 	restarts, withOthers := 0, false
-	for _, c := range l.changes {
-		if c.stage != started {
+	for _, c := range l.since(start.at - loopWindow) {
+		if c.stage != started || c.at > start.at+togetherWithin {
 			continue
 		}
-		if c.server.Key() == start.server.Key() && c.previous != 0 && c.at <= start.at && start.at-c.at <= loopWindow {
+		if c.previous != 0 && c.at <= start.at && start.at-c.at <= loopWindow && c.server.Key() == start.server.Key() {
 			restarts++
 		}
 		withOthers = withOthers || ((c.at-start.at).Abs() <= togetherWithin && isVitalPair(c.server, start.server))
@@ -233,7 +249,7 @@ func isVitalPair(other, own *model.Server) bool {
 // next returns the first start or end of a server's program after a time. A new
 // instance counts as the same one: a static pod gets another name when its manifest changes.
 func (l *lives) next(server *model.Server, after model.Instant, stages ...stage) (_ change, found bool) {
-	for _, c := range l.changes {
+	for _, c := range l.since(after) {
 		isNewInstance := c.stage == started && c.previous == 0 && c.server.Program() == server.Program() && c.server.Host == server.Host &&
 			!model.AreApart(c.server, server)
 		if c.at >= after && slices.Contains(stages, c.stage) && (c.server.Key() == server.Key() || isNewInstance) {
@@ -249,7 +265,7 @@ func (l *lives) backAt(server *model.Server, ended model.Instant) model.Instant 
 		ready, _ := l.readyAt(start)
 		return ready
 	}
-	for _, c := range l.changes {
+	for _, c := range l.since(ended) {
 		if c.stage == started && c.at > ended && isOneProcess(c.server, server) {
 			return c.at
 		}
@@ -263,10 +279,12 @@ func (l *lives) backAt(server *model.Server, ended model.Instant) model.Instant 
 // longestStart is how long a program may take from its start until it serves.
 const longestStart = 5 * time.Minute
 
-// longestStartOf allows a supervisor the time for which RKE2 and k3s wait for their API server, whose image they may have to pull.
+// longestSupervisorStart is how long RKE2 and k3s wait for their API server, whose image they may have to pull.
+const longestSupervisorStart = 15 * time.Minute
+
 func longestStartOf(server *model.Server) time.Duration {
 	if server.IsSupervisor() {
-		return 15 * time.Minute
+		return longestSupervisorStart
 	}
 	return longestStart
 }

@@ -77,7 +77,7 @@ func (t *Timeline) usualAt(g *group) model.Occasion {
 }
 
 func (t *Timeline) windowsFor(g *group) (windows []window) {
-	for _, c := range t.lives.changes {
+	for _, c := range t.lives.since(g.Start - time.Hour) {
 		starts, stops := occasionsOf(c.server)
 		switch {
 		case starts == 0 || c.at < g.Start-time.Hour || c.at > g.End+longestStartOf(c.server):
@@ -116,22 +116,26 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 	if ((g.Start <= during.End || p.EndsProcess) && !g.hasFailedRequests) || t.lives.isBoot(start) {
 		during.End = ready + max(warmUp, p.WarmUp)
 	}
-	wasMeant := start.previous == 0 || start.previous == stopped || t.lives.kindOfRestart(start) == problem.RestartOfHost
-	if isWaiting := problem.ProvidedBy(g.Servers[0]) == 0 || p.EndsProcess; isWaiting && (wasMeant || p.EndsProcess) {
+	if p.EndsProcess || (problem.ProvidedBy(g.Servers[0]) == 0 && t.lives.wasMeant(start)) {
 		during.Start = start.at - waitForBoot
 		if own, found := t.lives.next(g.Servers[0], g.Start-waitForBoot, started); found && own.at <= g.Start+waitForBoot {
 			during.Start = start.at - longestStart
 		}
 	}
 	// If only the program itself was killed, all else ran on and is back with it in seconds. Members of etcd always are.
-	isQuick := (start.previous == serving && !wasMeant && !start.server.IsSupervisor()) || (start.previous == stopped && start.server.IsStorage() && g.Servers[0].IsStorage())
+	isQuick := (start.previous == serving && !start.server.IsSupervisor() && !t.lives.wasMeant(start)) ||
+		(start.previous == stopped && start.server.IsStorage() && g.Servers[0].IsStorage())
 	isNewTrouble := isQuick && g.Start > ready+reconnecting
 	return during, !hasFailed && !isNewTrouble
 }
 
+func (l *lives) wasMeant(start change) bool {
+	return start.previous == 0 || start.previous == stopped || l.kindOfRestart(start) == problem.RestartOfHost
+}
+
 // awaitsStart reports whether an incident lies in the start of a supervisor that may yet end well.
 func (t *Timeline) awaitsStart(g *group) bool {
-	return slices.ContainsFunc(t.lives.changes, func(c change) bool {
+	return slices.ContainsFunc(t.lives.since(t.settled-longestSupervisorStart), func(c change) bool {
 		if c.stage != started || !c.server.IsSupervisor() || c.at > g.End || t.settled-c.at > longestStartOf(c.server) {
 			return false
 		}
@@ -142,7 +146,7 @@ func (t *Timeline) awaitsStart(g *group) bool {
 
 // isBoot reports whether a start is part of its host's: the kubelet has just started too, so no pod ran before.
 func (l *lives) isBoot(start change) bool {
-	return slices.ContainsFunc(l.changes, func(c change) bool {
+	return slices.ContainsFunc(l.since(start.at-waitForBoot), func(c change) bool {
 		isSameHost := c.server.Host == "" || start.server.Host == "" || c.server.Host == start.server.Host
 		return c.stage == started && c.server.Program() == model.Kubelet && isSameHost && c.at <= start.at && start.at-c.at <= waitForBoot
 	})
@@ -168,7 +172,7 @@ func (t *Timeline) stopBefore(g *group) *model.Stop {
 	if p.Breaks&problem.Datastore != 0 && p.UsualAt&model.EtcdStops != 0 {
 		needed |= problem.Datastore
 	}
-	for _, c := range slices.Backward(t.lives.changes) {
+	for _, c := range slices.Backward(t.lives.since(g.Start - aftermath)) {
 		if since := g.Start - c.at; c.stage == stopped && since >= -lead && since <= aftermath && problem.ProvidedBy(c.server)&needed != 0 {
 			return &model.Stop{Server: c.server, At: c.at}
 		}
