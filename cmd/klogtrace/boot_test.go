@@ -43,3 +43,57 @@ func TestWebhooksAreAwayForAWhileAfterABoot(t *testing.T) {
 	logtest.Write(t, dir, "kubelet.log", []byte(klogLine("I", 0, `"Kubelet version" kubeletVersion="v1.31.0"`)))
 	assert.Empty(t, reportOn(t, dir).grave())
 }
+
+func TestAStartExcusesNoLeaseThatIsLostLater(t *testing.T) {
+	dir := t.TempDir()
+	logtest.Write(t, dir, "kube-apiserver.log", []byte(klogLine("I", 0, "Version: v1.31.0")+klogLine("I", 2000, "Serving securely on [::]:6443")))
+	for lostMS, isGrave := range map[int]bool{5000: false, 25_000: true} {
+		logtest.Write(t, dir, "kube-scheduler.log", []byte(klogLine("E", lostMS, `"Leaderelection lost"`)+klogLine("I", lostMS+3000, `"Starting Kubernetes Scheduler" version="v1.31.0"`)))
+		assert.Equal(t, isGrave, len(reportOn(t, dir).grave()) > 0, lostMS)
+	}
+}
+
+func TestAHostThatWasOffIsNoCrash(t *testing.T) {
+	const day = 24 * 3_600_000
+	dir := t.TempDir()
+	twoLives := func(start string) []byte { return []byte(klogLine("I", 0, start) + klogLine("I", 3*day, start)) }
+	logtest.Write(t, dir, "kube-apiserver.log", twoLives("Version: v1.31.0"))
+	assert.NotEmpty(t, reportOn(t, dir).grave(), "a healthy API server can be silent for days before it is killed")
+	logtest.Write(t, dir, "kube-scheduler.log", twoLives(`"Starting Kubernetes Scheduler" version="v1.31.0"`))
+	assert.Empty(t, reportOn(t, dir).grave())
+}
+
+func TestAProgramThatLogsAgainAfterDaysIsNotDown(t *testing.T) {
+	log := klogLine("I", 0, `"Starting" version="v1.31.0"`) + klogLine("F", 1000, "error building controller context: boom")
+	for n := range 20 {
+		log += klogLine("E", 4*24*3_600_000+n, "sync failed")
+	}
+	r := reportOn(t, logtest.Write(t, t.TempDir(), "kube-controller-manager.log", []byte(log)))
+	assert.Contains(t, r.Verdict, "It was over")
+}
+
+func TestAClientThatWaitsAtItsOwnStartIsNoOutage(t *testing.T) {
+	log := klogLine("I", 0, `"Starting Kubernetes Scheduler" version="v1.31.0"`)
+	for n := range 50 {
+		log += klogLine("E", 1000*n, `failed to list *v1.Node: Get "https://192.0.2.1:6443/api/v1/nodes?limit=500": dial tcp 192.0.2.1:6443: connect: connection refused`)
+	}
+	dir := t.TempDir()
+	assert.NotEmpty(t, reportOn(t, logtest.Write(t, dir, "kube-scheduler.log", []byte(log))).grave(), "the server has not come")
+	log += klogLine("I", 120_000, "successfully acquired lease kube-system/kube-scheduler")
+	assert.Empty(t, reportOn(t, logtest.Write(t, dir, "kube-scheduler.log", []byte(log))).grave())
+}
+
+func TestLogsWithoutAControlPlaneAreNoAllClear(t *testing.T) {
+	r := reportOn(t, logtest.Path(t, "problems/start_failure-minikube.log"))
+	assert.Regexp(t, `^Cannot tell whether the control plane was well: the input has only the log of minikube\. minikube failed .*GUEST_PROVISION`, r.Verdict)
+}
+
+func TestAStrayTokenEachMinuteIsANote(t *testing.T) {
+	for gapMS, isGrave := range map[int]bool{10_000: true, 60_000: false} {
+		log := ""
+		for n := range 40 {
+			log += klogLine("E", n*gapMS, `"Unable to authenticate the request" err="invalid bearer token"`)
+		}
+		assert.Equal(t, isGrave, len(reportOn(t, saved(t, log)).grave()) > 0, gapMS)
+	}
+}

@@ -79,6 +79,7 @@ func TestALostElectionInK3sIsNotItsOwnCause(t *testing.T) {
 	r := reportOn(t, saved(t, journal.String()))
 	require.Len(t, r.Incidents, 2)
 	lost, restart := r.Incidents[0], r.Incidents[1]
+	assert.NotEqual(t, "note", lost.Severity)
 	assert.Equal(t, []string{"leader_election_lost", "", "restart", lost.ID}, []string{lost.Kind, lost.CausedBy, restart.Kind, restart.CausedBy})
 }
 
@@ -178,7 +179,7 @@ func TestEtcdsLogTellsItsOwnTroubleWithoutAnAuditLog(t *testing.T) {
 		}
 	}
 	steps := fmt.Sprint(reportOn(t, logs...).Chronology)
-	for _, want := range []string{"disk took", "defragment", "elected a new leader"} {
+	for _, want := range []string{"disk took", "defragment", "elected a new leader", "kube-scheduler lost the leader election"} {
 		assert.Contains(t, steps, want)
 	}
 }

@@ -106,7 +106,10 @@ func (t *Teller) word(name string, i *model.Incident) string {
 		}
 		return "hardly ran"
 	case "error":
-		first, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(i.Example, "command failed: "), "Error: "), "\n")
+		first, _, _ := strings.Cut(i.Example, "\n")
+		for _, label := range []string{"command failed: ", "Error: ", "❌  ", "X "} {
+			first = strings.TrimPrefix(first, label)
+		}
 		return logtext.Line(strings.TrimSuffix(first, "."), maxError)
 	case "error type":
 		if types := i.ErrorTypes.Sorted(); len(types) > 0 && types[0] != string(model.ErrOther) && 2*i.ErrorTypes.Of(types[0]) > i.Count {

@@ -23,7 +23,7 @@ var commonKeys = map[string][]string{
 	eventName: texts(
 		model.WebhookFailure, model.LeaseFailure, model.EtcdFailure, model.RequestTimeout, model.RequestFailure,
 		model.AggregatedAPIFailure, model.AuthenticationFailure, model.EncryptionFailure, model.WatchCacheFailure,
-		model.LeaderElectionLost, model.ProcessStart, model.ProcessServing, model.ProcessStop, model.Fragment),
+		model.LeaderElectionLost, model.ProcessStart, model.ProcessServing, model.ProcessStop, model.EtcdMembership, model.Fragment),
 
 	attr.ProblemKind: nil, attr.ProblemReason: nil, attr.Group: nil, attr.Resource: nil, attr.Subresource: nil, attr.Namespace: nil, attr.Name: nil, attr.Path: nil,
 	attr.User: nil, attr.UserAgent: nil, attr.UserAgentName: nil, attr.ClientAddress: nil, attr.AuditID: nil,

@@ -203,6 +203,10 @@ func PossibleCause(effect *model.Incident, findings []*Finding) *Finding {
 // sameTime is how far apart two faults may lie, and be felt as one outage.
 const sameTime = 10 * time.Minute
 
+func isOutageAtEnd(f *Finding) bool {
+	return f.Problem.Kind == problem.APIServerUnreachable && f.Bout.IsOngoing && f.Bout.CausedBy == nil
+}
+
 // IsNear reports whether the worst of two findings came at about the same time.
 func (f *Finding) IsNear(other *Finding) bool {
 	return f.Bout.Overlap(other.Bout.Interval) >= -sameTime
@@ -217,7 +221,7 @@ func Beside(findings []*Finding) *Finding {
 	}
 	gravest := findings[0]
 	for _, f := range findings[1:] {
-		if f.Harm == gravest.Harm && (f.Bout.IsOngoing || f.IsNear(gravest)) && standingOf(f.Worst) > standingOfSymptom && (!ofStorage(f) || !ofStorage(gravest)) {
+		if f.Harm == gravest.Harm && (f.Bout.IsOngoing || f.IsNear(gravest)) && (standingOf(f.Worst) > standingOfSymptom || isOutageAtEnd(f)) && (!ofStorage(f) || !ofStorage(gravest)) {
 			return f
 		}
 	}

@@ -26,8 +26,8 @@ const (
 	shortestCalm = 10 * time.Second
 	// lingering is how long an incident stays open after its calm, for its effects to be placed.
 	lingering = aftermath + 10*layerWait
-	// longestDown is how long an incident waits for its program to come back.
-	longestDown = 24 * time.Hour
+	// longestDown is how long an incident waits for its program to come back. The next line in a bundle's tails may be weeks later.
+	longestDown = 30 * 24 * time.Hour
 	// lastWords is how long before the end of the logs a single sign may lie, if it is to be going on.
 	lastWords = 2 * time.Second
 )
@@ -69,7 +69,9 @@ type groupKey struct {
 
 func keyOf(p *problem.Problem, server *model.Server, subject string) groupKey {
 	role := server.Role()
-	key := groupKey{problem: p, isEvidence: role == model.RoleControlPlane || (role == model.RoleNode && p.IsSeenFromNodes)}
+	// What minikube quotes of others is from a start, and by the laptop's clock. Only its last word counts.
+	isWitness := role == model.RoleNode || p == problem.MinikubeWithoutAPI
+	key := groupKey{problem: p, isEvidence: role == model.RoleControlPlane || (isWitness && p.IsSeenFromNodes)}
 	switch p.Apart {
 	case problem.BySubject:
 		key.subject = logtext.Shorten(subject, maxText)

@@ -154,7 +154,7 @@ func (t *Timeline) followLife(p *problem.Problem, e *model.Event) {
 	if e.Server.Program() == model.APIServer {
 		t.engine.AddStart(e.Server, now.at)
 	}
-	if now.previous != 0 {
+	if now.previous != 0 && !t.lives.restartsWithSupervisor(now) {
 		e.Member = &model.Member{}
 		t.addRestart(now, e.Member)
 	}
@@ -203,6 +203,20 @@ func (t *Timeline) addRestart(start change, member *model.Member) {
 	})
 }
 
+// restartsWithSupervisor reports whether a start is only part of the restart of k3s or one of its kind.
+func (l *lives) restartsWithSupervisor(start change) bool {
+	for _, c := range slices.Backward(l.changes) {
+		switch {
+		case c == start || c.stage != started:
+		case c.server.Key() == start.server.Key():
+			return false
+		case c.server.IsSupervisor() && c.server.Instance == start.server.Instance:
+			return c.previous != 0 && start.at-c.at <= longestStart
+		}
+	}
+	return false
+}
+
 // followsExit reports whether the process of a start had ended by itself.
 func (l *lives) followsExit(start change) bool {
 	for _, c := range slices.Backward(l.changes) {
@@ -223,10 +237,13 @@ func (l *lives) kindOfRestart(start change) *problem.Problem {
 		if c.stage != started || c.at > start.at+togetherWithin {
 			continue
 		}
-		if c.previous != 0 && c.at <= start.at && start.at-c.at <= loopWindow && c.server.Key() == start.server.Key() {
+		if c.previous != 0 && c.previous != exited && c.at <= start.at && start.at-c.at <= loopWindow && c.server.Key() == start.server.Key() {
 			restarts++
 		}
-		withOthers = withOthers || ((c.at-start.at).Abs() <= togetherWithin && isVitalPair(c.server, start.server))
+		// After a silence of all logs, any two programs that start together show that their host was off.
+		wasOff := l.sleep.silence.End > 0 && (start.at-l.sleep.silence.End).Abs() <= waitForBoot &&
+			c.previous != exited && c.server.Program() != start.server.Program() && !model.AreApart(c.server, start.server)
+		withOthers = withOthers || ((c.at-start.at).Abs() <= togetherWithin && (wasOff || isVitalPair(c.server, start.server)))
 	}
 	switch {
 	case restarts >= loopStarts:

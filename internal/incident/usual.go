@@ -80,6 +80,8 @@ func (t *Timeline) windowsFor(g *group) (windows []window) {
 	for _, c := range t.lives.since(g.Start - time.Hour) {
 		starts, stops := occasionsOf(c.server)
 		switch {
+		case isWaitingAtOwnStart(c, g):
+			windows = append(windows, window{model.Interval{Start: c.at - lead, End: c.at + g.key.problem.WarmUp}, model.APIServerStarts})
 		case starts == 0 || c.at < g.Start-time.Hour || c.at > g.End+longestStartOf(c.server):
 		case c.stage == stopped:
 			windows = append(windows, window{t.lives.stopWindow(c), stops})
@@ -94,6 +96,13 @@ func (t *Timeline) windowsFor(g *group) (windows []window) {
 		windows = append(windows, window{model.Interval{Start: slept.Start - model.LongestRequest, End: slept.End + after}, model.HostWakes})
 	}
 	return windows
+}
+
+// isWaitingAtOwnStart reports whether a client that has just started waited for the API server, which then came.
+// That shows a boot also where the server's log was not given.
+func isWaitingAtOwnStart(c change, g *group) bool {
+	return g.Problem.Kind == problem.APIServerUnreachable && !g.IsOngoing && c.stage == started && c.previous != exited &&
+		problem.ProvidedBy(c.server) == 0 && g.isOn(c.server)
 }
 
 func occasionsOf(server *model.Server) (starts, stops model.Occasion) {
@@ -121,6 +130,10 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 		if own, found := t.lives.next(g.Servers[0], g.Start-waitForBoot, started); found && own.at <= g.Start+waitForBoot {
 			during.Start = start.at - longestStart
 		}
+	}
+	// A server that serves takes nobody's lease away, and a leader that took the server with it is the restart's cause.
+	if p.Kind == problem.LeaderElectionLost {
+		during.End, hasFailed = ready+p.Deadline, hasFailed || isOneProcess(start.server, g.Servers[0])
 	}
 	// If only the program itself was killed, all else ran on and is back with it in seconds. Members of etcd always are.
 	isQuick := (start.previous == serving && !start.server.IsSupervisor() && !t.lives.wasMeant(start)) ||

@@ -14,7 +14,7 @@ var issuer = []Capture{{After: `issuer: "https://`, Until: `"`}, calledHost[0]}
 var unending = append([]Bar{{Count: 8, Lasting: 30 * time.Second, IsOngoing: true}}, persisting...)
 
 // Any client on the network can fail to authenticate, so it takes more of that to mean anything.
-var manyRejections = []Bar{{Count: 20}}
+var manyRejections = []Bar{{Count: 20, Gap: 45 * time.Second}}
 
 // MostRequestsRefused is found in the statuses of all requests.
 var MostRequestsRefused = &Problem{

@@ -13,6 +13,8 @@ type Bar struct {
 	Count, Failed int
 	// Lasting is the time from its first sign to its last.
 	Lasting time.Duration
+	// Gap is the longest that may lie between its signs on average.
+	Gap time.Duration
 	// Longest is about one stall or request, and Total about all of one server.
 	Longest, Total time.Duration
 	// IsDown asks that its program was not seen again.
@@ -55,5 +57,6 @@ func (b *Bar) isReachedBy(i *model.Incident) bool {
 	// Each of its servers adds the same stall to the total.
 	total := max(i.Total/time.Duration(len(i.Servers)), i.Longest)
 	return i.Count >= b.Count && i.Failed >= b.Failed && i.Length() >= b.Lasting && i.Longest >= b.Longest && total >= b.Total &&
+		(b.Gap == 0 || i.Length()/time.Duration(max(1, i.Count)) <= b.Gap) &&
 		(i.IsDown || !b.IsDown) && (i.IsOngoing || !b.IsOngoing) && (ProvidedBy(i.Servers[0]) != 0 || !b.IsVital)
 }

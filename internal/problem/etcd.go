@@ -70,9 +70,13 @@ var etcd = []*Problem{
 		Sample:  "problems/storage_full-disk.log",
 	},
 	{
-		Kind:  StorageFull,
-		Signs: []Sign{{Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrNoSpace}}, {Event: model.RequestFailure, Errors: []model.ErrorType{model.ErrNoSpace}}},
-		Calm:  retryCalm, Critical: always, Breaks: Calls | API,
+		Kind: StorageFull,
+		Signs: []Sign{
+			{Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrNoSpace}},
+			{Event: model.RequestFailure, Errors: []model.ErrorType{model.ErrNoSpace}},
+			{Event: model.LeaseFailure, Errors: []model.ErrorType{model.ErrNoSpace}},
+		},
+		Calm: retryCalm, Critical: always, Breaks: Calls | API,
 		Title:   "etcd was out of space, and refused writes",
 		Meaning: "etcd's database has reached its quota. Writes fail at once, and reads work.",
 		Advice:  "Compact and defragment every member, or raise --quota-backend-bytes; then run etcdctl alarm disarm. Until then writes fail and reads work.",
@@ -89,7 +93,7 @@ var etcd = []*Problem{
 	{
 		Kind: EtcdPeerFailure, Reason: "clock_drift",
 		Signs: []Sign{{From: Storage, Begins: "prober found high clock drift", Subject: peer}, {From: Storage, Begins: "the clock difference against peer ", Subject: peer}},
-		Calm:  retryCalm, Warning: aRun,
+		Calm:  retryCalm, Warning: append([]Bar{{Count: 2, IsOngoing: true}}, aRun...),
 		Title:   "the clock of the etcd member {subject} differs from its peer's by over a second",
 		Meaning: "etcd works with clocks that differ, but leases, certificates and tokens run out at the wrong time.",
 		Advice:  "Check the time service on the hosts of all members.",
@@ -101,6 +105,7 @@ var etcd = []*Problem{
 			{From: Storage, Event: model.EtcdFailure, Errors: []model.ErrorType{model.ErrUnreachable}, When: isOfEtcd, Subject: peer},
 			{From: Storage, Begins: "failed to reach the peer URL", Subject: peer},
 			{From: Storage, Begins: "failed to get version", Subject: peer},
+			{From: Storage, Begins: "cannot get the version of member ", Subject: []Capture{{After: " of member ", Until: " "}}},
 			{From: Storage, Begins: "failed to reach the peerURL(", Subject: []Capture{{After: " of member ", Until: " "}}},
 		},
 		// It breaks nothing by itself. A member that is known to be down or cut off has an incident of its own.

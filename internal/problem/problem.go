@@ -136,7 +136,7 @@ const (
 // All holds the catalog. An event is of the first problem that it shows, so the
 // more exact rows come first, within an area and among the areas.
 var All = slices.Concat(
-	noise, audit, processes, ofKubelet, ofSupervisor, admission, encryption, access, kine, etcdCertificates, stored, etcd, reach, stalls, requests, slowRequests, input, hosts,
+	noise, audit, processes, ofKubelet, ofSupervisor, ofMinikube, admission, encryption, access, kine, etcdCertificates, stored, etcd, reach, stalls, requests, slowRequests, input, hosts,
 )
 
 var byID = func() map[model.ProblemID]*Problem {

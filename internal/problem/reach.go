@@ -51,7 +51,8 @@ func unreachableAPI(isOfCaller func(*model.Event) bool, p Problem) *Problem {
 	p.Kind, p.IsSeenFromNodes, p.Calm = APIServerUnreachable, true, retryCalm
 	p.Signs = []Sign{callOf(isOfCaller, "dial tcp", "TLS handshake timeout", "while waiting for connection", ": EOF", "connection reset by peer")}
 	p.Shows, p.Breaks, p.UsualAt, p.WarmUp = API, OwnLease, anyOccasion|model.EtcdStarts, bootTime
-	p.Warning, p.Critical = unending, []Bar{{Count: 10, Lasting: 2 * time.Minute}}
+	// A tail of a kubelet's log holds only the last seconds of an outage.
+	p.Warning, p.Critical = append([]Bar{{Count: 20, IsOngoing: true}}, unending...), []Bar{{Count: 10, Lasting: 2 * time.Minute}}
 	p.Advice = "Check that kube-apiserver runs on that host, and read its log. If it does, check the load balancer and the network."
 	return &p
 }

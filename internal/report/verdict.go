@@ -64,6 +64,9 @@ func (w *writer) allClear(r *Report) string {
 	if w.options.Filter.IsSet() {
 		return "Found nothing grave in what matches the filter." + whatWasNotJudged(r)
 	}
+	if len(w.servers.all) > 0 && !slices.ContainsFunc(w.servers.all, func(s *server) bool { return model.RoleOf(s.program) == model.RoleControlPlane }) {
+		return "Cannot tell whether the control plane was well: the input has only " + w.whatWasRead() + "." + w.failedStart()
+	}
 	answer := "Found nothing wrong in "
 	if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind != problem.NoBlocks && !f.isUsual && !f.isAboutHosts() }) {
 		answer = "Found nothing grave in "
@@ -73,6 +76,16 @@ func (w *writer) allClear(r *Report) string {
 		covered = model.Interval{Start: model.InstantOf(w.all.First), End: model.InstantOf(w.all.Last)}
 	}
 	return answer + w.whatWasRead() + w.teller.When(covered) + "." + whatWasNotJudged(r) + w.whatCannotShow() + w.whatIsMissing()
+}
+
+// failedStart tells of another program's failed start, which is often why the control plane has no log.
+func (w *writer) failedStart() string {
+	for _, sum := range w.sums {
+		if sum.Problem.Kind == problem.StartFailure {
+			return " " + w.teller.Title(&sum.Bout.Incident) + "."
+		}
+	}
+	return ""
 }
 
 // whatWasNotJudged points at the errors that no rule knows. An outage can be among them.

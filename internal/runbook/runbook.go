@@ -128,6 +128,7 @@ func conditionOf(bar *problem.Bar) string {
 		{bar.Count > 0, fmt.Sprintf("from %d times", bar.Count)},
 		{bar.Failed > 0, "from " + words.Count(bar.Failed, "failed request")},
 		{bar.Lasting > 0, "if it lasts " + length(bar.Lasting)},
+		{bar.Gap > 0, "at most " + words.Duration(bar.Gap) + " apart"},
 		{bar.Longest > 0, "if one took " + length(bar.Longest)},
 		{bar.Total > 0, "from " + length(bar.Total) + " in all"},
 		{bar.IsDown, "if the program does not come back"},

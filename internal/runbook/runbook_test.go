@@ -40,6 +40,6 @@ func TestEitherHalfOfANameFindsIt(t *testing.T) {
 
 func TestTheSeverityIsReadFromTheBars(t *testing.T) {
 	assert.Equal(t, "Critical.", Find("storage_full/disk")[0].Severity)
-	assert.Equal(t, "A warning from 3 times; else a note.", Find("clock_drift")[0].Severity)
+	assert.Equal(t, "A warning from 2 times if the logs end in it, or from 3 times; else a note.", Find("clock_drift")[0].Severity)
 	assert.Equal(t, "Critical. Only a note while etcd starts or stops.", Find("no_leader")[0].Severity)
 }
