@@ -183,6 +183,7 @@ func decode(tb testing.TB, name string, resource map[string]string) (batches []*
 	files, problems := input.Find([]string{logtest.Path(tb, name)})
 	require.Empty(tb, problems)
 	reader := &input.Reader{Options: logtest.Options(tb, stream.Settings{Resource: resource}), Emit: func(batch *model.Batch) error {
+		batch.Served = slices.Clone(batch.Served)
 		batches = append(batches, batch)
 		return nil
 	}}
