@@ -54,7 +54,7 @@ func TestAlertsReadKnownMetrics(t *testing.T) {
 	require.NoError(t, err)
 	names := regexp.MustCompile(`klogtrace_\w+`).FindAllString(string(rules), -1)
 	require.NotEmpty(t, names)
-	assert.Subset(t, []string{lastSeen, "klogtrace_clusters"}, names)
+	assert.Subset(t, append(slices.Collect(maps.Values(counterOfEvent)), lastSeen, "klogtrace_clusters", "klogtrace_stalls_total"), names)
 }
 
 // metricsCollector runs the metrics example.

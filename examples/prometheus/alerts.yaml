@@ -15,6 +15,67 @@ groups:
           description: Its last sign was {{ $value | humanizeDuration }} ago. Search the records named apiserver.incident, or, once it is over, the traces of the service control-plane.
           runbook_url: https://github.com/klogtrace/klogtrace/blob/main/docs/runbook.md#{{ $labels.kind }}
 
+  # For dashboards, and for alerts of your own on the counters of ../span-metrics.yaml.
+  - name: control-plane-counts
+    rules:
+      # These counters appear with their first events, above zero, which increase()
+      # would miss. So all of a new series counts as its increase. So does all of one that has
+      # just come back: it has a gap, after the hour without a change in which it expired.
+      - record: klogtrace:webhook_failures:increase5m
+        expr: |
+          (klogtrace_webhook_failures_total unless last_over_time(klogtrace_webhook_failures_total[5m] offset 5m))
+          or (klogtrace_webhook_failures_total and count_over_time(klogtrace_webhook_failures_total[5m:15s]) < 20
+            and changes(klogtrace_webhook_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_webhook_failures_total[5m] offset 1h))
+          or increase(klogtrace_webhook_failures_total[5m])
+      - record: klogtrace:lease_failures:increase5m
+        expr: |
+          (klogtrace_lease_failures_total unless last_over_time(klogtrace_lease_failures_total[5m] offset 5m))
+          or (klogtrace_lease_failures_total and count_over_time(klogtrace_lease_failures_total[5m:15s]) < 20
+            and changes(klogtrace_lease_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_lease_failures_total[5m] offset 1h))
+          or increase(klogtrace_lease_failures_total[5m])
+      - record: klogtrace:etcd_failures:increase5m
+        expr: |
+          (klogtrace_etcd_failures_total unless last_over_time(klogtrace_etcd_failures_total[5m] offset 5m))
+          or (klogtrace_etcd_failures_total and count_over_time(klogtrace_etcd_failures_total[5m:15s]) < 20
+            and changes(klogtrace_etcd_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_etcd_failures_total[5m] offset 1h))
+          or increase(klogtrace_etcd_failures_total[5m])
+      - record: klogtrace:request_failures:increase5m
+        expr: |
+          (klogtrace_request_failures_total unless last_over_time(klogtrace_request_failures_total[5m] offset 5m))
+          or (klogtrace_request_failures_total and count_over_time(klogtrace_request_failures_total[5m:15s]) < 20
+            and changes(klogtrace_request_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_request_failures_total[5m] offset 1h))
+          or increase(klogtrace_request_failures_total[5m])
+      - record: klogtrace:aggregated_api_failures:increase5m
+        expr: |
+          (klogtrace_aggregated_api_failures_total unless last_over_time(klogtrace_aggregated_api_failures_total[5m] offset 5m))
+          or (klogtrace_aggregated_api_failures_total and count_over_time(klogtrace_aggregated_api_failures_total[5m:15s]) < 20
+            and changes(klogtrace_aggregated_api_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_aggregated_api_failures_total[5m] offset 1h))
+          or increase(klogtrace_aggregated_api_failures_total[5m])
+      - record: klogtrace:encryption_failures:increase5m
+        expr: |
+          (klogtrace_encryption_failures_total unless last_over_time(klogtrace_encryption_failures_total[5m] offset 5m))
+          or (klogtrace_encryption_failures_total and count_over_time(klogtrace_encryption_failures_total[5m:15s]) < 20
+            and changes(klogtrace_encryption_failures_total[55m] offset 5m) == 0 and last_over_time(klogtrace_encryption_failures_total[5m] offset 1h))
+          or increase(klogtrace_encryption_failures_total[5m])
+      - record: klogtrace:leader_elections_lost:increase5m
+        expr: |
+          (klogtrace_leader_elections_lost_total unless last_over_time(klogtrace_leader_elections_lost_total[5m] offset 5m))
+          or (klogtrace_leader_elections_lost_total and count_over_time(klogtrace_leader_elections_lost_total[5m:15s]) < 20
+            and changes(klogtrace_leader_elections_lost_total[55m] offset 5m) == 0 and last_over_time(klogtrace_leader_elections_lost_total[5m] offset 1h))
+          or increase(klogtrace_leader_elections_lost_total[5m])
+      - record: klogtrace:stalls:increase5m
+        expr: |
+          (klogtrace_stalls_total unless last_over_time(klogtrace_stalls_total[5m] offset 5m))
+          or (klogtrace_stalls_total and count_over_time(klogtrace_stalls_total[5m:15s]) < 20
+            and changes(klogtrace_stalls_total[55m] offset 5m) == 0 and last_over_time(klogtrace_stalls_total[5m] offset 1h))
+          or increase(klogtrace_stalls_total[5m])
+      - record: klogtrace:restarts:increase30m
+        expr: |
+          (klogtrace_restarts_total unless last_over_time(klogtrace_restarts_total[30m] offset 30m))
+          or (klogtrace_restarts_total and last_over_time((count_over_time(klogtrace_restarts_total[5m:15s]) < 20
+            and changes(klogtrace_restarts_total[55m] offset 5m) == 0 and last_over_time(klogtrace_restarts_total[5m] offset 1h) and klogtrace_restarts_total)[25m:1m]))
+          or increase(klogtrace_restarts_total[30m])
+
   - name: klogtrace
     rules:
       - alert: KlogtraceIsBlind

@@ -150,3 +150,26 @@ tests:
             exp_annotations:
               summary: The collector c cannot deliver, and reading waits.
               description: Its log has the reason, such as an expired token. Logs that rotation removes meanwhile are lost.
+
+  - name: all of a counter that is new, or comes back after it has expired, is its increase
+    interval: 1m
+    input_series:
+      - series: klogtrace_webhook_failures_total{instance="a"}
+        values: _x3 200x20
+      - series: klogtrace_leader_elections_lost_total{instance="a"}
+        values: _ 1x59 stale _ 1x20
+      - series: klogtrace_restarts_total{instance="a"}
+        values: _ 1x59 stale _ 1x4 2x4 3x20
+    promql_expr_test:
+      - expr: klogtrace:webhook_failures:increase5m
+        eval_time: 4m
+        exp_samples:
+          - {labels: 'klogtrace:webhook_failures:increase5m{instance="a"}', value: 200}
+      - expr: klogtrace:leader_elections_lost:increase5m
+        eval_time: 64m
+        exp_samples:
+          - {labels: 'klogtrace:leader_elections_lost:increase5m{instance="a"}', value: 1}
+      - expr: klogtrace:restarts:increase30m
+        eval_time: 80m
+        exp_samples:
+          - {labels: 'klogtrace:restarts:increase30m{instance="a"}', value: 3}
