@@ -7,8 +7,10 @@ import "strings"
 const pemBegin = "-----BEGIN "
 
 var (
-	isInToken    = setOf(letters + digits + "-._~+/=")
-	isInWebToken = setOf(letters + digits + "-_.")
+	isInToken      = setOf(letters + digits + "-._~+/=")
+	isInWebToken   = setOf(letters + digits + "-_.")
+	isLowerOrDigit = setOf(lower + digits)
+	isHex          = setOf(digits + "abcdef")
 )
 
 // schemeLength returns the length of the "Bearer " or "Basic " that a text begins with, or 0.
@@ -19,6 +21,51 @@ func schemeLength(text string) int {
 		}
 	}
 	return 0
+}
+
+// anySchemeLength is schemeLength for the value of a key, where a header may have a scheme of its own.
+func (m *masker) anySchemeLength(key string, at int) int {
+	if length := schemeLength(m.text[at:]); length > 0 || secretEnding(key) != "authorization" {
+		return length
+	}
+	end := isInKey.skip(m.text, at)
+	if end == at || !strings.HasPrefix(m.text[end:], " ") || isDigit[m.text[at]] {
+		return 0
+	}
+	isHeader := strings.HasSuffix(key, "Authorization") && !isLowerOrDigit[m.text[at]]
+	if isHeader || (strings.EqualFold(m.text[at:end], "token") && !m.isProse(end+1)) {
+		return end + 1 - at
+	}
+	return 0
+}
+
+// k3sToken hides the credentials in K10HASH::USER:PASSWORD. The hash is that of a public certificate.
+func (m *masker) k3sToken(colons int) int {
+	hash := isHex.skipBack(m.text, colons)
+	if hash == 0 || !strings.HasPrefix(m.text[hash-1:], "K10") {
+		return 0
+	}
+	start := colons + len("::")
+	return m.hide(start, m.withoutPunctuation(start, endsWord.find(m.text, start)))
+}
+
+// bootstrapToken hides the second half of such a token. The first is its public ID.
+func (m *masker) bootstrapToken(dot int) int {
+	const idLength, secretLength = 6, 16
+	start, end := dot-idLength, dot+1+secretLength
+	if start < 0 || end > len(m.text) || (end < len(m.text) && isInKey[m.text[end]]) || (start > 0 && isInWebToken[m.text[start-1]]) {
+		return 0
+	}
+	secret := m.text[dot+1 : end]
+	if !isLowerOrDigit.hasAll(m.text[start:dot]) || !isLowerOrDigit.hasAll(secret) {
+		return 0
+	}
+	// The name of an Event ends in its time, and a host's name may have such words.
+	isName := (secret[0] == '1' && isHex.hasAll(secret)) || !strings.ContainsAny(secret, digits)
+	if isName && !strings.HasSuffix(strings.TrimRight(m.text[:start], ` "'\`), "oken") {
+		return 0
+	}
+	return m.hide(dot+1, end)
 }
 
 // authorization hides what follows the scheme of an Authorization header.

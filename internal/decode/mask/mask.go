@@ -41,7 +41,7 @@ type masker struct {
 	copied int
 }
 
-var isSign = setOf(":=?@-BJ")
+var isSign = setOf(":=?@-.%BJ")
 
 // look hides the secret that the sign at that place belongs to, if there is one.
 // Like each rule, it returns how far it has dealt with the text, or 0.
@@ -51,7 +51,17 @@ func (m *masker) look(at int) int {
 		if strings.HasPrefix(rest, "://") {
 			return m.userInfo(at + len("://"))
 		}
+		if strings.HasPrefix(rest, "::") {
+			return m.k3sToken(at)
+		}
+		if strings.HasPrefix(rest, ": invalid ") {
+			return max(m.pieceOfURL(at+len(": invalid ")), m.pair(at))
+		}
 		return m.pair(at)
+	case '.':
+		return m.bootstrapToken(at)
+	case '%':
+		return m.escapedUserInfo(at)
 	case '=':
 		return m.pair(at)
 	case '?':
@@ -94,12 +104,26 @@ const (
 	spaces  = " \t\r\n"
 )
 
+var (
+	isBlank       = setOf(" ")
+	isQuote       = setOf(`"'\`)
+	isPunctuation = setOf(".,:;)]}>'")
+)
+
 // skip returns the first place from at on whose byte is not in the set.
 func (s *byteSet) skip(text string, at int) int {
 	for at < len(text) && s[text[at]] {
 		at++
 	}
 	return at
+}
+
+// skipBack returns where the bytes of the set begin that end at that place.
+func (s *byteSet) skipBack(text string, end int) int {
+	for end > 0 && s[text[end-1]] {
+		end--
+	}
+	return end
 }
 
 // find returns the first place from at on whose byte is in the set, or the end.
@@ -114,5 +138,5 @@ func (s *byteSet) hasAll(text string) bool { return s.skip(text, 0) == len(text)
 
 // withoutPunctuation moves the end of a value back over what belongs to the sentence around it.
 func (m *masker) withoutPunctuation(start, end int) int {
-	return start + len(strings.TrimRight(m.text[start:end], ".,:;)]}>'"))
+	return start + isPunctuation.skipBack(m.text[start:end], end-start)
 }

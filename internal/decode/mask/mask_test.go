@@ -46,6 +46,28 @@ var secretTexts = []string{
 	`cmd=[«"sh","-c","echo [x]"»] timeout="1s"`,
 	`secret="«Ab+c=»"`,
 	`password="«cut off»`,
+	`parse "postgres://«k»:«abc/d»@db:5432/k": invalid port "«:abc»" after host`,
+	`msg="parse \"postgres://«k»:«a%zz»@db/k\": invalid URL escape \"«%zz»\""`,
+	`parse "postgres://«k»:«two words»@db/k": net/url: invalid userinfo`,
+	`k:«abc»@(db:3306)/k and k:«abc»@/kine and k:«abc»@tcp6(db)/k`,
+	`redirect=https%3A%2F%2F«u%3Aabc»%40h%2Fx`,
+	"&Container{Name:a,Command:[«sh -c a]\nb»],Args:[«--x=] y»],WorkingDir:,Env:[]EnvVar{EnvVar{Name:A,Value:«b,} c\nd»,ValueFrom:nil,},EnvVar{Name:B,Value:,ValueFrom:nil,},},} start failed",
+	`{Name:a Command:[] Args:[«b»] WorkingDir: Env:[{Name:A Value:«b c» ValueFrom:nil} {Name:B Value: ValueFrom:nil}]}`,
+	`HTTPHeader{Name:X-Key,Value:«a b»,},},`,
+	`core.Container{Args:[]string{«"a", "b"»}, Env:[]core.EnvVar{core.EnvVar{Name:"A", Value:"«b»"}}}`,
+	`{"name":"DB","value":"«a»"} err="{\"name\": \"DB\", \"value\": \"«a»\"}"`,
+	`env:[map[name:DB value:«a b»]]`,
+	"env:\n- name: DB\n  value: «a b»\n",
+	`failed to validate K10abcdef0123::«server:abc»: EOF`,
+	`token "abcdef.«0123456789abcdef»" not found; sent 07401b.«f395accd246ae52d».`,
+	`{"discovery-url":"«https://d.test/abc»"} --discovery=https://discovery.etcd.io/«abc»`,
+	`Authorization: Token «abcdef» and authorization: token «abc123» and Proxy-Authorization: Negotiate «abc»`,
+	`Server=db;Uid=k;Pwd=«abc»; --db-pass=«abc» tokens=[«"a"»]`,
+	`{"auths":{"r":{"auth":"«YTpi»"}}}`,
+	`map[data:map[«tls.key:YWJj»] metadata:map[name:a]]`,
+	`{"data":map[string]interface {}{«"a":"b"»}, "kind":"Secret"}`,
+	`/proxy/x?limit=5;key=«a;b»&«abc123»&watch`,
+	`secret="«0123456789abcdef»"`,
 }
 
 var harmlessTexts = []string{
@@ -65,6 +87,11 @@ var harmlessTexts = []string{
 	`Bearer token is missing; Basic auth is off; Bearer realm="x"`,
 	`SELECT * FROM kine WHERE name = ? AND id>?`,
 	`-----BEGIN CERTIFICATE-----`,
+	`"Unable to retrieve pull secret" secret="regcred" secret="team1/registry0123456789"`,
+	`[name: Invalid value: "A", metadata.name: Required value: name is required]`,
+	`events "master.17a8b9c0d1e2f3a4" is forbidden: lookup server.controllerplanes on [fd00:10::a]:53`,
+	`W | auth: simple token is not signed; authorization: token expired; --client-cert-auth=x bypass=1`,
+	`image a.test/b:1@sha256:abc: invalid character 'x'; bad data: {1 2}`,
 }
 
 func TestText(t *testing.T) {
@@ -142,7 +169,7 @@ func TestAKeyShowsAFieldToBeSecret(t *testing.T) {
 
 // The time for each byte must not grow with the length, whatever is repeated.
 func BenchmarkText(b *testing.B) {
-	for _, piece := range []string{harmlessTexts[0], "a://b:c/", "?a", "?&", "--", "token:", "token=true ", "eyJ", "Basic ", `"data":`, "secret=a,"} {
+	for _, piece := range []string{harmlessTexts[0], "a://b:c/", "?a", "?&", "--", "token:", "token=true ", "eyJ", "Basic ", `"data":`, "secret=a,", "Args:[", "{Name:a,Value:b}", "%3A%2F%2F", "a::", "a."} {
 		text := strings.Repeat(piece, 1<<20/len(piece))
 		b.Run(piece[:min(len(piece), 10)], func(b *testing.B) {
 			b.SetBytes(int64(len(text)))

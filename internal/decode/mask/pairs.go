@@ -7,8 +7,8 @@ import (
 
 // secretKeys are the endings of the keys whose values are secret, without the signs between words.
 var secretKeys = []string{
-	"password", "passwd", "passphrase", "token", "secret", "credential", "credentials", "authorization", "cookie",
-	"apikey", "accesskey", "secretkey", "privatekey", "accountkey", "keydata", "command", "cmd",
+	"password", "passwd", "passwords", "passphrase", "pass", "pwd", "token", "tokens", "secret", "credential", "credentials", "authorization", "cookie",
+	"apikey", "accesskey", "secretkey", "privatekey", "accountkey", "keydata", "command", "cmd", "auth", "discoveryurl",
 }
 
 const maxKey = 64
@@ -18,21 +18,25 @@ var (
 	isInName  = setOf(lower + digits + "-./")
 	isInProse = setOf(letters + "-'")
 	endsValue = setOf(spaces + `"`)
-	// endsSecretKey spares nearly every other key the search.
-	endsSecretKey = func() (last byteSet) {
+	// secretKeysByEnd goes by a key's last letter, which spares nearly every other key the search.
+	secretKeysByEnd = func() (byEnd [256][]string) {
 		for _, key := range secretKeys {
-			last[key[len(key)-1]], last[key[len(key)-1]-'a'+'A'] = true, true
+			last := key[len(key)-1]
+			byEnd[last] = append(byEnd[last], key)
+			byEnd[last-'a'+'A'] = byEnd[last]
 		}
-		return last
+		return byEnd
 	}()
+	// endsKeyOfDump does the same for the keys that dump knows.
+	endsKeyOfDump = setOf("adse")
 )
 
 // secretEnding returns the one of secretKeys that a key ends with, or "".
 func secretEnding(key string) string {
-	if key == "" || !endsSecretKey[key[len(key)-1]] {
+	if key == "" {
 		return ""
 	}
-	for _, ending := range secretKeys {
+	for _, ending := range secretKeysByEnd[key[len(key)-1]] {
 		left := len(ending)
 		for i := len(key) - 1; i >= 0 && left > 0; i-- {
 			if key[i]|0x20 == ending[left-1] {
@@ -49,34 +53,43 @@ func secretEnding(key string) string {
 }
 
 func isSecretPair(key, value string) bool {
-	if secretEnding(key) == "" || slices.Contains([]string{"", "true", "false", "null", "nil", "<nil>"}, value) {
+	ending := secretEnding(key)
+	switch {
+	case ending == "" || slices.Contains([]string{"", "true", "false", "null", "nil", "<nil>"}, value):
 		return false
+	case ending == "auth":
+		// That is Docker's key. Longer ones name a method.
+		return len(key) == len(ending)
+	case ending == "pass":
+		return !strings.HasSuffix(key, "ypass")
 	}
-	// Kubernetes logs the name of a Secret under this key.
-	return !strings.EqualFold(key, "secret") || !isInName.hasAll(value)
+	return !strings.EqualFold(key, "secret") || !isObjectName(value)
+}
+
+// isObjectName tells the name of a Secret, which Kubernetes logs under the key "secret", from a random text.
+func isObjectName(value string) bool {
+	const shortestRandom = 16
+	return isInName.hasAll(value) && (len(value) < shortestRandom || strings.ContainsAny(value, "-./") || !strings.ContainsAny(value, digits))
 }
 
 // pair hides the value after the : or = at that place, if the key before it is a secret one.
 func (m *masker) pair(sign int) int {
-	before := strings.TrimRight(m.text[max(0, sign-maxKey):sign], `"'\`)
-	isQuotedKey := len(before) < min(sign, maxKey)
-	if isQuotedKey && (strings.HasSuffix(before, `"data`) || strings.HasSuffix(before, `"stringData`)) {
-		return m.object(sign + 1)
+	before := m.text[max(0, sign-maxKey):sign]
+	before = before[:isQuote.skipBack(before, len(before))]
+	if before == "" {
+		return 0
 	}
-	// Go prints a Secret so.
-	for _, goType := range []string{"map[string][]byte", "map[string][]uint8"} {
-		if strings.HasPrefix(m.text[sign+1:], goType) {
-			return m.object(sign + 1 + len(goType))
+	isQuotedKey := len(before) < min(sign, maxKey)
+	if endsKeyOfDump[before[len(before)-1]] {
+		if end := m.dump(before, sign+1); end > 0 {
+			return end
 		}
 	}
 	ending := secretEnding(before)
 	if ending == "" {
 		return 0
 	}
-	keyAt := len(before)
-	for keyAt > 0 && isInKey[before[keyAt-1]] {
-		keyAt--
-	}
+	keyAt := isInKey.skipBack(before, len(before))
 	key, at := before[keyAt:], sign+1
 	if m.text[sign] == '=' {
 		return m.value(key, at)
@@ -94,7 +107,7 @@ func (m *masker) pair(sign int) int {
 		}
 		return m.value(key, at)
 	}
-	if at++; ending == "command" || ending == "cmd" || (schemeLength(m.text[at:]) == 0 && m.isProse(at)) {
+	if at++; ending == "command" || ending == "cmd" || ending == "auth" || (m.anySchemeLength(key, at) == 0 && m.isProse(at)) {
 		return 0
 	}
 	return m.value(key, at)
@@ -131,17 +144,16 @@ func (m *masker) value(key string, at int) int {
 	if secretEnding(key) == "" {
 		return 0
 	}
-	rest := m.text[at:]
-	escapes := len(rest) - len(strings.TrimLeft(rest, `\`))
-	var start, end int
-	switch opening := rest[escapes:]; {
-	case strings.HasPrefix(opening, `"`), strings.HasPrefix(opening, "'"):
-		start = at + escapes + 1
-		end = m.closingQuote(start, opening[0], escapes)
-	case strings.HasPrefix(rest, "["):
-		start, end = at+1, m.closingBracket(at, '[', ']')
+	start, end, isQuoted := m.quoted(at)
+	switch {
+	case isQuoted:
+	case strings.HasPrefix(m.text[at:], "["):
+		if !isSecretPair(key, "[") {
+			return 0
+		}
+		return m.list(at)
 	default:
-		start = at + schemeLength(rest)
+		start = at + m.anySchemeLength(key, at)
 		end = start + len(strings.TrimRight(m.text[start:m.endOfWord(start)], `\`))
 		end = m.withoutPunctuation(start, end)
 	}
@@ -149,6 +161,30 @@ func (m *masker) value(key string, at int) int {
 		return end
 	}
 	return m.hide(start, end)
+}
+
+// quoted returns the bounds of the text in the quotes at that place, which may be escaped.
+func (m *masker) quoted(at int) (start, end int, isQuoted bool) {
+	quote := at
+	for quote < len(m.text) && m.text[quote] == '\\' {
+		quote++
+	}
+	if quote == len(m.text) || !isQuote[m.text[quote]] {
+		return 0, 0, false
+	}
+	return quote + 1, m.closingQuote(quote+1, m.text[quote], quote-at), true
+}
+
+// list hides the items of the list at that place, if there is one.
+func (m *masker) list(at int) int {
+	const goType = "[]string{"
+	switch rest := m.text[at:]; {
+	case strings.HasPrefix(rest, goType):
+		return m.hide(at+len(goType), m.closingBracket(at, '{', '}'))
+	case strings.HasPrefix(rest, "["):
+		return m.hide(at+1, m.closingBracket(at, '[', ']'))
+	}
+	return 0
 }
 
 // endOfWord also stops before the next field of a block, which follows a comma without a space.
@@ -193,13 +229,4 @@ func (m *masker) closingBracket(at int, opening, closing byte) int {
 		}
 	}
 	return at
-}
-
-// object hides the content of a Secret or a ConfigMap, which an error about a patch may quote.
-func (m *masker) object(at int) int {
-	at = len(m.text) - len(strings.TrimLeft(m.text[at:], " "))
-	if !strings.HasPrefix(m.text[at:], "{") {
-		return 0
-	}
-	return m.hide(at+1, m.closingBracket(at, '{', '}'))
 }

@@ -5,11 +5,15 @@ import "strings"
 // maxUserInfo bounds the search for the two ends of a user and a password.
 const maxUserInfo = 2048
 
+// publicDiscovery is followed by the token with which a member joins a cluster of etcd.
+const publicDiscovery = "discovery.etcd.io/"
+
 var (
 	endsWord      = setOf(spaces + `"\`)
 	endsAuthority = setOf(spaces + `"\/?#`)
 	endsParameter = setOf(spaces + `"\&`)
 	isDigit       = setOf(digits)
+	endsHarmless  = setOf(spaces + `"\&;`)
 	endsName      = setOf(spaces + `"\&=?`)
 )
 
@@ -17,9 +21,15 @@ var (
 func (m *masker) userInfo(start int) int {
 	text := m.text[:min(len(m.text), start+maxUserInfo)]
 	end := endsAuthority.find(text, start)
+	if strings.HasPrefix(text[start:], publicDiscovery) {
+		return m.hide(end+1, m.withoutPunctuation(end+1, endsWord.find(text, end)))
+	}
 	// Nobody escapes the password in a database's address, so it may hold a slash.
 	if m.mayBeCutPassword(start, end) {
 		end = endsWord.find(text, end)
+		if isUnparsed(text[:start]) {
+			end += max(0, strings.IndexByte(text[end:], '"'))
+		}
 		if next := strings.Index(text[start:end], "://"); next >= 0 {
 			end = start + next
 		}
@@ -35,6 +45,37 @@ func (m *masker) userInfo(start int) int {
 	return m.hide(start, start+length)
 }
 
+// isUnparsed reports whether a text ends with the scheme of a URL that Go could not parse. That may hold spaces.
+func isUnparsed(text string) bool {
+	scheme := isInKey.skipBack(text, len(text)-len("://"))
+	quote := isQuote.skipBack(text, scheme)
+	return quote < scheme && strings.HasSuffix(text[:quote], "parse ")
+}
+
+// pieceOfURL hides what Go quotes of a URL that it cannot parse. It takes a password with a slash for a port.
+func (m *masker) pieceOfURL(at int) int {
+	for _, what := range []string{"port ", "URL escape "} {
+		if !strings.HasPrefix(m.text[at:], what) {
+			continue
+		}
+		if start, end, isQuoted := m.quoted(at + len(what)); isQuoted {
+			return m.hide(start, end)
+		}
+	}
+	return 0
+}
+
+// escapedUserInfo is userInfo for a URL that is the parameter of another.
+func (m *masker) escapedUserInfo(at int) int {
+	const afterScheme = "%3A%2F%2F"
+	if !strings.HasPrefix(m.text[at:], afterScheme) {
+		return 0
+	}
+	start := at + len(afterScheme)
+	authority, _, _ := strings.Cut(m.text[start:min(len(m.text), start+maxUserInfo)], "%2F")
+	return m.hide(start, start+max(0, strings.LastIndex(authority[:endsParameter.find(authority, 0)], "%40")))
+}
+
 // mayBeCutPassword reports whether what looks like HOST:PORT may be a user and the beginning of a password.
 func (m *masker) mayBeCutPassword(start, end int) bool {
 	_, port, hasPort := strings.Cut(m.text[start:end], ":")
@@ -47,9 +88,9 @@ func (m *masker) mayBeCutPassword(start, end int) bool {
 	return !isWeb || !isDigit.hasAll(strings.TrimRight(port, ".;)]"))
 }
 
-// mysqlUser hides the password in USER:PASSWORD@tcp(HOST)/DATABASE, which has no scheme.
+// mysqlUser hides the password in USER:PASSWORD@tcp(HOST)/DATABASE, which has no scheme. The protocol and the host may be missing.
 func (m *masker) mysqlUser(at int) int {
-	if rest := m.text[at:]; !strings.HasPrefix(rest, "@tcp(") && !strings.HasPrefix(rest, "@unix(") {
+	if !strings.HasPrefix(m.text[at:], "@/") && !strings.HasPrefix(m.text[isLowerOrDigit.skip(m.text, at+1):], "(") {
 		return 0
 	}
 	start := at
@@ -68,11 +109,17 @@ func (m *masker) query(at int) int {
 	for {
 		equals := endsName.find(m.text, at)
 		end := equals
-		if equals > at && strings.HasPrefix(m.text[equals:], "=") {
-			end = endsParameter.find(m.text, equals)
-			if !harmlessParameters[m.text[at:equals]] {
-				m.hide(equals+1, m.withoutPunctuation(equals+1, end))
+		switch name := m.text[at:equals]; {
+		case name == "":
+		case !strings.HasPrefix(m.text[equals:], "="):
+			if end := m.withoutPunctuation(at, equals); isBareToken(m.text[at:end]) {
+				m.hide(at, end)
 			}
+		case harmlessParameters[name]:
+			end = endsHarmless.find(m.text, equals)
+		default:
+			end = endsParameter.find(m.text, equals)
+			m.hide(equals+1, m.withoutPunctuation(equals+1, end))
 		}
 		separator := separatorLength(m.text[end:])
 		if separator == 0 {
@@ -82,12 +129,18 @@ func (m *masker) query(at int) int {
 	}
 }
 
-// separatorLength returns the length of the & that a text begins with, as URLs, HTML and JSON write it, or 0.
+// isBareToken tells a token from a switch, in a parameter that has no value.
+func isBareToken(name string) bool {
+	const shortest = 6
+	return len(name) >= shortest && isInWebToken.hasAll(name) && strings.ContainsAny(name, digits)
+}
+
+// separatorLength returns the length of the ; or & that a text begins with, as URLs, HTML and JSON write it, or 0.
 func separatorLength(text string) int {
 	switch unescaped := strings.TrimLeft(text, `\`); {
 	case strings.HasPrefix(text, "&amp;"):
 		return len("&amp;")
-	case strings.HasPrefix(text, "&"):
+	case strings.HasPrefix(text, "&"), strings.HasPrefix(text, ";"):
 		return 1
 	case len(unescaped) < len(text) && strings.HasPrefix(unescaped, "u0026"):
 		return len(text) - len(unescaped) + len("u0026")

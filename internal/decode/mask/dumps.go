@@ -1,0 +1,116 @@
+package mask
+
+import "strings"
+
+// This file has the secrets in objects that an error quotes whole, as Go or JSON prints them.
+
+var (
+	isAroundName = setOf(spaces + `"'\,`)
+	isInEnvName  = setOf(letters + digits + "_-.")
+	opensObject  = setOf(`{["'`)
+)
+
+// dump hides what follows the colon after a key, if that is an object's data, or a container's arguments or variable.
+func (m *masker) dump(before string, at int) int {
+	switch key := before[isInKey.skipBack(before, len(before)):]; key {
+	case "data", "Data", "stringData", "StringData", "binaryData", "BinaryData":
+		return m.data(at, strings.HasSuffix(before, `"`+key))
+	case "Command":
+		return m.arguments(at, "Command:", "Args:")
+	case "Args":
+		return m.arguments(at, "Args:", "WorkingDir:")
+	case "value", "Value":
+		if followsName(m.text[:isQuote.skipBack(m.text, at-1)-len(key)]) {
+			return m.namedValue(at, key == "Value")
+		}
+	}
+	return 0
+}
+
+// data hides the content of a Secret or a ConfigMap.
+func (m *masker) data(at int, isJSON bool) int {
+	at = isBlank.skip(m.text, at)
+	rest := m.text[at:]
+	if isJSON && strings.HasPrefix(rest, "{") {
+		return m.hide(at+1, m.closingBracket(at, '{', '}'))
+	}
+	for _, goType := range []string{"map[string][]byte{", "map[string][]uint8{", "map[string]string{", "map[string]interface {}{"} {
+		if strings.HasPrefix(rest, goType) {
+			return m.hide(at+len(goType), m.closingBracket(at+len(goType)-1, '{', '}'))
+		}
+	}
+	if strings.HasPrefix(rest, "map[") && !strings.HasPrefix(rest, "map[string]") {
+		return m.hide(at+len("map["), m.closingBracket(at, '[', ']'))
+	}
+	return 0
+}
+
+// arguments hides a container's list. Go prints it without quotes, so only the next field shows its end.
+func (m *masker) arguments(at int, field, nextField string) int {
+	if rest := m.text[at:]; !strings.HasPrefix(rest, "[") || strings.HasPrefix(rest, "[]") {
+		return m.list(at)
+	}
+	if length := strings.LastIndexByte(m.upTo(at, field, nextField), ']'); length > 0 {
+		return m.hide(at+1, at+length)
+	}
+	return m.list(at)
+}
+
+// upTo returns the text from at to the next field, or "" if another object begins first.
+func (m *masker) upTo(at int, nextObject, nextField string) string {
+	object, _, _ := strings.Cut(m.text[at:], nextObject)
+	return object[:max(0, strings.Index(object, nextField))]
+}
+
+// followsName reports whether a text ends with the first field of {name: NAME, value: VALUE}.
+func followsName(text string) bool {
+	const longest = 512
+	text = text[max(0, len(text)-longest):]
+	nameEnd := isAroundName.skipBack(text, len(text))
+	nameAt := isInEnvName.skipBack(text, nameEnd)
+	key, hasColon := strings.CutSuffix(text[:isAroundName.skipBack(text, nameAt)], ":")
+	key = key[:isQuote.skipBack(key, len(key))]
+	keyAt := len(key) - len("name")
+	if !hasColon || keyAt < 1 || !strings.EqualFold(key[keyAt:], "name") {
+		return false
+	}
+	if text[nameAt-1] == ' ' {
+		// That is YAML, or else "name: Invalid value".
+		return strings.Contains(text[nameEnd:], "\n") || strings.Contains(text[nameEnd:], `\n`)
+	}
+	return opensObject[key[keyAt-1]]
+}
+
+// namedValue hides the value of an environment variable or of a probe's header, whatever its name.
+func (m *masker) namedValue(at int, isOfStruct bool) int {
+	at = isBlank.skip(m.text, at)
+	if start, end, isQuoted := m.quoted(at); isQuoted {
+		return m.hide(start, end)
+	}
+	if strings.HasPrefix(m.text[at:], "ValueFrom:") {
+		return at
+	}
+	var value string
+	if isOfStruct {
+		value = m.upTo(at, "Value:", "ValueFrom:")
+	}
+	if value == "" {
+		value = m.text[at:m.endOfObject(at)]
+	}
+	return m.hide(at, at+len(strings.TrimRight(value, ", ")))
+}
+
+// endOfObject finds the bracket that closes what is open at that place, or the end of the line.
+func (m *masker) endOfObject(at int) int {
+	for depth := 0; at < len(m.text) && m.text[at] != '\n'; at++ {
+		switch m.text[at] {
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth < 0 {
+				return at
+			}
+		}
+	}
+	return at
+}
