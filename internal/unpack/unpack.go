@@ -1,4 +1,4 @@
-// Package unpack chooses the decompressor for a file: gzip, xz, bzip2 or zstd.
+// Package unpack chooses the decompressor for a file: gzip, xz, lzma, bzip2 or zstd.
 package unpack
 
 import (
@@ -26,6 +26,8 @@ type compression struct {
 var compressions = []compression{
 	{".gz", []string{".tgz"}, beginsWith("\x1f\x8b"), func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }},
 	{".xz", []string{".txz"}, beginsWith("\xfd7zXZ\x00"), newXZReader},
+	// The format has no mark. These are the settings that its programs write at every level.
+	{".lzma", []string{".tlz"}, beginsWith("\x5d\x00\x00"), newLZMAReader},
 	{".bz2", []string{".tbz2", ".tbz"}, isBzip2, func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }},
 	// pzstd begins with a frame to skip. A decoder that works alone starts no goroutine, and needs no Close.
 	{".zst", []string{".tzst"}, beginsWith("\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"), func(r io.Reader) (io.Reader, error) {
@@ -33,15 +35,19 @@ var compressions = []compression{
 	}},
 }
 
+// beginsWith also takes a file that is cut off within its mark.
 func beginsWith(marks ...string) func(string) bool {
 	return func(head string) bool {
-		return slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(head, mark) })
+		return slices.ContainsFunc(marks, func(mark string) bool {
+			return strings.HasPrefix(head, mark) || (len(head) > 1 && strings.HasPrefix(mark, head))
+		})
 	}
 }
 
 // isBzip2 also asks for the mark of a block or of the end, because a text may begin with "BZh".
 func isBzip2(head string) bool {
-	return len(head) >= HeadSize && head[:3] == "BZh" && beginsWith("1AY&SY", "\x17rE8P\x90")(head[4:])
+	mark := head[min(len(head), len("BZh9")):]
+	return strings.HasPrefix(head, "BZh") && (strings.HasPrefix("1AY&SY", mark) || strings.HasPrefix("\x17rE8P\x90", mark))
 }
 
 func compressionOf(head []byte) *compression {
@@ -62,7 +68,11 @@ func NewReader(r io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
 	head, err := buffered.Peek(HeadSize)
 	if c := compressionOf(head); c != nil {
-		return c.open(buffered)
+		text, err := c.open(buffered)
+		if err == io.EOF {
+			err = io.ErrUnexpectedEOF
+		}
+		return text, err
 	}
 	if err != nil && err != io.EOF {
 		return nil, err

@@ -30,17 +30,23 @@ func TestEveryCompression(t *testing.T) {
 	for i := range 300 {
 		fmt.Fprintln(&want, i+1)
 	}
-	for _, suffix := range []string{".gz", ".xz", ".bz2", ".zst"} {
+	for _, suffix := range []string{".gz", ".xz", ".lzma", ".bz2", ".zst"} {
 		t.Run(suffix, func(t *testing.T) {
 			packed, err := os.ReadFile("testdata/numbers" + suffix)
 			require.NoError(t, err)
 			assert.True(t, unpack.IsCompressed(packed))
 
-			text, err := readAll(slices.Concat(packed, packed))
+			text, err := readAll(packed)
 			require.NoError(t, err)
-			assert.Equal(t, want.String()+want.String(), text, "two files joined by cat")
+			assert.Equal(t, want.String(), text)
+			// That format holds one stream only.
+			if suffix != ".lzma" {
+				text, err = readAll(slices.Concat(packed, packed))
+				require.NoError(t, err)
+				assert.Equal(t, want.String()+want.String(), text, "two files joined by cat")
+			}
 
-			for size := unpack.HeadSize; size < len(packed); size++ {
+			for size := 3; size < len(packed); size++ {
 				text, err = readAll(packed[:size])
 				assert.ErrorIs(t, err, io.ErrUnexpectedEOF, "cut at %d of %d", size, len(packed))
 				assert.True(t, strings.HasPrefix(want.String(), text), "cut at %d", size)

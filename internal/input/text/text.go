@@ -3,7 +3,9 @@ package text
 
 import (
 	"bytes"
+	"errors"
 	"io"
+	"io/fs"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -50,11 +52,35 @@ func Decompress(raw io.Reader, hasMore func() bool) (head []byte, all io.Reader,
 			return head, raw, err
 		}
 		if raw, err = unpack.NewReader(raw); err != nil {
-			return nil, nil, err
+			return nil, nil, unreadable(err)
 		}
-		hasMore = nil
+		raw, hasMore = &unpacked{Reader: raw}, nil
 	}
 	return nil, nil, errBinary
+}
+
+// unpacked is the text of a compressed file. If that breaks off before it has shown
+// what it is, the file may be a log, and so is one that cannot be read.
+type unpacked struct {
+	io.Reader
+	size    int
+	hasLine bool
+}
+
+func (u *unpacked) Read(p []byte) (int, error) {
+	n, err := u.Reader.Read(p)
+	u.size, u.hasLine = min(sniffSize, u.size+n), u.hasLine || bytes.IndexByte(p[:n], '\n') >= 0
+	if err != nil && err != io.EOF && (u.size < sniffSize || !u.hasLine) {
+		err = unreadable(err)
+	}
+	return n, err
+}
+
+func unreadable(err error) error {
+	if _, isAlready := errors.AsType[*fs.PathError](err); isAlready {
+		return err
+	}
+	return &fs.PathError{Op: "decompress", Err: err}
 }
 
 func decodeText(r io.Reader, head []byte) (io.Reader, error) {
