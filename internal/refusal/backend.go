@@ -16,7 +16,7 @@ var refusesData = regexp.MustCompile(`larger than max|too large|(?i:status code)
 // faultOfBackend returns an error that is not permanent, if a permanent one says nothing
 // against the data. An OTLP exporter gives up at an expired token or a rate limit, as the
 // protocol tells it to. But we can wait until somebody has renewed the token.
-func faultOfBackend(err error) error {
+func faultOfBackend(err error, isOfLogs bool) error {
 	var answered interface {
 		error
 		GRPCStatus() *status.Status
@@ -32,8 +32,10 @@ func faultOfBackend(err error) error {
 	case codes.ResourceExhausted, codes.Internal, codes.Unknown:
 		mayPass = !refusesData.MatchString(text)
 	case codes.Unimplemented:
-		// A proxy answers 404 while its route is missing. A backend without logs does so for ever.
-		mayPass = strings.Contains(text, " 404") && !strings.Contains(text, "/v1/logs")
+		// A proxy answers so while its route is missing. A backend without logs does so for ever.
+		hasNoLogs := strings.Contains(text, "/v1/logs") || strings.Contains(text, "LogsService")
+		isOfProxy := strings.Contains(text, " 404") || strings.Contains(text, "grpc-encoding")
+		mayPass = !hasNoLogs && (isOfProxy || !isOfLogs)
 	default:
 	}
 	if !mayPass {

@@ -25,20 +25,26 @@ var (
 // The collector joins the errors of all pipelines and exporters, and
 // consumererror.IsPermanent is true if any one of them is. To go by that would
 // let one backend's final refusal cost another its data.
-func Temporary(err error) error {
+func Temporary(err error) error { return temporary(err, false) }
+
+// TemporaryForLogs is Temporary for a batch that holds only log records. It takes any
+// "unimplemented" for a backend without logs, which must not hold up the traces.
+func TemporaryForLogs(err error) error { return temporary(err, true) }
+
+func temporary(err error, isOfLogs bool) error {
 	if !consumererror.IsPermanent(err) {
 		return err
 	}
 	if kind := reflect.TypeOf(err); kind == permanentType || kind == severalCausesType {
-		return faultOfBackend(err)
+		return faultOfBackend(err, isOfLogs)
 	}
 	joined, isJoined := err.(interface{ Unwrap() []error })
 	if !isJoined {
-		return Temporary(errors.Unwrap(err))
+		return temporary(errors.Unwrap(err), isOfLogs)
 	}
 	for _, part := range joined.Unwrap() {
-		if temporary := Temporary(part); temporary != nil {
-			return temporary
+		if mayPass := temporary(part, isOfLogs); mayPass != nil {
+			return mayPass
 		}
 	}
 	return nil

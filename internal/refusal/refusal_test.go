@@ -55,3 +55,12 @@ func TestOnlyARefusalOfTheDataIsFinal(t *testing.T) {
 		assert.False(t, consumererror.IsPermanent(got), c.text)
 	}
 }
+
+func TestTracesWaitForAMissingRoute(t *testing.T) {
+	for _, text := range []string{"", "not implemented", "unknown method Export"} {
+		err := consumererror.NewPermanent(status.Error(codes.Unimplemented, text))
+		assert.Error(t, Temporary(err), text)
+		assert.NoError(t, TemporaryForLogs(err), text)
+	}
+	assert.Error(t, TemporaryForLogs(consumererror.NewPermanent(status.Error(codes.Unimplemented, "from server: 404 (Not Found)"))))
+}

@@ -128,9 +128,12 @@ func (d *delivery) offerLogs(ctx context.Context, batch otlp.Batch[plog.Logs]) e
 func (d *delivery) retry(ctx context.Context, signal string, items int, try func() error) error {
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.MaxInterval = firstRetryDelay, longestRetryDelay
-	isRetrying := false
+	isRetrying, temporary := false, refusal.Temporary
+	if signal == "logs" {
+		temporary = refusal.TemporaryForLogs
+	}
 	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
-		if err = try(); err != nil && (d.isLastTry || refusal.Temporary(err) == nil) {
+		if err = try(); err != nil && (d.isLastTry || temporary(err) == nil) {
 			return none, backoff.Permanent(err)
 		}
 		return none, err
