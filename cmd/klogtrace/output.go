@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -59,7 +60,7 @@ func openOutput(env *environment, path string, logs privacy) (output, error) {
 	case info == nil || !info.Mode().IsRegular():
 		return directOutput{watchedFile{file}, isNew}, nil
 	}
-	draft, err := tempfile.Create(filepath.Dir(path))
+	draft, err := createDraft(filepath.Dir(path))
 	if err != nil {
 		// A file can be writable in a folder that is not.
 		draft, err = tempfile.Create(os.TempDir())
@@ -92,9 +93,8 @@ func (o directOutput) discard() {
 	}
 }
 
-// replacement collects the result in a draft, and then copies it into the
-// earlier file. A rename would need a named draft, which a killed process leaves
-// behind. It would also lose the file's owner and links, and fail on a mounted file.
+// replacement collects the result in a draft, which has no name, so that a killed process
+// leaves none behind. The draft then takes the earlier file's place, or else is copied into it.
 type replacement struct {
 	draft, target *os.File
 	logs          privacy
@@ -104,29 +104,36 @@ func (r replacement) Write(p []byte) (int, error) { return r.draft.Write(p) }
 
 func (r replacement) commit() error {
 	defer r.draft.Close()
-	return cmp.Or(r.overwrite(), r.target.Close())
+	return cmp.Or(r.replace(), r.target.Close())
 }
 
 func (r replacement) discard() { _, _ = r.draft.Close(), r.target.Close() }
 
-func (r replacement) overwrite() error {
+func (r replacement) replace() error {
+	if err := r.logs.restrict(r.target); err != nil || swapIn(r.draft, r.target) {
+		return err
+	}
 	newSize, draftErr := r.draft.Seek(0, io.SeekEnd)
 	oldSize, targetErr := r.target.Seek(0, io.SeekEnd)
-	if err := cmp.Or(draftErr, targetErr, r.logs.restrict(r.target)); err != nil {
+	if err := cmp.Or(draftErr, targetErr); err != nil {
 		return err
 	}
 	// The file grows first, so that a full disk shows while the earlier content is whole.
-	common := min(oldSize, newSize)
-	if err := r.copyRange(common, newSize); err != nil {
+	if err := appendEmptyLines(r.target, newSize-oldSize); err != nil {
 		return errors.Join(err, r.target.Truncate(oldSize))
 	}
-	if err := r.copyRange(0, common); err != nil {
+	// From here a kill leaves the beginning of the result, and never a mix of two.
+	if err := r.target.Truncate(0); err != nil {
 		return err
 	}
-	return r.target.Truncate(newSize)
+	_, err := io.Copy(io.NewOffsetWriter(r.target, 0), io.NewSectionReader(r.draft, 0, newSize))
+	return err
 }
 
-func (r replacement) copyRange(from, to int64) error {
-	_, err := io.Copy(io.NewOffsetWriter(r.target, from), io.NewSectionReader(r.draft, from, to-from))
+func appendEmptyLines(to io.Writer, count int64) (err error) {
+	lines := bytes.Repeat([]byte{'\n'}, 64<<10)
+	for ; count > 0 && err == nil; count -= int64(len(lines)) {
+		_, err = to.Write(lines[:min(count, int64(len(lines)))])
+	}
 	return err
 }

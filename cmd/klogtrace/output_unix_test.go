@@ -117,6 +117,7 @@ func TestAKillLeavesNoCopyAndTheEarlierOutput(t *testing.T) {
 // A limit on the size of files stands in for a disk that fills up during the copy.
 func TestAFullDiskLeavesTheEarlierOutput(t *testing.T) {
 	path := logtest.Write(t, t.TempDir(), "out.jsonl", []byte("earlier\n"))
+	require.NoError(t, os.Link(path, path+".link"), "a file with two names is copied into")
 	out, err := openOutput(&environment{}, path, public)
 	require.NoError(t, err)
 	_, err = out.Write(make([]byte, 2<<20))
