@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/component"
@@ -21,6 +23,9 @@ const (
 	notesKey   = "notes"
 
 	damageWarning = "The checkpoint is damaged. It is set aside, and all logs are read again from their beginning"
+
+	// longPoll is less than it takes any log to fill all its files.
+	longPoll = time.Second
 )
 
 // notes is what is stored beside the offsets. It holds no text of a log but versions.
@@ -44,10 +49,15 @@ type checkpoints struct {
 	hasRunBefore bool
 	// saved gets a signal at each checkpoint, which is how the end of a poll shows.
 	saved chan struct{}
+	// afterWait is called at the end of a poll that took long, as one does while the pipeline refuses data.
+	afterWait   func(context.Context)
+	lastPollEnd time.Time
+	isStopping  atomic.Bool
 }
 
 func (r *logReceiver) openCheckpoints(ctx context.Context, host component.Host) (*checkpoints, error) {
-	c := &checkpoints{Client: storage.NewNopClient(), files: r.files, saved: make(chan struct{}, 1)}
+	c := &checkpoints{Client: storage.NewNopClient(), files: r.files, saved: make(chan struct{}, 1), lastPollEnd: time.Now()}
+	c.afterWait = func(ctx context.Context) { r.reportGaps(ctx, true) }
 	if r.config.Storage == nil {
 		return c, nil
 	}
@@ -59,24 +69,18 @@ func (r *logReceiver) openCheckpoints(ctx context.Context, host component.Host) 
 	if c.hasRunBefore, err = setAsideIfDamaged(extension, r.id, r.logger); err != nil {
 		return nil, err
 	}
-	if c.Client, err = extension.GetClient(ctx, component.KindReceiver, r.id, ""); err != nil {
-		return nil, err
+	client := &stateClient{extension: extension, receiver: r.id}
+	offsets, written, err := client.read(ctx)
+	if err != nil {
+		return nil, errors.Join(err, client.Close(ctx))
 	}
-	if err = c.load(ctx, r.logger); err != nil {
-		return nil, errors.Join(err, c.Close(ctx))
-	}
+	c.Client = client
+	c.load(ctx, offsets, written, r.logger)
 	return c, nil
 }
 
-func (c *checkpoints) load(ctx context.Context, logger *zap.Logger) error {
-	offsets, err := c.Client.Get(ctx, offsetsKey)
-	if err != nil {
-		return err
-	}
-	written, err := c.Client.Get(ctx, notesKey)
-	if err != nil {
-		return err
-	}
+func (c *checkpoints) load(ctx context.Context, offsets, written []byte, logger *zap.Logger) {
+	var err error
 	c.hasRunBefore = c.hasRunBefore || offsets != nil || written != nil
 	if damage := c.restore(offsets, written); damage != nil {
 		logger.Warn(damageWarning, zap.Error(damage))
@@ -86,7 +90,6 @@ func (c *checkpoints) load(ctx context.Context, logger *zap.Logger) error {
 	if err = errors.Join(err, c.store(ctx)); err != nil {
 		logger.Warn("Cannot save the checkpoint", zap.Error(err))
 	}
-	return nil
 }
 
 // restore takes a checkpoint, unless it is damaged. One of an earlier release has no notes.
@@ -134,6 +137,11 @@ func (c *checkpoints) Batch(ctx context.Context, operations ...*storage.Operatio
 	}
 	defer signal(c.saved)
 	c.files.endPoll()
+	// At a stop the poll is cut short, and the next start looks for gaps.
+	if time.Since(c.lastPollEnd) > c.files.config.PollInterval+longPoll && !c.isStopping.Load() {
+		defer c.afterWait(ctx)
+	}
+	c.lastPollEnd = time.Now()
 	if offsets := operations[0].Value; !bytes.Equal(offsets, c.offsets) {
 		c.offsets, c.isStored = bytes.Clone(offsets), false
 		return errors.Join(c.files.progress.update(c.offsets), c.store(ctx))

@@ -82,7 +82,9 @@ func TestDamageToTheStateFileIsFound(t *testing.T) {
 	}
 	use()
 	use()
-	require.NoError(t, checkStateFile(path))
+	values, err := readStateFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, "{}", string(values[notesKey]))
 	whole, err := os.ReadFile(path)
 	require.NoError(t, err)
 	const page = 4096
@@ -97,7 +99,8 @@ func TestDamageToTheStateFileIsFound(t *testing.T) {
 	for name, content := range damaged {
 		require.NoError(t, os.Remove(path))
 		require.NoError(t, os.WriteFile(path, content, 0o600))
-		if found[name] = checkStateFile(path) != nil; !found[name] {
+		_, err = readStateFile(path)
+		if found[name] = err != nil; !found[name] {
 			use()
 		}
 	}

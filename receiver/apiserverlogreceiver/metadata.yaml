@@ -110,6 +110,12 @@ telemetry:
       description: Runs of a block's lines that gave no spans, because its first line is missing or they are damaged.
       unit: "{fragment}"
       sum: {value_type: int, monotonic: true}
+    apiserver_log_gaps:
+      enabled: true
+      stability: alpha
+      description: Times that rotation removed a log's files before they were read to their end. It starts at 0.
+      unit: "{gap}"
+      sum: {value_type: int, monotonic: true}
     apiserver_log_incomplete_blocks:
       enabled: true
       stability: alpha

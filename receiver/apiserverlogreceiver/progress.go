@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 )
 
 const (
@@ -27,6 +29,8 @@ type progress struct {
 
 type delivered struct {
 	size int64
+	// path is the name that the file had when it was last read.
+	path string
 	// isListed is set if the latest checkpoint has the file. Otherwise it has been missing since goneAt.
 	isListed bool
 	goneAt   time.Time
@@ -42,6 +46,19 @@ func (p *progress) of(head []byte) (size int64) {
 		}
 	}
 	return size
+}
+
+// headsByLog returns how the plain files of the latest checkpoint begin, by the live name of their log.
+func (p *progress) headsByLog() map[string][]string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	heads := map[string][]string{}
+	for head, d := range p.byHead {
+		if live, _ := envelope.SplitRotation(d.path); d.isListed && !isCompressed(d.path) {
+			heads[live] = append(heads[live], head)
+		}
+	}
+	return heads
 }
 
 // update takes a checkpoint. It fails for one that the file consumer could not use.
@@ -85,12 +102,15 @@ func readCheckpoint(checkpoint []byte) (map[string]delivered, error) {
 		message, size := protowire.ConsumeBytes(checkpoint[tagSize:])
 		file := fieldsOf(message)
 		head, offset := fieldsOf(file[fieldFingerprint].bytes)[fieldFirstBytes].bytes, file[fieldOffset].number
-		if attributes := file[fieldAttributes].bytes; len(head) == 0 || offset < 0 || (len(attributes) > 0 && !json.Valid(attributes)) {
+		var named struct {
+			Path string `json:"log.file.path"`
+		}
+		if attributes := file[fieldAttributes].bytes; len(head) == 0 || offset < 0 || (len(attributes) > 0 && json.Unmarshal(attributes, &named) != nil) {
 			return nil, errNoCheckpoint
 		}
 		// The offset of a gzip file counts its compressed bytes.
 		if len(file[fieldFileType].bytes) == 0 {
-			listed[string(head)] = delivered{size: max(offset, listed[string(head)].size), isListed: true}
+			listed[string(head)] = delivered{size: max(offset, listed[string(head)].size), path: named.Path, isListed: true}
 		}
 		checkpoint = checkpoint[tagSize+size:]
 	}

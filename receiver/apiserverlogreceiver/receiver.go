@@ -69,6 +69,8 @@ func (r *logReceiver) Start(ctx context.Context, host component.Host) (err error
 	if r.checkpoints, err = r.openCheckpoints(ctx, host); err != nil {
 		return err
 	}
+	r.delivery.telemetry.ApiserverLogGaps.Add(ctx, 0)
+	r.reportGaps(ctx, false)
 	if err = r.tailer.start(host, r.checkpoints); err == nil {
 		ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 		r.delivery.telemetry.ApiserverLogReadBytes.Add(ctx, 0)

@@ -27,13 +27,15 @@ import (
 
 const damagedSuffix = ".damaged"
 
+var errEmptyStateFile = errors.New("the file is empty")
+
 // setAsideIfDamaged reports whether it has renamed the receiver's database.
 func setAsideIfDamaged(extension storage.Extension, receiver component.ID, logger *zap.Logger) (bool, error) {
 	path := stateFileOf(extension, receiver)
 	if path == "" {
 		return false, nil
 	}
-	damage := checkStateFile(path)
+	_, damage := readStateFile(path)
 	// A file that is missing, forbidden or in use is the extension's to deal with.
 	if _, isOfSystem := errors.AsType[syscall.Errno](damage); damage == nil || isOfSystem || errors.Is(damage, bbolterrors.ErrTimeout) {
 		return false, nil
@@ -66,14 +68,14 @@ func stateFileOf(extension storage.Extension, receiver component.ID) string {
 	}))
 }
 
-// checkStateFile reads all of a database on this goroutine, where a crash can be caught.
-func checkStateFile(path string) (err error) {
+// readStateFile reads all of a database on this goroutine, where a crash can be caught.
+func readStateFile(path string) (values map[string][]byte, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if info.Size() == 0 {
-		return errors.New("the file is empty")
+		return nil, errEmptyStateFile
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -83,13 +85,14 @@ func checkStateFile(path string) (err error) {
 	}()
 	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer db.Close()
-	return db.View(func(tx *bbolt.Tx) error { return checkContent(tx, info) })
+	values = map[string][]byte{}
+	return values, db.View(func(tx *bbolt.Tx) error { return readContent(tx, info, values) })
 }
 
-func checkContent(tx *bbolt.Tx, info fs.FileInfo) error {
+func readContent(tx *bbolt.Tx, info fs.FileInfo, values map[string][]byte) error {
 	if tx.Size() > info.Size() {
 		return errors.New("the file is cut off")
 	}
@@ -99,7 +102,7 @@ func checkContent(tx *bbolt.Tx, info fs.FileInfo) error {
 			if bytes.Compare(previous, key) >= 0 || int64(len(value)) > info.Size() {
 				return errors.New("its keys are out of order")
 			}
-			previous, _ = key, bytes.Clone(value)
+			previous, values[string(key)] = key, bytes.Clone(value)
 			return nil
 		})
 	})

@@ -154,6 +154,9 @@ func (t *tailer) start(host component.Host, checkpoints *checkpoints) error {
 // stop saves the checkpoint.
 func (t *tailer) stop() error {
 	close(t.stopping)
+	if t.checkpoints != nil {
+		t.checkpoints.isStopping.Store(true)
+	}
 	t.background.Wait()
 	if t.consumer == nil {
 		return nil

@@ -29,6 +29,7 @@ type TelemetryBuilder struct {
 	ApiserverLogBlocks           metric.Int64Counter
 	ApiserverLogDroppedItems     metric.Int64Counter
 	ApiserverLogFragments        metric.Int64Counter
+	ApiserverLogGaps             metric.Int64Counter
 	ApiserverLogIncompleteBlocks metric.Int64Counter
 	ApiserverLogReadBytes        metric.Int64Counter
 	ApiserverLogSkippedLines     metric.Int64Counter
@@ -79,6 +80,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		"otelcol_apiserver_log_fragments",
 		metric.WithDescription("Runs of a block's lines that gave no spans, because its first line is missing or they are damaged. [Alpha]"),
 		metric.WithUnit("{fragment}"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ApiserverLogGaps, err = builder.meter.Int64Counter(
+		"otelcol_apiserver_log_gaps",
+		metric.WithDescription("Times that rotation removed a log's files before they were read to their end. It starts at 0. [Alpha]"),
+		metric.WithUnit("{gap}"),
 	)
 	errs = errors.Join(errs, err)
 	builder.ApiserverLogIncompleteBlocks, err = builder.meter.Int64Counter(

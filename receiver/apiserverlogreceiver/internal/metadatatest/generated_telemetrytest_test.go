@@ -22,6 +22,7 @@ func TestSetupTelemetry(t *testing.T) {
 	tb.ApiserverLogBlocks.Add(context.Background(), 1)
 	tb.ApiserverLogDroppedItems.Add(context.Background(), 1)
 	tb.ApiserverLogFragments.Add(context.Background(), 1)
+	tb.ApiserverLogGaps.Add(context.Background(), 1)
 	tb.ApiserverLogIncompleteBlocks.Add(context.Background(), 1)
 	tb.ApiserverLogReadBytes.Add(context.Background(), 1)
 	tb.ApiserverLogSkippedLines.Add(context.Background(), 1)
@@ -32,6 +33,9 @@ func TestSetupTelemetry(t *testing.T) {
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualApiserverLogFragments(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualApiserverLogGaps(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualApiserverLogIncompleteBlocks(t, testTel,
