@@ -14,7 +14,7 @@ var (
 func (m *masker) dump(before string, at int) int {
 	switch key := before[isInKey.skipBack(before, len(before)):]; key {
 	case "data", "Data", "stringData", "StringData", "binaryData", "BinaryData":
-		return m.data(at, strings.HasSuffix(before, `"`+key))
+		return m.data(at, strings.HasSuffix(before[:len(before)-len(key)], `"`))
 	case "Command":
 		return m.arguments(at, "Command:", "Args:")
 	case "Args":
@@ -34,12 +34,15 @@ func (m *masker) data(at int, isJSON bool) int {
 	if isJSON && strings.HasPrefix(rest, "{") {
 		return m.hide(at+1, m.closingBracket(at, '{', '}'))
 	}
+	if !strings.HasPrefix(rest, "map[") {
+		return 0
+	}
 	for _, goType := range []string{"map[string][]byte{", "map[string][]uint8{", "map[string]string{", "map[string]interface {}{"} {
 		if strings.HasPrefix(rest, goType) {
 			return m.hide(at+len(goType), m.closingBracket(at+len(goType)-1, '{', '}'))
 		}
 	}
-	if strings.HasPrefix(rest, "map[") && !strings.HasPrefix(rest, "map[string]") {
+	if !strings.HasPrefix(rest, "map[string]") {
 		return m.hide(at+len("map["), m.closingBracket(at, '[', ']'))
 	}
 	return 0
