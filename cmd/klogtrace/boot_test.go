@@ -97,3 +97,12 @@ func TestAStrayTokenEachMinuteIsANote(t *testing.T) {
 		assert.Equal(t, isGrave, len(reportOn(t, saved(t, log)).grave()) > 0, gapMS)
 	}
 }
+
+func TestAMustGatherOfANewPodShowsNoCrash(t *testing.T) {
+	dir := t.TempDir()
+	logtest.Write(t, dir, "pods.yaml", []byte("    message: |\n      "+klogLine("F", 0, "timed out waiting for the condition")))
+	ofChild := strings.NewReplacer("       1 ", "      11 ")
+	logtest.Write(t, dir, "kube-apiserver.log", []byte(klogLine("I", 60_000, "Launching sub-process")+
+		ofChild.Replace(klogLine("I", 60_100, "Version: v1.31.0")+klogLine("I", 62_000, "Serving securely on [::]:6443"))))
+	assert.Empty(t, reportOn(t, dir).Incidents)
+}

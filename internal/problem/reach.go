@@ -150,8 +150,9 @@ var reach = slices.Concat(
 		},
 	},
 	forEachCertificateFault(faultsOfServer, Problem{
-		Kind: APIServerUnreachable, IsSeenFromNodes: true, Signs: []Sign{callOf(isOfAClient), callOf(isOfAnInformer)},
-		Calm: retryCalm, Warning: aRun, Critical: persisting, Breaks: API, UsualAt: model.APIServerStarts,
+		Kind: APIServerUnreachable, IsSeenFromNodes: true,
+		Signs: []Sign{callOf(isOfAClient), callOf(isOfAnInformer), {Has: []string{"/cacerts"}, Subject: calledHost}},
+		Calm:  retryCalm, Warning: aRun, Critical: persisting, Breaks: API, UsualAt: model.APIServerStarts,
 		Title:   "components cannot connect to the API server[ at {subject}]: its serving certificate {fault}",
 		Meaning: "A component does not accept the API server, whose serving certificate {fault}.",
 		Advice:  "Look at the certificate in the API server's --tls-cert-file.",

@@ -79,7 +79,8 @@ func (p *past) see(clock time.Duration, id int64) {
 	}
 	p.clock = clock
 	if id != p.id && id != 0 {
-		p.isReplaced, p.id = p.id != 0, id
+		// What follows process 1 of a container is its child, as under OpenShift's launcher.
+		p.isReplaced, p.id = p.isReplaced || p.id > 1, id
 	}
 }
 

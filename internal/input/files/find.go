@@ -106,8 +106,9 @@ func walk(root string) (files []File, problems []error) {
 }
 
 // isWanted leaves out *.tmp, the name under which the kubelet first writes a rotated log.
+// It also leaves out objects in YAML, whose status can quote another program's last lines.
 func isWanted(info fs.FileInfo) bool {
-	return info.Mode().IsRegular() && !strings.HasSuffix(info.Name(), ".tmp")
+	return info.Mode().IsRegular() && !slices.Contains([]string{".tmp", ".yaml", ".yml"}, filepath.Ext(info.Name()))
 }
 
 // withoutCopies drops the second copy of a container's log. A node has each
