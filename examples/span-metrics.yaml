@@ -130,7 +130,7 @@ connectors:
         attributes: [{key: error_type, default_value: unknown}]
       klogtrace.request_failures:
         description: Requests that were answered 429 or 5xx.
-        conditions: [log.event_name == "apiserver.request.failure"]
+        conditions: ['log.event_name == "apiserver.request.failure" and log.attributes["apiserver.request.failure.repeat"] != true']
         attributes: [{key: code, default_value: unknown}]
       klogtrace.request_timeouts:
         description: Requests that timed out or lost their client.

@@ -41,6 +41,7 @@ type delivery struct {
 	report    *receiverhelper.ObsReport
 	telemetry *metadata.TelemetryBuilder
 	notices   *notice.Logger
+	failures  *failures
 
 	mu sync.Mutex
 	// retrying counts the batches that wait to be tried again.
@@ -55,7 +56,7 @@ func newDelivery(settings receiver.Settings) (*delivery, error) {
 		return nil, err
 	}
 	telemetry, err := metadata.NewTelemetryBuilder(settings.TelemetrySettings)
-	return &delivery{report: report, telemetry: telemetry, notices: notice.NewLogger(settings.Logger, time.Now)}, err
+	return &delivery{report: report, telemetry: telemetry, notices: notice.NewLogger(settings.Logger, time.Now), failures: newFailures()}, err
 }
 
 func (d *delivery) count(ctx context.Context, path string, stats *model.Stats) {
@@ -118,7 +119,9 @@ func (d *delivery) offerTraces(ctx context.Context, batch otlp.Batch[ptrace.Trac
 
 func (d *delivery) offerLogs(ctx context.Context, batch otlp.Batch[plog.Logs]) error {
 	ctx = d.report.StartLogsOp(ctx)
-	err := d.nextLogs.ConsumeLogs(ctx, batch.Write())
+	logs := batch.Write()
+	d.failures.markRepeats(logs)
+	err := d.nextLogs.ConsumeLogs(ctx, logs)
 	d.report.EndLogsOp(ctx, inputFormat, batch.Items, err)
 	return err
 }
