@@ -50,6 +50,20 @@ func TestAGzipFileThatIsWrittenSlowly(t *testing.T) {
 	}
 }
 
+func TestACompressorMayPauseWhileItsOriginalIsThere(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, log := newFixture(t), blocks(1, 2000)
+		f.config.Include, f.config.PollInterval = []string{f.dir + "/*.gz"}, 5*time.Second
+		original, packed := f.write("a.log.1", log), logtest.Gzip(t, []byte(log))
+		f.writeNow("a.log.1.gz", packed[:len(packed)/2])
+		f.start()
+		f.after(3 * writerPatience)
+		f.writeNow("a.log.1.gz", packed[len(packed)/2:])
+		require.NoError(t, os.Remove(original))
+		logtest.RequireSameContent(t, logtest.Decode(t, log), f.after(time.Minute))
+	})
+}
+
 func TestANewGzipFileRepeatsNothingOfOtherFiles(t *testing.T) {
 	for name, latency := range map[string]time.Duration{"fast pipeline": time.Millisecond, "slow pipeline": time.Second} {
 		t.Run(name, func(t *testing.T) {

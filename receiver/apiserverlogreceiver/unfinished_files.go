@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/klogtrace/klogtrace/internal/unpack"
 )
 
 const (
@@ -19,6 +21,8 @@ const (
 	// writerPatience is how long the writer of a compressed file may pause. After that
 	// the file counts as cut off, and what it has is read.
 	writerPatience = 5 * time.Minute
+	// originalPatience holds instead while the original is there, which its compressor removes last.
+	originalPatience = 24 * time.Hour
 	// endingSize is enough text to tell the end of a log from every other place in it.
 	endingSize = 1 << 10
 )
@@ -102,7 +106,7 @@ func (f *compressedFile) isFinished(path string) bool {
 	}
 	// A file server's clock may be ahead of ours.
 	switch age := time.Since(info.ModTime()).Abs(); {
-	case age > writerPatience:
+	case age > originalPatience, age > writerPatience && !hasOriginal(path):
 		return true
 	case info.Size() == f.checkedSize:
 		return f.isWhole
@@ -111,6 +115,12 @@ func (f *compressedFile) isFinished(path string) bool {
 	}
 	f.checkedSize, f.isWhole = info.Size(), !errors.Is(copyText(io.Discard, path, wholeFile), io.ErrUnexpectedEOF)
 	return f.isWhole
+}
+
+func hasOriginal(path string) bool {
+	plain, _ := unpack.CutSuffix(path)
+	_, err := os.Stat(plain)
+	return err == nil
 }
 
 // isAllThere reports whether the file is whole and, if the file consumer unpacks it, ends with that text.
