@@ -125,7 +125,7 @@ func (r *logReceiver) watchFiles(ctx context.Context) {
 func (r *logReceiver) consume(ctx context.Context, p *piece) {
 	r.delivery.telemetry.ApiserverLogReadBytes.Add(ctx, p.end-p.start)
 	r.files.decode(ctx, p, func(state *file) {
-		for tokens := p.tokens; len(tokens) > 0; {
+		for tokens := r.files.withWholeBlocks(p); len(tokens) > 0; {
 			count, size := 0, 0
 			for ; count < len(tokens) && size < batchSize; count++ {
 				size += len(tokens[count])

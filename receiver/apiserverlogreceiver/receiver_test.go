@@ -223,7 +223,8 @@ func TestRotationWhileDown(t *testing.T) {
 		packed := string(logtest.Gzip(t, []byte(cri(read+unread+head))))
 		f.write(podLog+".20260310-110001.gz", packed)
 		f.write(podLog+".20260310-110002.tmp", string(logtest.Gzip(t, []byte(errorLine))))
-		f.write(podLog, cri(rest+later))
+		// The block in this file is another one, so both are cut.
+		f.write(podLog, cri(strings.ReplaceAll(rest, "Trace[3]", "Trace[5]")+later))
 		f.start()
 		r := f.after(settled)
 		assert.Len(t, r.From("service.instance.id", "0a1b").Roots(), 4)
