@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -16,7 +17,7 @@ func TestAFullDiskAnExpiredTokenAndADamagedCheckpointLoseNothing(t *testing.T) {
 	r := &faultRun{t: t, pods: pods, source: newSyntheticLog(1), log: newKubeletLog(t, pods), sink: harness.NewSink(t)}
 	r.config, r.env = nodeConfig(t, harness.LoadConfig(t, daemonSetConfig), podLogPattern(pods), r.sink)
 	r.start()
-	for _, fault := range []func(){r.expiredToken, r.fullDiskInAnOutage, r.killOnAFullDisk, r.damagedCheckpoints} {
+	for _, fault := range []func(){r.expiredToken, r.fullDiskInAnOutage, r.killOnAFullDisk, r.startOnAFullDisk, r.damagedCheckpoints} {
 		r.log.write(r.source.text(50))
 		r.catchUp()
 		fault()
@@ -66,6 +67,19 @@ func (r *faultRun) killOnAFullDisk() {
 	r.kill()
 	r.sink.Up()
 	r.start()
+}
+
+func (r *faultRun) startOnAFullDisk() {
+	r.stop()
+	launcher := filepath.Join(r.t.TempDir(), "on-a-full-disk")
+	script := fmt.Sprintf("#!/bin/sh\nulimit -S -f 0\nexec '%s' \"$@\"\n", harness.Program(r.t, "otelcol-klogtrace"))
+	require.NoError(r.t, os.WriteFile(launcher, []byte(script), 0o700)) //nolint:gosec // It is a program.
+	r.log.write(r.source.text(20))
+	r.collector = harness.StartDistribution(r.t, launcher, r.config, r.env)
+	r.collector.WaitForOutput("Cannot save the checkpoint")
+	r.catchUp()
+	free := r.collector.FillDisk()
+	free()
 }
 
 func (r *faultRun) damagedCheckpoints() {
