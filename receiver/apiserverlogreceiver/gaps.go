@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"go.uber.org/zap"
+
+	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 )
 
 const gapWarning = "Rotation has removed a log's files before they were read to their end; lines may be lost"
@@ -16,8 +18,12 @@ const gapWarning = "Rotation has removed a log's files before they were read to 
 // wasOpen says that the known files were open, and so have been read to their end. Then a
 // live file alone shows no gap: it follows one that was rotated out of 'include'.
 func (r *logReceiver) reportGaps(ctx context.Context, wasOpen bool) {
-	parts := listParts(r.config)
-	for live, heads := range r.files.progress.headsByLog() {
+	parts, headsByLog := listParts(r.config), map[string][]string{}
+	for head, d := range r.files.progress.listed() {
+		live, _ := envelope.SplitRotation(d.path)
+		headsByLog[live] = append(headsByLog[live], head)
+	}
+	for live, heads := range headsByLog {
 		remaining := parts[live]
 		if len(remaining) == 0 || (wasOpen && slices.Equal(remaining, []string{live})) || hasAnyOf(remaining, heads) {
 			continue

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
-
-	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 )
 
 const (
@@ -48,17 +46,13 @@ func (p *progress) of(head []byte) (size int64) {
 	return size
 }
 
-// headsByLog returns how the plain files of the latest checkpoint begin, by the live name of their log.
-func (p *progress) headsByLog() map[string][]string {
+// listed returns the plain files of the latest checkpoint, by their first bytes.
+func (p *progress) listed() map[string]delivered {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	heads := map[string][]string{}
-	for head, d := range p.byHead {
-		if live, _ := envelope.SplitRotation(d.path); d.isListed && !isCompressed(d.path) {
-			heads[live] = append(heads[live], head)
-		}
-	}
-	return heads
+	listed := maps.Clone(p.byHead)
+	maps.DeleteFunc(listed, func(_ string, d delivered) bool { return !d.isListed || isCompressed(d.path) })
+	return listed
 }
 
 // update takes a checkpoint. It fails for one that the file consumer could not use.

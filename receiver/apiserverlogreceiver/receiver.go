@@ -32,6 +32,7 @@ type logReceiver struct {
 	checkpoints *checkpoints
 	files       *files
 	delivery    *delivery
+	lastBlocks  lastBlocks
 
 	// sawEntry is closed at the first klog line, for the hint about missing blocks.
 	sawEntry     chan struct{}
@@ -76,6 +77,7 @@ func (r *logReceiver) Start(ctx context.Context, host component.Host) (err error
 		r.delivery.telemetry.ApiserverLogReadBytes.Add(ctx, 0)
 		r.background.Go(func() { r.watchFiles(ctx) })
 		r.background.Go(func() { r.watchTraffic(ctx) })
+		r.background.Go(func() { r.watchLastBlocks(ctx) })
 	}
 	return err
 }
@@ -124,6 +126,7 @@ func (r *logReceiver) watchFiles(ctx context.Context) {
 // consume returns when the pipelines have taken all that the piece gives, or the context is cancelled.
 func (r *logReceiver) consume(ctx context.Context, p *piece) {
 	r.delivery.telemetry.ApiserverLogReadBytes.Add(ctx, p.end-p.start)
+	r.lastBlocks.forget(p)
 	r.files.decode(ctx, p, func(state *file) {
 		for tokens := r.files.withWholeBlocks(p); len(tokens) > 0; {
 			count, size := 0, 0
