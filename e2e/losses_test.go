@@ -72,7 +72,8 @@ func (r *faultRun) killOnAFullDisk() {
 func (r *faultRun) startOnAFullDisk() {
 	r.stop()
 	launcher := filepath.Join(r.t.TempDir(), "on-a-full-disk")
-	script := fmt.Sprintf("#!/bin/sh\nulimit -S -f 0\nexec '%s' \"$@\"\n", harness.Program(r.t, "otelcol-klogtrace"))
+	// Its output goes to a file too, so cat writes that.
+	script := fmt.Sprintf("#!/bin/bash\nexec > >(cat) 2>&1\nulimit -S -f 0\nexec '%s' \"$@\"\n", harness.Program(r.t, "otelcol-klogtrace"))
 	require.NoError(r.t, os.WriteFile(launcher, []byte(script), 0o700)) //nolint:gosec // It is a program.
 	r.log.write(r.source.text(20))
 	r.collector = harness.StartDistribution(r.t, launcher, r.config, r.env)

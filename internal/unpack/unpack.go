@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"compress/bzip2"
 	"compress/gzip"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -46,8 +47,8 @@ func beginsWith(marks ...string) func(string) bool {
 
 // isBzip2 also asks for the mark of a block or of the end, because a text may begin with "BZh".
 func isBzip2(head string) bool {
-	mark := head[min(len(head), len("BZh9")):]
-	return strings.HasPrefix(head, "BZh") && (strings.HasPrefix("1AY&SY", mark) || strings.HasPrefix("\x17rE8P\x90", mark))
+	rest := head[min(len(head), len("BZh9")):]
+	return strings.HasPrefix(head, "BZh") && (rest == "1AY&SY"[:len(rest)] || rest == "\x17rE8P\x90"[:len(rest)])
 }
 
 func compressionOf(head []byte) *compression {
@@ -69,7 +70,7 @@ func NewReader(r io.Reader) (io.Reader, error) {
 	head, err := buffered.Peek(HeadSize)
 	if c := compressionOf(head); c != nil {
 		text, err := c.open(buffered)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
 		return text, err

@@ -70,7 +70,7 @@ type unpacked struct {
 func (u *unpacked) Read(p []byte) (int, error) {
 	n, err := u.Reader.Read(p)
 	u.size, u.hasLine = min(sniffSize, u.size+n), u.hasLine || bytes.IndexByte(p[:n], '\n') >= 0
-	if err != nil && err != io.EOF && (u.size < sniffSize || !u.hasLine) {
+	if err != nil && !errors.Is(err, io.EOF) && (u.size < sniffSize || !u.hasLine) {
 		err = unreadable(err)
 	}
 	return n, err
