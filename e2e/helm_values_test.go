@@ -110,7 +110,7 @@ func TestHelmRefusesBadValues(t *testing.T) {
 		"--set=agent.logs.audit=/*.log":                            "audit",
 		"--set=agent.logs.kubelet=/var/log/kubelet.log":            "kubelet",
 		"--set=image.repository=example.com/klogtrace:1":           "repository",
-		"--kube-version=v1.33.4-eks-113cf36":                       "managed-clusters.md",
+		"--kube-version=v1.33.4-eks-113cf36":                       "clusters.md",
 	} {
 		command := helm(t, "", "template", harness.Path(t, chart), leastValues, flag)
 		cmd := exec.CommandContext(t.Context(), command.Path, command.Args...)

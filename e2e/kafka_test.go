@@ -70,7 +70,7 @@ func TestFleetOverKafka(t *testing.T) {
 	broker, sinks := startKafka(t), []*harness.Sink{harness.NewSink(t), harness.NewSink(t)}
 	config := harness.LoadConfig(t, converterConfig)
 	converters := []*harness.Collector{startConverter(t, config, broker, sinks[0]), startConverter(t, config, broker, sinks[1])}
-	// A rebalance may cut a block, as docs/fleets.md says, so let the group settle.
+	// A rebalance may cut a block, as docs/clusters.md says, so let the group settle.
 	harness.WaitFor(t, "both converters to have partitions", func() bool {
 		owned := func(c *harness.Collector) int {
 			metrics := harness.Scrape(c.TelemetryURL)

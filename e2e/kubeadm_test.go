@@ -67,7 +67,7 @@ users: [{name: test, user: {token: %q}}]
 contexts: [{name: node, context: {cluster: test, user: test}}]
 `
 
-// The command is that of docs/install.md, as a dry run in a folder that stands for the node.
+// The command is that of docs/start.md, as a dry run in a folder that stands for the node.
 func TestPatchesApplyOnAJoinedNode(t *testing.T) {
 	c, root := startCluster(t), t.TempDir()
 	// Without a kubelet's certificate, kubeadm takes the host's name for the node's.

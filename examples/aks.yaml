@@ -1,5 +1,5 @@
 # Reads an AKS cluster's kube-apiserver log from an event hub, through its Kafka
-# endpoint. Not tried against Azure: see docs/managed-clusters.md.
+# endpoint. Not tried against Azure: see docs/clusters.md.
 # It reads the audit log too, if the category kube-audit is sent to the same hub.
 # Run only one: a cluster's lines are spread over the hub's partitions.
 # Set EVENTHUB_NAMESPACE, EVENTHUB_NAME, EVENTHUB_CONNECTION_STRING and OTLP_ENDPOINT.

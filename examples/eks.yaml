@@ -1,6 +1,6 @@
 # Reads an EKS cluster's control-plane logs from CloudWatch Logs. It needs a
 # collector built with the aws_cloudwatch receiver, and has not been tried
-# against AWS: see docs/managed-clusters.md.
+# against AWS: see docs/clusters.md.
 # Set AWS_REGION and OTLP_ENDPOINT. READ_AUDIT_LOG=true also reads the audit log.
 
 extensions:

@@ -1,6 +1,6 @@
 # Reads a GKE cluster's API server log from a Pub/Sub subscription. It needs a
 # collector built with the googlecloudpubsub receiver and its encoding, and has
-# not been tried against Google Cloud: see docs/managed-clusters.md.
+# not been tried against Google Cloud: see docs/clusters.md.
 # Run only one for each subscription: incidents need all lines of a cluster.
 # Set GCP_PROJECT, PUBSUB_SUBSCRIPTION and OTLP_ENDPOINT.
 

@@ -1,6 +1,6 @@
 # Runs on each control-plane node, and publishes the lines of its logs as they
 # are. It uses stock components only. kafka-converter.yaml reads the topic.
-# Set KAFKA_BROKER, CLUSTER_NAME and NODE_NAME. See docs/fleets.md.
+# Set KAFKA_BROKER, CLUSTER_NAME and NODE_NAME. See docs/clusters.md.
 #
 #   otelcol-klogtrace --config kafka-agent.yaml --feature-gates=stanza.synchronousLogEmitter
 #

@@ -1,6 +1,6 @@
 # Converts the lines that kafka-agent.yaml publishes. Run as many as you need:
 # they share the partitions in consumer groups.
-# Set KAFKA_BROKER and OTLP_ENDPOINT. See docs/fleets.md.
+# Set KAFKA_BROKER and OTLP_ENDPOINT. See docs/clusters.md.
 
 receivers:
   kafka: &kafka

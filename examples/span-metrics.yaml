@@ -1,5 +1,5 @@
 # Serves Prometheus metrics of slow requests, storage stalls, failures and restarts.
-# docs/metrics.md lists them.
+# docs/live.md lists them.
 #
 # Add no other exporter to this receiver's pipelines: each batch that it refuses is
 # sent again, and counted again. To export too, see overlays/export-beside-metrics.yaml.

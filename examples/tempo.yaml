@@ -1,6 +1,6 @@
 # Sends spans to Grafana Tempo's OTLP port. Search the service control-plane for the incidents.
 # Tempo takes no logs, so the records only go into those.
-# Its search does not find the spans of an old log: see docs/backends.md.
+# Its search does not find the spans of an old log: see docs/start.md.
 
 extensions:
   file_storage:

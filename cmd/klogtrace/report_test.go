@@ -152,7 +152,7 @@ func TestReportFailures(t *testing.T) {
 }
 
 func TestReportFieldsAreDocumented(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/report.md")
+	docs, err := os.ReadFile("../../docs/reference.md")
 	require.NoError(t, err)
 	var check func(reflect.Type)
 	check = func(of reflect.Type) {

@@ -2,7 +2,7 @@
 // pdata, so that the report can show the same names that a backend does.
 package attr
 
-// Attribute names. They are part of the public contract: docs/data-model.md lists them.
+// Attribute names. They are part of the public contract: each component's metadata.yaml declares them.
 const (
 	Part            = "klog.trace.part"
 	TraceName       = "klog.trace.name"

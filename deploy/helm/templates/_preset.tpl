@@ -9,7 +9,7 @@
 {{- else if contains "+k3s" $version -}}
   k3s
 {{- else if regexMatch "-(eks|gke)" $version -}}
-  {{- fail "this cluster is managed, so no node has the control plane's logs: see docs/managed-clusters.md" -}}
+  {{- fail "this cluster is managed, so no node has the control plane's logs: see docs/clusters.md" -}}
 {{- else -}}
   kubeadm
 {{- end -}}

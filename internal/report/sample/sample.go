@@ -14,7 +14,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/report/census"
 )
 
-// The limits on what a Sample holds. docs/page.md lists them.
+// The limits on what a Sample holds.
 const (
 	maxRequests   = 3000
 	maxOperations = 1000
