@@ -48,6 +48,8 @@ type Builder struct {
 	incidents incidentList
 	spare     spareLines
 	forgotten model.Forgotten
+	// unknownErrors counts just what the finding of other errors does. The table of messages has harmless ones too.
+	unknownErrors table.Counter
 
 	yearGuessed, zoneAssumed bool
 	// inAssumedZone and inKnownZone are the times that the logs of each sort cover.

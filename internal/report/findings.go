@@ -8,7 +8,6 @@ import (
 	"github.com/klogtrace/klogtrace/internal/collect/manifest"
 	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/logtext"
-	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/problem"
 	"github.com/klogtrace/klogtrace/internal/report/table"
 	"github.com/klogtrace/klogtrace/internal/words"
@@ -35,8 +34,10 @@ func (w *writer) findingOf(sum *incident.Finding) Finding {
 	}
 	f := Finding{Trouble: w.troubleOf(&sum.Incident), isUsual: sum.UsualAt != 0, worst: sum.Worst}
 	f.Next = w.teller.Advice(sum.Worst)
-	if sum.Problem.Kind == problem.OtherErrors && sum.Count > 1 && !w.isPart {
-		f.Evidence = w.commonestError()
+	if sum.Problem.Kind == problem.OtherErrors && !w.isPart {
+		if commonest := w.commonestError(); commonest != "" {
+			f.Evidence = []string{commonest}
+		}
 	}
 	switch {
 	case sum.Incidents <= sum.Bout.Incidents:
@@ -62,13 +63,14 @@ func moreIncidents(sum *incident.Finding) string {
 	return words.Count(sum.Incidents-sum.Bout.Incidents, "more such incident")
 }
 
-func (w *writer) commonestError() []string {
+// commonestError returns a sentence about the errors without a rule, or "" if none came twice.
+func (w *writer) commonestError() string {
 	const twoLines = 160
-	rows := w.tables.counters[messagesTable].Sorted(func(key *table.Key) bool { return key.Kind == model.Error.String() })
-	if len(rows) == 0 {
-		return nil
+	rows := w.unknownErrors.Sorted(table.Every)
+	if len(rows) == 0 || rows[0].Count < 2 {
+		return ""
 	}
-	return []string{fmt.Sprintf("The commonest error of all, %s: %s", words.Times(rows[0].Count), logtext.Line(rows[0].Example, twoLines))}
+	return fmt.Sprintf("The commonest, %s: %s", words.Times(rows[0].Count), logtext.Line(rows[0].Example, twoLines))
 }
 
 // findLacking tells of the logs that klogtrace collect could not get.

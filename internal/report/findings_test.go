@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -160,4 +161,34 @@ func TestServersAreToldApart(t *testing.T) {
 	assert.Equal(t, "cp2", only(t, r, problem.NoBlocks).Server)
 	assert.Equal(t, "cp1 (kubelet)", only(t, r, problem.SlowOperations).Server)
 	assert.Equal(t, []string{"#1", "#2", "#3"}, []string{r.Tag("cp1"), r.Tag("cp1 (kubelet)"), r.Tag("cp2")}, "the tags follow the names")
+}
+
+func TestTheCommonestErrorIsOneThatTheFindingCounts(t *testing.T) {
+	harmless := logtest.Entry("E", 0, `kubelet.go:1] "Failed creating a mirror pod" err="pods \"etcd-cp1\" already exists"`)
+	lines := []string{harmless, harmless, harmless, logtest.Entry("E", 0, "x.go:1] out of ink"), logtest.Entry("E", 0, "x.go:2] out of paper")}
+	r := reportOf(t, lines...)
+	require.Equal(t, 3, r.Messages.Rows[0].Count)
+	assert.Equal(t, []string{"For example: out of ink"}, only(t, r, problem.OtherErrors).Evidence)
+
+	f := only(t, reportOf(t, append(lines, logtest.Entry("E", second, "x.go:2] out of paper"))...), problem.OtherErrors)
+	assert.Equal(t, 3, f.Count)
+	assert.Equal(t, []string{"The commonest, twice: out of paper"}, f.Evidence)
+}
+
+func TestAnExampleDoesNotRepeatTheTitle(t *testing.T) {
+	r := reportOf(t, logtest.Entry("F", 0, "x.go:3] cannot go on"))
+	assert.Equal(t, 1, strings.Count(only(t, r, problem.FatalError).text(), "cannot go on"))
+	assert.NotContains(t, r.Incidents[0].Evidence, "For example: cannot go on")
+
+	const title = "etcd ended on an error: the disk is gone for good"
+	for sentence, want := range map[string]bool{
+		"For example: the disk is gone for good.":                true,
+		"For example: command failed: the disk is gone for good": true,
+		"For example: ❌ the disk is gone for good":               true,
+		"For example: the disk is gone for good: /dev/sda":       false,
+		"For example: for good":                                  false,
+		"Concerned: the disk is gone for good.":                  false,
+	} {
+		assert.Equal(t, want, onlyRepeats(sentence, title), sentence)
+	}
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/describe"
 	"github.com/klogtrace/klogtrace/internal/incident"
@@ -72,6 +73,7 @@ func (w *writer) troubleOf(i *model.Incident) Trouble {
 		Names: describe.Names(i), Approximate: i.IsApproximate || i.Names.IsPartial || i.Subjects.IsPartial,
 		Tally: table.Tally{Count: i.Count, Total: table.Millis(i.Total), Longest: table.Millis(i.Longest), Example: logtext.Line(i.Example, logtext.MaxMessage)},
 	}
+	t.Evidence = slices.DeleteFunc(t.Evidence, func(sentence string) bool { return onlyRepeats(sentence, t.Title) })
 	if t.Kind == problem.SlowRequests {
 		t.Cause = string(t.Reason)
 	}
@@ -90,6 +92,19 @@ func (w *writer) troubleOf(i *model.Incident) Trouble {
 		t.Server = t.Servers[0]
 	}
 	return t
+}
+
+// onlyRepeats reports whether a sentence gives as its example the message that a title quotes.
+// A title leaves out the label of a message, such as "Error:", and its full stop.
+func onlyRepeats(sentence, title string) bool {
+	const longestLabel = len("command failed: ")
+	example, isExample := strings.CutPrefix(strings.TrimSuffix(sentence, "."), "For example: ")
+	for i := 0; isExample && i < len(example) && i <= longestLabel; i++ {
+		if (i == 0 || example[i-1] == ' ') && strings.HasSuffix(title, ": "+example[i:]) && 2*i < len(example) {
+			return true
+		}
+	}
+	return false
 }
 
 // IncidentsOf returns the listed incidents that some members are part of, and those that these follow from, the gravest first.

@@ -26,17 +26,42 @@ func (r *Report) Describe(s *Server) string {
 }
 
 // Labels returns a short name for each server, and the folder that they all lack. Most names are paths of files.
+// The sections of a file are called by their programs, and by the file too if that does not tell them apart.
 func (r *Report) Labels() (folder string, labels []string) {
 	folder = sharedFolder(r.Servers)
 	for i := range r.Servers {
 		s := &r.Servers[i]
 		label := strings.TrimPrefix(s.Name, folder)
-		if short := strings.TrimSuffix(label, " ("+s.Service+")"); strings.Contains(short, s.Service) {
+		short := strings.TrimSuffix(label, " ("+s.Service+")")
+		switch isSection := r.SharedFile(s) != ""; {
+		case isSection && r.isOnlyLogOfProgram(s):
+			label = s.Service
+		case isSection:
+			label = short + " (" + s.Service + ")"
+		case strings.Contains(short, s.Service):
 			label = short
 		}
 		labels = append(labels, label)
 	}
 	return folder, labels
+}
+
+// SharedFile returns the file that has a server's log and those of other programs, as the output of minikube logs does, or "".
+func (r *Report) SharedFile(s *Server) string {
+	if s.isCalledByInstance() && slices.ContainsFunc(r.Servers, func(other Server) bool {
+		return other.Instance == s.Instance && other.Service != s.Service && other.isCalledByInstance()
+	}) {
+		return s.Instance
+	}
+	return ""
+}
+
+func (s *Server) isCalledByInstance() bool {
+	return s.Service != "" && strings.TrimSuffix(s.Name, " ("+s.Service+")") == s.Instance
+}
+
+func (r *Report) isOnlyLogOfProgram(s *Server) bool {
+	return !slices.ContainsFunc(r.Servers, func(other Server) bool { return other.Service == s.Service && other.Name != s.Name })
 }
 
 // sharedFolder returns what the names of all servers begin with, up to a slash.

@@ -29,3 +29,18 @@ func TestLabelsSayEachThingOnce(t *testing.T) {
 	}}).Labels()
 	assert.Equal(t, []string{"cp1.log", "audit.log", "etcd-1.log", "cp1.log (etcd)"}, labels)
 }
+
+func TestSectionsOfAFileAreCalledByTheirPrograms(t *testing.T) {
+	const file = "lab/minikube.txt"
+	r := &Report{Servers: []Server{
+		{Name: file, Instance: file, Service: "kube-apiserver"},
+		{Name: file + " (etcd)", Instance: file, Service: "etcd"},
+		{Name: file + " (minikube)", Instance: file, Service: "minikube"},
+	}}
+	_, labels := r.Labels()
+	assert.Equal(t, []string{"kube-apiserver", "etcd", "minikube"}, labels)
+
+	r.Servers = append(r.Servers, Server{Name: "lab/x.log", Instance: "lab/x.log", Service: "kube-apiserver"})
+	_, labels = r.Labels()
+	assert.Equal(t, []string{"minikube.txt (kube-apiserver)", "etcd", "minikube", "x.log"}, labels)
+}

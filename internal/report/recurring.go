@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -35,18 +36,25 @@ func periodText(period time.Duration) string {
 		return fmt.Sprintf("%.0f h", period.Hours())
 	case (period - minutes).Abs() <= period/50:
 		return fmt.Sprintf("%.0f min", minutes.Minutes())
+	case period < 2*time.Minute:
+		return fmt.Sprintf("%.0f s", period.Seconds())
 	}
 	return words.Duration(period)
+}
+
+// Every returns the period in words, or "" if there is none.
+func (r Recurrence) Every() string {
+	if r.Period == 0 {
+		return ""
+	}
+	return periodText(time.Duration(r.Period))
 }
 
 // RecurringGrid lists the trouble that comes back.
 func (r *Report) RecurringGrid() Grid {
 	g := Grid{Columns: []Column{{Title: "What comes back"}, {Title: "times", Figure: true}, {Title: "every", Figure: true}}}
 	for _, found := range r.Recurring {
-		every := "irregular"
-		if found.Period > 0 {
-			every = periodText(time.Duration(found.Period))
-		}
+		every := cmp.Or(found.Every(), "irregular")
 		g.Cells = append(g.Cells, []string{model.ProblemID{Kind: found.Kind, Reason: found.Reason}.String(), words.Number(found.Count), every})
 	}
 	return g
@@ -111,7 +119,17 @@ func rhythm(starts []model.Instant) (count int, every time.Duration) {
 			return len(runs), period(runs)
 		}
 	}
-	return len(starts), 0
+	return len(starts), periodOfMost(starts)
+}
+
+// periodOfMost returns the period of a job that ran in only a part of the logs' time, when one
+// moment long before or after it is other trouble. The members of etcd are too few to pass for that.
+func periodOfMost(starts []model.Instant) time.Duration {
+	const mostMembers = 5
+	if len(starts)-1 <= mostMembers {
+		return 0
+	}
+	return cmp.Or(period(starts[1:]), period(starts[:len(starts)-1]))
 }
 
 func sortedGaps(starts []model.Instant) []time.Duration {
@@ -159,7 +177,7 @@ func period(starts []model.Instant) time.Duration {
 func (r *Report) periodOf(id model.ProblemID) string {
 	for _, found := range r.Recurring {
 		if found.Kind == id.Kind && found.Reason == id.Reason && found.Period > 0 {
-			return " It came " + words.Times(found.Count) + ", about every " + periodText(time.Duration(found.Period)) + ": look for something that runs that often."
+			return " It came " + words.Times(found.Count) + ", about every " + found.Every() + ": look for something that runs that often."
 		}
 	}
 	return ""

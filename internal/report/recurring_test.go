@@ -30,12 +30,14 @@ func TestTheVerdictSaysThePeriod(t *testing.T) {
 	assert.Contains(t, r.Verdict, "It came 5 times, about every 30 min")
 
 	for name, minutes := range map[string][]float64{
-		"three times":         {0, 30, 60},
-		"one run did no harm": {0, 30, 60, 120, 150},
-		"two did none":        {0, 30, 90, 120, 150, 210, 240},
-		"one came between":    {0, 30, 41, 60, 90, 120, 150},
-		"member after member": {0, 1, 2, 30, 31, 32, 60, 61, 62},
-		"each is a bout":      {0, 0.3, 30, 30.4, 60, 90},
+		"three times":          {0, 30, 60},
+		"one run did no harm":  {0, 30, 60, 120, 150},
+		"two did none":         {0, 30, 90, 120, 150, 210, 240},
+		"one came between":     {0, 30, 41, 60, 90, 120, 150},
+		"member after member":  {0, 1, 2, 30, 31, 32, 60, 61, 62},
+		"one came days before": {0, 3000, 3030, 3060, 3090, 3120, 3150},
+		"one came days after":  {0, 30, 60, 90, 120, 150, 3000},
+		"each is a bout":       {0, 0.3, 30, 30.4, 60, 90},
 	} {
 		assert.Contains(t, stallsAt(t, minutes...).Verdict, "about every 30 min", name)
 	}
@@ -51,6 +53,7 @@ func TestIrregularTroubleHasNoPeriod(t *testing.T) {
 	assert.Equal(t, []Recurrence{{Kind: problem.StorageStall, Reason: model.ReasonUnknown, Count: 5}}, r.Recurring)
 	assert.NotContains(t, r.Verdict, "every")
 	assert.NotContains(t, stallsAt(t, 0, 1, 2, 30, 31, 32).Verdict, "every")
+	assert.NotContains(t, stallsAt(t, 0, 1, 2, 3, 4, 300).Verdict, "every", "five members in turn")
 	assert.Empty(t, stallsAt(t, 0, 30).Recurring)
 
 	random := rand.New(rand.NewPCG(1, 2))
@@ -67,5 +70,11 @@ func TestIrregularTroubleHasNoPeriod(t *testing.T) {
 			}
 		}
 		require.Less(t, regular, tries/50, "%d random times", n)
+	}
+}
+
+func TestAPeriodIsAsRoundAsASchedule(t *testing.T) {
+	for want, period := range map[string]time.Duration{"": 0, "45 s": 45200 * time.Millisecond, "30 min": 1803 * second, "24 h": 24 * time.Hour} {
+		assert.Equal(t, want, Recurrence{Period: table.Millis(period)}.Every())
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"path"
 	"slices"
 
+	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
 	"github.com/klogtrace/klogtrace/internal/report/table"
 )
 
@@ -152,6 +154,9 @@ func (b *Builder) addEvent(s *server, e *model.Event) {
 		one.Last = one.First
 	}
 	b.all.Add(&one)
+	if incident.ProblemOf(e) == problem.UnknownErrors {
+		b.unknownErrors.Add(table.Key{Name: table.Shape(e.Summary)}, &one)
+	}
 	if in, key, hasRow := rowOfEvent(s.Name, e); hasRow {
 		b.tables.counters[in].Add(key, &one)
 	}

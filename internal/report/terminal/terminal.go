@@ -116,27 +116,41 @@ func (p *printer) heading(options *Options) {
 	}
 }
 
-// servers writes which server each tag stands for, several to a line.
+// servers writes which server each tag stands for, several to a line. A file with several programs begins a line of its own.
 func (p *printer) servers(isAll bool) {
 	servers := p.report.Servers
 	folder, labels := p.report.Labels()
 	var names []string
-	if folder != "" {
-		names = append(names, "In "+folder)
+	flush := func() {
+		for _, line := range fill(names, "   ", p.width) {
+			p.line(p.paint(faint, line))
+		}
+		names = nil
 	}
+	var place string
 	for i, s := range servers {
 		if i == maxServers && !isAll {
 			names = append(names, fmt.Sprintf("and %d more, which --all lists", len(servers)-i))
 			break
+		}
+		file := p.report.SharedFile(&s)
+		if file != "" {
+			labels[i] = s.Service
+		}
+		if next := cmp.Or(file, folder); next != place {
+			if len(names) > 0 {
+				flush()
+			}
+			if place = next; place != "" {
+				names = append(names, "In "+place)
+			}
 		}
 		if s.LogOf != "" {
 			labels[i] += " of " + p.report.Tag(s.LogOf)
 		}
 		names = append(names, strings.TrimSpace(p.report.Tag(s.Name)+" "+labels[i]+" "+s.Version))
 	}
-	for _, line := range fill(names, "   ", p.width) {
-		p.line(p.paint(faint, line))
-	}
+	flush()
 }
 
 // chronology writes some of the steps. A mark, and not colour alone, shows the critical ones.

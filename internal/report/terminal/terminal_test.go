@@ -93,3 +93,18 @@ func TestBarsAreToScale(t *testing.T) {
 	assert.Contains(t, out.String(), "0 ms     0 ms  ▏\n")
 	assert.NotContains(t, out.String(), "\x1b")
 }
+
+func TestTheHeadingNamesAFileOnce(t *testing.T) {
+	r := &report.Report{Zone: time.UTC, Servers: []report.Server{
+		{Name: "lab/a.txt", Instance: "lab/a.txt", Service: "kube-apiserver", Version: "v1.34.0"},
+		{Name: "lab/a.txt (etcd)", Instance: "lab/a.txt", Service: "etcd"},
+		{Name: "lab/b.txt", Instance: "lab/b.txt", Service: "kube-apiserver"},
+		{Name: "lab/b.txt (etcd)", Instance: "lab/b.txt", Service: "etcd"},
+		{Name: "lab/c.log", Instance: "lab/c.log", Service: "kube-apiserver"},
+	}}
+	assert.Equal(t, []string{
+		"In lab/a.txt   #1 kube-apiserver v1.34.0   #2 etcd",
+		"In lab/b.txt   #3 kube-apiserver   #4 etcd",
+		"In lab/   #5 c.log",
+	}, strings.Split(render(t, r, Options{}), "\n")[:3])
+}
