@@ -39,6 +39,8 @@ func newSuite(t *testing.T) *suite {
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(findBrowser(t, "chromium", "chromium-browser", "google-chrome")), chromedp.WSURLReadTimeout(patience), chromedp.WindowSize(1280, 1400), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		// Scroll bars take room, as they do on most desktops.
+		chromedp.Flag("hide-scrollbars", false),
 		// Chromium refuses to start its sandbox as root.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	})

@@ -189,4 +189,11 @@ func (s *suite) phone(t *testing.T) {
 	page.click("#requests a")
 	assert.NotEmpty(t, page.texts("#waterfall li"))
 	assert.Zero(t, evaluate[int](page, overflow))
+	assert.Zero(t, evaluate[float64](page, `document.getElementById('detail').getBoundingClientRect().left`), "the scroll bar pushes nothing out of sight")
+}
+
+func (s *suite) searchForAStatus(t *testing.T) {
+	page := s.open(t, logtest.Path(t, threeMembers))
+	page.filter("429")
+	assert.Equal(t, []string{"429"}, slices.Compact(page.texts(".list td[data-key=status]")), "no ID, time or line of source that holds these digits")
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -108,4 +110,16 @@ func (s *suite) incidents(t *testing.T) {
 
 	page.clickIn(".incident", "to sync", "a")
 	assert.Contains(t, page.text("#operations td.name"), "fdatasync", "a stall comes with its reason")
+}
+
+func (s *suite) recurring(t *testing.T) {
+	var log strings.Builder
+	for i := range 4 {
+		log.WriteString(logtest.Stalled(10*i+1, 3, time.Duration(i)*30*time.Minute, 3*time.Second) + "\n")
+	}
+	path := filepath.Join(t.TempDir(), "apiserver.log")
+	require.NoError(t, os.WriteFile(path, []byte(log.String()), 0o600))
+	page := s.open(t, path)
+	assert.Contains(t, page.text("#verdict"), "every 30 min")
+	assert.Contains(t, page.text("#recurring"), "4 times, every 30 min")
 }

@@ -58,6 +58,8 @@ func TestPage(t *testing.T) {
 	t.Run("who was refused", s.refused)
 	t.Run("order and words of findings", s.findingsReadWell)
 	t.Run("time of each webhook", s.timeOfEachWebhook)
+	t.Run("search for a status", s.searchForAStatus)
+	t.Run("what comes back", s.recurring)
 	t.Run("traffic", s.traffic)
 	t.Run("phone", s.phone)
 	t.Run("Firefox", s.firefox)

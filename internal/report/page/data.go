@@ -21,26 +21,32 @@ const (
 
 // summary is the part of the data that is small whatever the log holds. web/types.ts declares the same types.
 type summary struct {
-	Verdict    string              `json:"verdict"`
-	Scope      []string            `json:"scope"`
-	Filter     string              `json:"filter,omitempty"`
-	Chronology []step              `json:"chronology,omitempty"`
-	Input      report.Input        `json:"input"`
-	Servers    []server            `json:"servers"`
-	Zone       string              `json:"zone"`
-	Offsets    []offset            `json:"offsets"`
-	Causes     []causeLook         `json:"causes"`
-	Tracks     []*sample.Track     `json:"tracks,omitempty"`
-	Recurring  []report.Recurrence `json:"recurring,omitempty"`
-	Lanes      []string            `json:"lanes"`
-	Counts     sample.Counts       `json:"counts"`
-	Grids      []report.FullGrid   `json:"grids,omitempty"`
+	Verdict    string            `json:"verdict"`
+	Scope      []string          `json:"scope"`
+	Filter     string            `json:"filter,omitempty"`
+	Chronology []step            `json:"chronology,omitempty"`
+	Input      report.Input      `json:"input"`
+	Servers    []server          `json:"servers"`
+	Zone       string            `json:"zone"`
+	Offsets    []offset          `json:"offsets"`
+	Causes     []causeLook       `json:"causes"`
+	Tracks     []*sample.Track   `json:"tracks,omitempty"`
+	Recurring  []recurrence      `json:"recurring,omitempty"`
+	Lanes      []string          `json:"lanes"`
+	Counts     sample.Counts     `json:"counts"`
+	Grids      []report.FullGrid `json:"grids,omitempty"`
 }
 
 type server struct {
 	report.Server
 	// Label is the short form of its name.
 	Label string `json:"label"`
+}
+
+type recurrence struct {
+	report.Recurrence
+	// Period is in the words of the verdict.
+	Period string `json:"every,omitempty"`
 }
 
 type step struct {
@@ -132,7 +138,10 @@ func (w *listWriter) writeTraffic(traffic *sample.Traffic, share int) {
 func summarize(r *report.Report, t *sample.Sample) *summary {
 	s := &summary{
 		Verdict: r.Verdict, Scope: r.Scope(), Filter: r.Filter, Input: r.Input, Servers: []server{}, Zone: r.Zone.String(), Offsets: offsets(r),
-		Causes: causeLooks[:], Tracks: t.Tracks, Recurring: r.Recurring, Lanes: t.Lanes, Counts: t.Counts, Grids: t.Tables,
+		Causes: causeLooks[:], Tracks: t.Tracks, Lanes: t.Lanes, Counts: t.Counts, Grids: t.Tables,
+	}
+	for _, found := range r.Recurring {
+		s.Recurring = append(s.Recurring, recurrence{found, found.Every()})
 	}
 	for _, told := range r.Chronology {
 		var ids []string

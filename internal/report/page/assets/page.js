@@ -239,17 +239,21 @@
         ...item.waterfall.spans.flatMap((span) => [span.name, span.webhook, span.error])
       ];
     }
-    if ("message" in item) return [item.what, item.message, item.client, words(item.error_type), ...(item.attributes ?? []).map(([, value]) => value)];
+    if ("message" in item) {
+      const values = (item.attributes ?? []).filter(([key]) => key !== "code.line.number").map(([, value]) => value);
+      return [item.what, item.message, item.client, words(item.error_type), ...values];
+    }
     return ["storage stall", words(item.reason)];
   }
   var isAt = ({ place: place2 }, term) => /.:\d+$/.test(term) && Boolean(place2?.toLowerCase().endsWith(term));
+  var STATUS_DIGITS = 3;
   var texts = /* @__PURE__ */ new WeakMap();
   function matches(item, terms) {
     if (terms.length === 0) return true;
     const text = texts.get(item) ?? textsOf(item).filter(Boolean).join(" ").toLowerCase();
     texts.set(item, text);
     const id = item.trace_id ?? "";
-    return terms.every((term) => term.length < 4 && /^\d+$/.test(term) ? new RegExp(`(^|[^0-9a-f])${term}`).test(text) : text.includes(term) || isAt(item, term) || term.length >= 4 && id.startsWith(term.replaceAll("-", "") || "-"));
+    return terms.every((term) => term.length < 4 && /^\d+$/.test(term) ? new RegExp(`(^|[^0-9a-f])${term}${term.length === STATUS_DIGITS ? "(?![0-9a-z])" : ""}`).test(text) : text.includes(term) || isAt(item, term) || term.length >= 4 && id.startsWith(term.replaceAll("-", "") || "-"));
   }
 
   // view.ts
@@ -583,7 +587,7 @@ ${labelOf(s.server)}`,
     html("span", {}, step.text)
   ]);
   function recurrences() {
-    const told = (summary.recurring ?? []).map(({ kind, reason, count, period_ms }) => `${words(kind)}${reason ? ` (${words(reason)})` : ""} ${formatCount(count, "time")}, ${period_ms ? `every ${formatDuration(period_ms)}` : "irregularly"}`);
+    const told = (summary.recurring ?? []).map(({ kind, reason, count, every }) => `${words(kind)}${reason ? ` (${words(reason)})` : ""} ${formatCount(count, "time")}, ${every ? `every ${every}` : "irregularly"}`);
     return told.length > 0 && html("p", { id: "recurring" }, [html("b", {}, "Comes back: "), `${told.join("; ")}.`]);
   }
   function showChronology(server2) {

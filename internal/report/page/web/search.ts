@@ -24,12 +24,18 @@ function textsOf(item: Searchable): (string | number | undefined)[] {
       ...item.waterfall.spans.flatMap((span) => [span.name, span.webhook, span.error]),
     ];
   }
-  if ('message' in item) return [item.what, item.message, item.client, words(item.error_type), ...(item.attributes ?? []).map(([, value]) => value)];
+  if ('message' in item) {
+    // A line of the source, as in leaderelection.go:429, would pass for a status.
+    const values = (item.attributes ?? []).filter(([key]) => key !== 'code.line.number').map(([, value]) => value);
+    return [item.what, item.message, item.client, words(item.error_type), ...values];
+  }
   return ['storage stall', words(item.reason)];
 }
 
 /** A term such as etcd-1.log:120 names a line. */
 const isAt = ({place}: Searchable, term: string): boolean => /.:\d+$/.test(term) && Boolean(place?.toLowerCase().endsWith(term));
+
+const STATUS_DIGITS = 3;
 
 const texts = new WeakMap<Searchable, string>();
 
@@ -40,6 +46,6 @@ export function matches(item: Searchable, terms: string[]): boolean {
   const id = item.trace_id ?? '';
   // An audit ID is a trace ID with dashes. A short number, such as a status, is not taken for a part of one.
   return terms.every((term) => term.length < 4 && /^\d+$/.test(term)
-    ? new RegExp(`(^|[^0-9a-f])${term}`).test(text)
+    ? new RegExp(`(^|[^0-9a-f])${term}${term.length === STATUS_DIGITS ? '(?![0-9a-z])' : ''}`).test(text)
     : text.includes(term) || isAt(item, term) || (term.length >= 4 && id.startsWith(term.replaceAll('-', '') || '-')));
 }

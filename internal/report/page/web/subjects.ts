@@ -56,8 +56,8 @@ const stepItem = (step: Step): HTMLElement => html('li', {class: 'step', 'data-s
 ]);
 
 function recurrences(): HTMLElement | false {
-  const told = (summary.recurring ?? []).map(({kind, reason, count, period_ms}) =>
-    `${words(kind)}${reason ? ` (${words(reason)})` : ''} ${formatCount(count, 'time')}, ${period_ms ? `every ${formatDuration(period_ms)}` : 'irregularly'}`);
+  const told = (summary.recurring ?? []).map(({kind, reason, count, every}) =>
+    `${words(kind)}${reason ? ` (${words(reason)})` : ''} ${formatCount(count, 'time')}, ${every ? `every ${every}` : 'irregularly'}`);
   return told.length > 0 && html('p', {id: 'recurring'}, [html('b', {}, 'Comes back: '), `${told.join('; ')}.`]);
 }
 

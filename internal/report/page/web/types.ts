@@ -103,7 +103,7 @@ export interface Summary {
   /** The last is the one for a span that shows no cause. */
   causes: Cause[];
   tracks?: Track[];
-  recurring?: {kind: string; reason?: string; count: number; period_ms?: number}[];
+  recurring?: {kind: string; reason?: string; count: number; every?: string}[];
   lanes: string[];
   counts: Record<ListName | 'incidents', number>;
   grids?: Grid[];
