@@ -11,18 +11,19 @@ const Hidden = "REDACTED"
 // Text returns the text without its secrets. It allocates only if there is one,
 // and changes nothing in a text that it has returned.
 func Text(text string) string {
+	masked, _ := hideSecrets(text)
+	return masked
+}
+
+func hideSecrets(text string) (_ string, hasSecret bool) {
 	m := masker{text: text}
-	for at := 0; at < len(text); {
-		if isSign[text[at]] {
-			at = max(at+1, m.look(at))
-		} else {
-			at++
-		}
+	for at := nextSign(text, 0); at < len(text); {
+		at = nextSign(text, max(at+1, m.look(at)))
 	}
 	if m.copied == 0 {
-		return text
+		return text, false
 	}
-	return string(append(m.out, text[m.copied:]...))
+	return string(append(m.out, text[m.copied:]...)), true
 }
 
 // Value is Text for the value of a field, which its key may show to be secret as a whole.
@@ -42,6 +43,16 @@ type masker struct {
 }
 
 var isSign = setOf(":=?@-.%BJ")
+
+// nextSign returns the first place from at on that is worth a look, or the end. The single dashes of names and IDs are not.
+func nextSign(text string, at int) int {
+	for ; at < len(text); at++ {
+		if c := text[at]; isSign[c] && (c != '-' || strings.HasPrefix(text[at+1:], "-")) {
+			return at
+		}
+	}
+	return len(text)
+}
 
 // look hides the secret that the sign at that place belongs to, if there is one.
 // Like each rule, it returns how far it has dealt with the text, or 0.

@@ -125,39 +125,37 @@ func TestPiecesOfTextsStayValid(t *testing.T) {
 	}
 }
 
-// plant sets each plain string below v, and returns them.
-func plant(v reflect.Value, depth int) (planted []*string) {
+// plant sets each plain string below v, and notes it by its path.
+func plant(v reflect.Value, path string, planted map[string]*string) {
 	switch {
-	case v.Type() == reflect.TypeFor[*model.Server](), v.Type() == reflect.TypeFor[*model.Trace]() && depth > 0, !v.CanSet() && depth > 0:
+	case v.Type() == reflect.TypeFor[*model.Server](), v.Type() == reflect.TypeFor[*model.Trace](), !v.CanSet():
 	case v.Type() == reflect.TypeFor[string]():
 		v.SetString("password=hunter2")
-		return []*string{v.Addr().Interface().(*string)}
+		planted[path] = v.Addr().Interface().(*string)
 	case v.Kind() == reflect.Pointer:
-		if v.IsNil() {
-			v.Set(reflect.New(v.Type().Elem()))
-		}
-		return plant(v.Elem(), depth+1)
+		v.Set(reflect.New(v.Type().Elem()))
+		plant(v.Elem(), path, planted)
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
-		return plant(v.Index(0), depth+1)
+		plant(v.Index(0), path, planted)
 	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
-			planted = append(planted, plant(v.Field(i), depth+1)...)
+			plant(v.Field(i), path+"."+v.Type().Field(i).Name, planted)
 		}
 	case v.Kind() == reflect.Map, v.Kind() == reflect.Interface:
-		panic("the walk does not look into " + v.Type().String())
+		panic("plant does not look into " + path)
 	}
-	return planted
 }
 
 func TestEveryTextOfTheModelIsMasked(t *testing.T) {
-	trace, event := &model.Trace{}, &model.Event{}
-	planted := append(plant(reflect.ValueOf(trace), 0), plant(reflect.ValueOf(event), 0)...)
+	trace, event, planted := &model.Trace{}, &model.Event{}, map[string]*string{}
+	plant(reflect.ValueOf(trace).Elem(), "Trace", planted)
+	plant(reflect.ValueOf(event).Elem(), "Event", planted)
 	assert.Greater(t, len(planted), 50)
 	Trace(trace)
 	Event(event)
-	for _, text := range planted {
-		assert.Equal(t, "password="+Hidden, *text)
+	for path, text := range planted {
+		assert.Equal(t, "password="+Hidden, *text, "model.go must mask %s", path)
 	}
 }
 
