@@ -141,14 +141,20 @@ func (r *logReceiver) consume(ctx context.Context, p *piece) {
 	})
 }
 
-var arenas = sync.Pool{New: func() any { return &model.Arena{} }}
+var batches = sync.Pool{New: func() any { return &model.Batch{Arena: &model.Arena{}} }}
+
+// recycle keeps the memory of a batch for the next one.
+func recycle(used *model.Batch) {
+	used.Arena.Reset()
+	clear(used.Served)
+	*used = model.Batch{Arena: used.Arena, Served: used.Served[:0]}
+	batches.Put(used)
+}
 
 func (r *logReceiver) consumeBatch(ctx context.Context, path string, state *file, tokens [][]byte) error {
 	// The pipelines get pdata, so nothing points into the traces and events once they are sent.
-	arena := arenas.Get().(*model.Arena)
-	defer arenas.Put(arena)
-	defer arena.Reset()
-	out := &model.Batch{Arena: arena}
+	out := batches.Get().(*model.Batch)
+	defer recycle(out)
 	for _, token := range tokens {
 		state.decoder.Decode(token, out)
 	}
