@@ -169,8 +169,9 @@ func (c *cluster) moveClock(to model.Instant, now time.Time) {
 		if c.clock += time.Second; c.clock >= end || c.isAtRest() {
 			c.clock = to
 		}
-		c.timeline.Advance(c.clock)
-		c.collect(now)
+		if c.timeline.Advance(c.clock); c.timeline.HasResults() {
+			c.collect(now)
+		}
 	}
 }
 
