@@ -11,7 +11,7 @@ import (
 )
 
 // This file works out how the clocks of the members' hosts differ. Some things happen on
-// several members at once: a new leader, a compaction, a connection between two. A member
+// several members at once: a new leader, a compaction, a connection between two, the end of a third. A member
 // that is busy or away logs them late, so only two different ones that agree are believed.
 
 const (
@@ -37,7 +37,12 @@ const (
 	newTerm momentSort = iota
 	compaction
 	connection
+	// departure is the end of a member's process, which closes its connections to all the others.
+	departure
 )
+
+// recurs reports whether a moment's name may come again, for another moment.
+func (m moment) recurs() bool { return m.sort == connection || m.sort == departure }
 
 func compactionOf(revision int64) moment { return moment{compaction, strconv.FormatInt(revision, 10)} }
 
@@ -45,7 +50,7 @@ type sighting struct {
 	moment
 	log *memberLog
 	at  model.Instant
-	// isPaired is set for one end of a connection once the other has logged it.
+	// isPaired is set for a moment that recurs, once another member has logged it.
 	isPaired bool
 }
 
@@ -53,11 +58,26 @@ type pair struct{ from, to *memberLog }
 
 // skew is by how much the clock of one member is ahead of another's.
 type skew struct {
-	latest, believed time.Duration
-	// of is the moment that latest was measured at.
-	of         moment
+	latest     measurement
+	believed   time.Duration
 	isBelieved bool
 }
+
+type measurement struct {
+	ahead time.Duration
+	of    moment
+	// at is when the member that is ahead logged it.
+	at model.Instant
+}
+
+// confirms reports whether two measurements agree, and not just because a member woke and logged both late.
+func (m measurement) confirms(other measurement) bool {
+	// A leader hands over just before it ends.
+	isOneStop := (m.of.sort == departure || other.of.sort == departure) && (m.at-other.at).Abs() < electionTimeout
+	return m.of != other.of && !isOneStop && (m.ahead-other.ahead).Abs() <= sameSkew
+}
+
+func areTerms(a, b measurement) bool { return a.of.sort == newTerm && b.of.sort == newTerm }
 
 type clocks struct {
 	sightings []sighting
@@ -73,35 +93,48 @@ func (c *clocks) add(log *memberLog, m moment, at model.Instant) {
 	added := sighting{moment: m, log: log, at: at}
 	// A connection has several streams, and may flap while they come up.
 	if slices.ContainsFunc(c.sightings, func(s sighting) bool {
-		return s.moment == m && s.log == log && (m.sort != connection || (at-s.at).Abs() < time.Second)
+		return s.moment == m && s.log == log && (!m.recurs() || (at-s.at).Abs() < time.Second)
 	}) {
 		return
 	}
 	for i := range c.sightings {
 		if s := &c.sightings[i]; s.moment == m && s.log != log && !s.isPaired && !added.isPaired && (at-s.at).Abs() <= MaxSkew {
-			s.isPaired, added.isPaired = m.sort == connection, m.sort == connection
-			c.measure(pair{s.log, log}, m, at-s.at)
-			c.measure(pair{log, s.log}, m, s.at-at)
+			s.isPaired, added.isPaired = m.recurs(), m.recurs()
+			c.measure(s, &added)
 		}
 	}
 	c.sightings = append(c.sightings[max(0, len(c.sightings)+1-maxSightings):], added)
 	c.settle()
 }
 
-func (c *clocks) measure(between pair, m moment, ahead time.Duration) {
-	known, isKnown := c.skews[between]
+func (c *clocks) measure(a, b *sighting) {
+	there, back := pair{a.log, b.log}, pair{b.log, a.log}
+	forward, backward := measurement{b.at - a.at, a.moment, b.at}, measurement{a.at - b.at, a.moment, a.at}
+	known, isKnown := c.skews[there]
 	// A leader that was frozen twice for as long hears of two terms equally late, so those alone overturn nothing.
-	isConfirmed := isKnown && known.of != m && (ahead-known.latest).Abs() <= sameSkew && (!known.isBelieved || m.sort != newTerm || known.of.sort != newTerm)
+	isConfirmed := isKnown && forward.confirms(known.latest) && (!known.isBelieved || !areTerms(forward, known.latest))
 	// That two clocks agree is believed at once: it corrects nothing.
-	isFirstMatch := !known.isBelieved && ahead.Abs() <= sameSkew
-	if isFirstMatch || (isConfirmed && (!known.isBelieved || (ahead-known.believed).Abs() > sameSkew)) {
-		known.believed, known.isBelieved = ahead, true
+	isFirst := !known.isBelieved && (forward.ahead.Abs() <= sameSkew || c.isConfirmedByThird(there, forward) || c.isConfirmedByThird(back, backward))
+	if isFirst || (isConfirmed && (!known.isBelieved || (forward.ahead-known.believed).Abs() > sameSkew)) {
+		known.believed, known.isBelieved = forward.ahead, true
 	}
-	known.latest, known.of = ahead, m
 	if c.skews == nil {
 		c.skews = map[pair]skew{}
 	}
-	c.skews[between] = known
+	c.skews[there], c.skews[back] = skew{forward, known.believed, known.isBelieved}, skew{backward, -known.believed, known.isBelieved}
+}
+
+// isConfirmedByThird reports whether a third member, whose clock is known beside the first's, has measured the second's alike.
+func (c *clocks) isConfirmedByThird(between pair, m measurement) bool {
+	for other, known := range c.skews {
+		if toThird := c.skews[pair{between.from, other.from}]; other.to == between.to && toThird.isBelieved {
+			known.latest.ahead += toThird.believed
+			if m.confirms(known.latest) && !areTerms(m, known.latest) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // settle takes the clock in the middle for the right one. Of two, it takes the later.

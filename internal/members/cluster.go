@@ -29,6 +29,9 @@ type Cluster struct {
 	clocks      clocks
 	// troubled is the latest time of any sign of a fault, by any clock.
 	troubled model.Instant
+	// broken holds the times at which connections to a member broke, and
+	// late those for which a leader owed a heartbeat. Both are by the cluster's clock.
+	broken, late []model.Interval
 }
 
 // memberLog is what one member has said. Its times are by the clock of its host.
@@ -45,7 +48,7 @@ type memberLog struct {
 	// slow holds the times in which its disk or its CPU held it up.
 	slow          []model.Interval
 	starts, stops []model.Instant
-	// handOvers holds the leaders that asked it to take over.
+	// handOvers holds the leaders that asked it, or another member, to take over.
 	handOvers []episode
 	// led holds the times at which it learned of a leader.
 	led   []model.Instant
@@ -61,7 +64,8 @@ type episode struct {
 	// term is that in which a member lost its leader. hasSameTerm is set if it found one again without a new one.
 	term        string
 	hasSameTerm bool
-	// wasLeader is set if the leader that it lost was itself.
+	// leader is the one that it lost, and wasLeader is set if that was itself.
+	leader    string
 	wasLeader bool
 	// isRefused is set if nothing listened at the peer's port, and isClosed if the peer's end closed a connection.
 	isRefused, isClosed bool
@@ -72,6 +76,7 @@ func (e *episode) isOpenAt(at model.Instant) bool { return !e.isEnded && at-e.En
 // AddEvent takes any event.
 func (c *Cluster) AddEvent(e *model.Event) {
 	at := e.At()
+	c.noteBreak(e)
 	if e.Server.Program() != model.Etcd || at == 0 {
 		return
 	}
@@ -113,6 +118,13 @@ func (c *Cluster) addNews(log *memberLog, n *news, e *model.Event) {
 			away.isRefused = away.isRefused || strings.Contains(e.Summary, "connection refused")
 			away.isClosed = away.isClosed || strings.Contains(e.Summary, "EOF") || strings.Contains(e.Summary, "connection reset")
 			c.troubled = max(c.troubled, at)
+			if away.isClosed && away.Start == at {
+				c.clocks.add(log, moment{departure, n.peer}, at)
+			}
+			// A member that stops forgets its peers just before it closes its port.
+			if away.Start == at && (away.isClosed || away.isRefused || strings.Contains(e.Summary, "failed to find local node")) {
+				log.noteHandOver(n.peer, at)
+			}
 		}
 	case peerBack:
 		log.joining = slices.DeleteFunc(log.joining, func(id string) bool { return id == n.peer })
@@ -126,6 +138,7 @@ func (c *Cluster) addNews(log *memberLog, n *news, e *model.Event) {
 			without.campaigns++
 		}
 		without.wasLeader = without.wasLeader || (n.topic == leaderLost && n.peer == n.self)
+		without.leader = cmp.Or(without.leader, strings.Clone(n.peer))
 		without.term = cmp.Or(without.term, logtext.Keep(n.text, logtext.MaxName))
 		c.troubled = max(c.troubled, at)
 	case leaderFound:
@@ -139,7 +152,9 @@ func (c *Cluster) addNews(log *memberLog, n *news, e *model.Event) {
 		extend(&log.handOvers, n.peer, at).isEnded = true
 	case lateHeartbeat:
 		if n.late >= electionTimeout/2 {
-			log.addSlow(model.Interval{Start: at - n.late, End: at})
+			owed := model.Interval{Start: at - n.late, End: at}
+			log.addSlow(owed)
+			c.late = keepRecent(c.late, owed.Moved(-c.Ahead(log.server)))
 		}
 	}
 }
