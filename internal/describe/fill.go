@@ -7,6 +7,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
 	"github.com/klogtrace/klogtrace/internal/words"
 )
 
@@ -65,12 +66,22 @@ func (t *Teller) word(name string, i *model.Incident) string {
 			return "up to " + words.Duration(i.Longest)
 		}
 		return words.Duration(i.Longest)
+	case "delay":
+		if i.Longest == 0 {
+			return ""
+		}
+		return t.word("up to", i)
 	case "program":
-		return listOf(i.Servers, func(s *model.Server) string { return s.Program() })
+		return listOf(i.Servers, func(s *model.Server) string {
+			if i.Problem.Kind == problem.Restart && t.isOneOfSeveral(s) {
+				return amongHosts(s)
+			}
+			return s.Program()
+		})
 	case "server":
 		return listOf(i.Servers, Server)
 	case "host":
-		if name := listOf(i.Servers, Server); t.Logs.APIServers > 1 && name != model.APIServer {
+		if name := listOf(i.Servers, amongHosts); t.Logs.APIServers > 1 && name != model.APIServer {
 			return name
 		}
 		return ""
@@ -137,6 +148,14 @@ func membersOf(i *model.Incident) []string {
 	return names
 }
 
+// isOneOfSeveral reports whether an API server or a member of etcd must be told from others by its host.
+func (t *Teller) isOneOfSeveral(s *model.Server) bool {
+	hasOthers := (s.Program() == model.APIServer && t.Logs.APIServers > 1) || (s.Program() == model.Etcd && (len(t.Logs.Storage) > 1 || len(t.Logs.Missing) > 0))
+	return hasOthers && s.Node() != ""
+}
+
+func amongHosts(s *model.Server) string { return shortName(s.NameAmongHosts()) }
+
 func shortName(name string) string { return logtext.Line(name, logtext.MaxName) }
 
 func listOf[T any](things []T, nameOf func(T) string) string {
@@ -163,10 +182,10 @@ func (t *Teller) requests(i *model.Incident) string {
 		text = "about " + text
 	}
 	switch all, own := t.Logs.APIServers, len(i.Servers); {
-	case all < 2, own == 1 && Server(i.Servers[0]) == model.APIServer:
+	case all < 2, own == 1 && amongHosts(i.Servers[0]) == model.APIServer:
 		return text
 	case own == 1:
-		return text + " on " + Server(i.Servers[0])
+		return text + " on " + amongHosts(i.Servers[0])
 	case len(t.Logs.Missing) > 0:
 		return text + " on " + words.Count(own, "server")
 	case own >= all:

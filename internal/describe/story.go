@@ -55,7 +55,7 @@ func (t *Teller) withEffects(first string, cause *model.Incident, effects []*mod
 	slices.SortStableFunc(sums, func(a, b *model.Incident) int { return orderOf(a) - orderOf(b) })
 	clauses, previous := []string{first}, cause
 	for _, sum := range sums[:min(len(sums), maxEffects)] {
-		if sum.Problem.Kind == problem.Restart && problem.Find(previous.Problem).EndsProcess && !strings.Contains(clauses[len(clauses)-1], ": ") {
+		if isRestartAfter(sum, previous) && !strings.Contains(clauses[len(clauses)-1], ": ") {
 			clauses[len(clauses)-1] += " and restarted"
 		} else {
 			clauses = append(clauses, t.Clause(sum))
@@ -65,13 +65,20 @@ func (t *Teller) withEffects(first string, cause *model.Incident, effects []*mod
 	return logtext.Line(strings.Join(clauses, "; ")+".", 3*logtext.MaxMessage)
 }
 
+// isRestartAfter reports whether an incident is the restart of a program that ended in another.
+func isRestartAfter(restart, end *model.Incident) bool {
+	return restart.Problem == problem.RestartAfterExit.ID() && end.Problem.Kind != problem.Restart && problem.Find(end.Problem).EndsProcess
+}
+
 // isWorthTelling leaves out the effects that only repeat their cause in other words.
 func isWorthTelling(effect *model.Incident) bool { return effect.Failed > 0 || orderOf(effect) != 1 }
 
 func orderOf(i *model.Incident) int {
 	switch p := problem.Find(i.Problem); {
-	case p.Kind == problem.Restart:
+	case p == problem.RestartAfterExit:
 		return 3
+	case p.Kind == problem.Restart:
+		return 4
 	case p.EndsProcess:
 		return 2
 	case p.Kind == problem.StorageStall || (p.Breaks != 0 && p.Shows&(problem.Peers|problem.Datastore) != 0 && p.Kind != problem.SlowStorage):

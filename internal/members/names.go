@@ -63,7 +63,7 @@ func (l *memberLog) label() string {
 	if l.node == "" && l.server.Pod == "" && l.id != "" {
 		return l.id
 	}
-	return logtext.Keep(l.server.ShortName(), logtext.MaxName)
+	return logtext.Keep(l.server.NameAmongHosts(), logtext.MaxName)
 }
 
 // NameOf returns the name of the member that wrote a log, or "" unless the cluster is known to have several.

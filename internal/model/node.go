@@ -68,6 +68,14 @@ func (s *Server) ShortName() string {
 	return name
 }
 
+// NameAmongHosts is ShortName for a cluster that is known to have several hosts. There a folder's name is that of a host.
+func (s *Server) NameAmongHosts() string {
+	if folder, _ := s.file(); s.Host == "" && s.Node() == folder {
+		return s.Program() + "@" + path.Base(folder)
+	}
+	return s.ShortName()
+}
+
 // file reads the instance as a path.
 func (s *Server) file() (folder, stem string) {
 	folder, name := path.Split(strings.ReplaceAll(s.Instance, `\`, "/"))
