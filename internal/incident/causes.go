@@ -37,6 +37,10 @@ func (t *Timeline) causeOf(part *group) *model.Incident {
 		if broken == 0 || !g.canExplain(part, broken) || !t.isInReach(g, part, broken) {
 			continue
 		}
+		// A member that is gone fails requests for certain, and a heavy client only may.
+		if g.Problem.Kind == problem.HeavyClient && best != nil && bestDistance == 0 && t.followsFromFault(best) {
+			continue
+		}
 		// Of two that go on at that time, the later one is the nearer link in the chain.
 		if distance := max(0, -g.Overlap(part.Interval)); best == nil || distance <= bestDistance {
 			best, bestDistance = g, distance
@@ -50,6 +54,11 @@ func (t *Timeline) causeOf(part *group) *model.Incident {
 		best = cause
 	}
 	return best.Incident
+}
+
+func (t *Timeline) followsFromFault(g *group) bool {
+	root := t.groups[g.Root()]
+	return root != nil && root.fault != nil
 }
 
 // isSymptom reports whether an incident only says in other words that storage failed.
@@ -103,6 +112,10 @@ func (g *group) canExplain(part *group, broken problem.Service) bool {
 	return g.key.isEvidence && g.key.problem.HarmOf(g.Incident) > model.HarmNote
 }
 
+func (g *group) isOfLoad() bool {
+	return g.Problem.Kind == problem.HeavyClient || g.Problem.Reason == model.ReasonLoad
+}
+
 func (g *group) isOfOneAPIServer() bool {
 	return g.Servers[0].Program() == model.APIServer && (g.key.problem == problem.Pause || g.key.problem.EndsProcess)
 }
@@ -111,6 +124,8 @@ func (g *group) isOfOneAPIServer() bool {
 func (t *Timeline) isInReach(cause, effect *group, broken problem.Service) bool {
 	during := cause.Interval
 	switch {
+	case cause.isOfLoad() && effect.Problem.Kind == problem.EtcdFailure && t.members.LostConnection(model.Interval{Start: effect.Start - aftermath, End: effect.End}):
+		return false // Load closes no connection, and calls fail for a while after one has closed.
 	case cause.fault != nil:
 		isOfStorage := effect.Problem.Kind == problem.EtcdFailure || broken&problem.Peers != 0
 		// A stall that follows from it has been given it as its cause.
@@ -120,6 +135,11 @@ func (t *Timeline) isInReach(cause, effect *group, broken problem.Service) bool 
 		during.Start -= noticing
 	case broken == problem.OwnLease:
 		during.Start -= lastRenewals
+	case cause.Problem.Kind == problem.Restart && cause.Servers[0].IsStorage() && len(t.members.Missing()) > 0:
+		// Only its peers can say since when a member was down. Its start may just as well be the recovery.
+		if effect.Start < cause.Start-noticing {
+			return false
+		}
 	case cause.Problem.Kind == problem.Restart:
 		during.Start -= beforeRestart
 	case cause.key.problem.EndsProcess:

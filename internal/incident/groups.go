@@ -224,9 +224,12 @@ func (t *Timeline) closeQuiet() {
 }
 
 func (t *Timeline) closeAll() {
+	leaderless := t.members.LeaderlessSince(t.logsEnd)
 	for _, g := range t.open {
+		// A member says once that it has lost its quorum, and then only campaigns.
+		stillCampaigns := g.Problem.Kind == problem.EtcdPeerFailure && g.key.problem.Shows&problem.Datastore != 0 && g.End+noticing >= leaderless
 		// The logs end before its next sign would be overdue.
-		g.IsOngoing = t.isDown(g) || (g.fault != nil && g.fault.IsOpen) || t.logsEnd-g.End <= min(g.calm(), max(lastWords, 2*g.longestGap))
+		g.IsOngoing = stillCampaigns || t.isDown(g) || (g.fault != nil && g.fault.IsOpen) || t.logsEnd-g.End <= min(g.calm(), max(lastWords, 2*g.longestGap))
 	}
 	t.close(func(*group) bool { return true })
 }

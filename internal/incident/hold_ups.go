@@ -11,8 +11,12 @@ import (
 
 // This file takes what holds up many requests at once: stalls, pauses and heavy clients.
 
-// maxHeld is how many requests are remembered with the stall that held them up.
-const maxHeld = 16_384
+const (
+	// maxHeld is how many requests are remembered with the stall that held them up.
+	maxHeld = 16_384
+	// longestHandOver is how long a planned change of leader may hold up requests: half of a lease's deadline.
+	longestHandOver = 5 * time.Second
+)
 
 type holdUps struct {
 	// byStall holds the incident of each request that a stall links to.
@@ -58,10 +62,16 @@ func (t *Timeline) prolongsStarvation(stall *model.Stall) bool {
 }
 
 func (t *Timeline) addStall(stall *model.Stall) {
+	// Load makes storage slow, but closes no connection to it.
+	if stall.Reason == model.ReasonLoad && t.members.LostConnection(model.Interval{Start: stall.Start - noticing, End: stall.End}) {
+		stall.Reason, stall.Client = model.ReasonUnknown, nil
+	}
 	fault := t.blameFault(stall)
 	p := problem.Find(model.ProblemID{Kind: problem.StorageStall, Reason: stall.Reason})
 	part := newTimedGroup(keyOf(p, stall.Server, ""), stall.Server, stall.Interval, stall.Ref.Trace)
 	part.Work, part.Client, part.Requests = stall.Work, stall.Client, stall.Requests
+	// The server beside a leader that stops waits until that is back.
+	part.wasAskedFor = stall.Reason == model.ReasonElection && stall.Length() < longestHandOver && t.members.WasHandedOver(stall.Work.Interval)
 	for _, lease := range stall.Leases {
 		part.Names.Add(lease, 1)
 	}

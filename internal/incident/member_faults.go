@@ -100,6 +100,9 @@ func (t *Timeline) placeRun(run *group) {
 		run.Problem.Reason, run.Subjects = "", model.Counts{}
 		run.key.problem = problem.Find(run.Problem)
 	}
+	if run.key.problem == problem.LateHeartbeat {
+		run.Longest = t.members.HeartbeatDelay(run.Interval)
+	}
 	leader, count := t.members.NameOf(run.Servers[0]), run.Count
 	whole := t.place(run)
 	if cause := t.groups[whole.Cause()]; cause != nil && whole.key.problem == problem.LateHeartbeat {
@@ -109,7 +112,12 @@ func (t *Timeline) placeRun(run *group) {
 
 // nameMember makes the member that wrote a log one of an incident's subjects, if there are several to tell apart.
 func (t *Timeline) nameMember(g *group, log *model.Server) {
-	if name := t.members.NameOf(log); name != "" {
+	name := t.members.NameOf(log)
+	// A member that has no trouble may log nothing for minutes.
+	if name == "" && t.lives.hasSeveralAPIServers() && log.Node() != "" && log.Program() == model.Etcd {
+		name = log.NameAmongHosts()
+	}
+	if name != "" {
 		g.Subjects.Add(name, 1)
 		g.IsOfMembers = true
 	}
@@ -127,7 +135,8 @@ func (t *Timeline) nameSuspect(g *group) {
 		return
 	}
 	name := nearlyAll(&g.suspects.lateHeartbeats, namingHeartbeats)
-	if name == "" && t.members.HasAllLogs() {
+	// A member that has just lost a peer is slow for want of that.
+	if name == "" && t.members.HasAllLogs() && !t.members.LostConnection(model.Interval{Start: g.Start - noticing, End: g.Start + time.Second}) {
 		name = nearlyAll(&g.suspects.slowRequests, namingRequests)
 	}
 	g.Subjects, g.IsOfMembers = model.Counts{}, name != "" && g.CausedBy == nil

@@ -20,8 +20,8 @@ var LateHeartbeat = &Problem{
 	Kind: OtherTrouble, Reason: "late_heartbeat",
 	Signs: []Sign{{From: Storage, Begins: "leader failed to send out heartbeat on time"}, {From: Storage, Begins: "failed to send out heartbeat on time"}},
 	// The leader logs one line for each peer.
-	Calm: 30 * time.Second, Warning: []Bar{{Count: 10}}, Shows: Calls, UsualAt: etcdStartOrStop | model.HostWakes,
-	Title:   "etcd's leader was late with a heartbeat {times}",
+	Calm: 30 * time.Second, Warning: []Bar{{Count: 10}, {Longest: feltRequest}}, Shows: Calls, UsualAt: etcdStartOrStop | model.HostWakes,
+	Title:   "etcd's leader was late with a heartbeat {times}[: by {delay}]",
 	Meaning: "The leader was held up, by its disk or for lack of CPU. If it is late by a second, the others elect a new one.",
 	Advice:  "Check the disk and the CPU of the leader's host.",
 	Sample:  "problems/other_trouble-late_heartbeat.log",
