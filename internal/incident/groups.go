@@ -122,6 +122,9 @@ func (t *Timeline) place(part *group) *group {
 	if part.CausedBy == nil {
 		part.CausedBy = t.causeOf(part)
 	}
+	if t.goesOnWithOutage(part) {
+		part.CausedBy = nil
+	}
 	var whole *group
 	// A part that comes late, or lasted long, can join two incidents. The earlier one stays.
 	t.open = slices.DeleteFunc(t.open, func(g *group) bool {

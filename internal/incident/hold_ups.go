@@ -84,6 +84,7 @@ func (t *Timeline) addStall(stall *model.Stall) {
 	case stall.Work != nil && stall.Work.Kind != model.WorkElection:
 		t.nameMember(part, stall.Work.Server)
 	}
+	part.CausedBy = cmp.Or(part.CausedBy, t.outageBefore(stall))
 	whole := t.place(part)
 	stall.Member = &model.Member{}
 	stall.Member.Accompany(whole.Incident)

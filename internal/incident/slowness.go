@@ -186,7 +186,9 @@ func (t *Timeline) addRequest(trace *model.Trace, slow *slowTrace) {
 		holder := t.stallOf(slow)
 		if holder == nil {
 			if holder = t.holderOf(slow, cause); holder == nil {
-				holder = t.place(slow.part(p))
+				part := slow.part(p)
+				part.CausedBy = t.outageAround(slow, cause)
+				holder = t.place(part)
 			} else if !holder.hasUnlinked {
 				holder.Requests++
 			}

@@ -54,7 +54,9 @@ var slowRequests = func() (rows []*Problem) {
 		}
 		switch cause {
 		case model.CauseUnknown:
-			row.Warning, row.Shows, row.UsualAt = row.Warning[:1], Calls|Objects, anyOccasion
+			// The first request for a large document, such as the OpenAPI specification, is slow on any server.
+			row.Warning = []Bar{{Longest: halfADeadline}, {Count: runOfFailures, Longest: feltRequest}}
+			row.Shows, row.UsualAt = Calls|Objects, anyOccasion
 		case model.CauseStorage, model.CauseQueue:
 			// A new server fills its caches, and its first requests wait for that.
 			row.Shows, row.UsualAt = Calls, anyOccasion

@@ -41,7 +41,11 @@ func (w *writer) headline(r *Report) string {
 	}
 	text := w.teller.Headline(&gravest.Bout.Incident, effects)
 	if gravest.Incidents > gravest.Bout.Incidents {
-		text += " The logs have " + moreIncidents(gravest) + "."
+		text += " The logs have " + moreIncidents(gravest)
+		if gravest.IsOngoing && !gravest.Bout.IsOngoing {
+			text += ", and end during one"
+		}
+		text += "."
 	}
 	text += r.periodOf(gravest.Problem)
 	if cause := incident.PossibleCause(gravest.Worst, w.sums); cause != nil && gravest.Worst.CausedBy == nil {

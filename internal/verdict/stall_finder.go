@@ -25,6 +25,9 @@ const (
 	minOverlap = 100 * time.Millisecond
 	// A group that is this long is closed, so that a server that is slow all day still reports stalls.
 	maxStallLength = 5 * time.Minute
+	// longestHold is how long a group may keep all other trouble from being told. A chain of
+	// waits that are each much shorter is closed then, and an outage is no longer waited for.
+	longestHold = 30 * time.Second
 	// maxWaits bounds each list of waits. A group only counts the requests past it.
 	maxWaits = 10_000
 )
@@ -51,7 +54,9 @@ type group struct {
 	model.Interval
 	// answered is the latest moment at which storage replied to one of them.
 	answered time.Duration
-	waits    []wait
+	// longest is the length of the longest of them.
+	longest time.Duration
+	waits   []wait
 	// moreRequests is how many requests there are beside those of waits.
 	moreRequests int
 }
@@ -109,7 +114,7 @@ func (f *stallFinder) join(w wait) {
 	if w.Length() < minWait {
 		return
 	}
-	joined := group{Interval: w.Interval}
+	joined := group{Interval: w.Interval, longest: w.Length()}
 	if w.answered {
 		joined.answered = w.End
 	}
@@ -118,7 +123,7 @@ func (f *stallFinder) join(w wait) {
 			return false
 		}
 		joined.Interval, joined.answered = joined.Union(g.Interval), max(joined.answered, g.answered)
-		joined.moreRequests += g.moreRequests
+		joined.longest, joined.moreRequests = max(joined.longest, g.longest), joined.moreRequests+g.moreRequests
 		if len(g.waits) > len(joined.waits) {
 			g.waits, joined.waits = joined.waits, g.waits
 		}
@@ -167,7 +172,7 @@ func (g *group) endsAnswered() bool { return g.answered >= g.End-holdAnswered/2 
 
 func (g *group) deadline() time.Duration {
 	switch {
-	case g.Length() >= maxStallLength:
+	case g.Length() >= maxStallLength, g.endsAnswered() && g.Length() >= max(longestHold, 2*g.longest):
 		return g.End - 1
 	case g.endsAnswered():
 		return g.End + holdAnswered
@@ -175,14 +180,16 @@ func (g *group) deadline() time.Duration {
 	return g.End + holdUnanswered
 }
 
-// openSince returns the earliest start of the waits that may yet be a stall, or Never.
+// openSince returns the earliest start of the waits that may yet be a stall and are worth waiting for, or Never.
 func (f *stallFinder) openSince() model.Instant {
 	since := model.Never
 	for i := range f.queue {
 		since = min(since, f.queue[i].Start)
 	}
 	for i := range f.groups {
-		since = min(since, f.groups[i].Start)
+		if g := &f.groups[i]; g.Length() < longestHold || g.endsAnswered() {
+			since = min(since, g.Start)
+		}
 	}
 	return since
 }
