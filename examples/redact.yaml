@@ -58,7 +58,7 @@ processors:
         "apiserver.webhook.name", "apiserver.webhook.outcome", "apiserver.lease.operation",
         "apiserver.aggregated_api.name", "apiserver.flow_control.priority_level", "http.response.status_code",
         "http.request.method", "error.type",
-        "apiserver.problem.kind", "apiserver.problem.reason", "klog.field.took", "apiserver.request.timeout.repeat",
+        "apiserver.problem.kind", "apiserver.problem.reason", "klog.field.took", "apiserver.request.timeout.repeat", "apiserver.request.failure.repeat",
         "apiserver.process.restart", "apiserver.process.told_late", "apiserver.process.failed_start",
         "apiserver.lease.webhook", "apiserver.lease.first_start", "apiserver.refusals.count", "apiserver.refusals.first",
         "apiserver.request.source", "apiserver.request.verb", "apiserver.request.group", "apiserver.request.version",

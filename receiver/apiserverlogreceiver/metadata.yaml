@@ -228,6 +228,9 @@ emitted_attributes:
   apiserver.refusals.of_most:
     description: True if most requests of the server were refused.
     type: bool
+  apiserver.request.failure.repeat:
+    description: Set by the receiver on the second record about one failed request, when two logs tell of it.
+    type: bool
   apiserver.request.group:
     description: The API group.
     type: string
@@ -471,6 +474,7 @@ events:
     attributes:
       - apiserver.flow_control.flow_schema
       - apiserver.flow_control.priority_level
+      - apiserver.request.failure.repeat
       - apiserver.request.group
       - apiserver.request.measured
       - apiserver.request.name
