@@ -124,7 +124,7 @@ func (t *Timeline) addSign(p *problem.Problem, e *model.Event) {
 }
 
 func clueOf(e *model.Event, during model.Interval) model.Clue {
-	return model.Clue{Server: e.Server, Interval: during, Text: kept(e.Summary), Position: model.Position{File: e.LogFile, Line: e.LogLine}}
+	return model.Clue{Server: e.Server, Interval: during, Text: kept(e.Summary), Position: model.Place{Path: e.LogFile, Line: e.LogLine}}
 }
 
 // namesIn returns the thing that an event blames, and the one that suffered.

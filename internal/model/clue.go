@@ -16,13 +16,7 @@ type Clue struct {
 	Text string
 	// Ref is zero for a line that is no span.
 	Ref      Ref
-	Position Position
-}
-
-// Position is where something stands in a log. A part that is not known is zero.
-type Position struct {
-	File string
-	Line int64
+	Position Place
 }
 
 // AddSlow keeps a request if it is among the slowest.

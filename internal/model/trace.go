@@ -33,7 +33,7 @@ type Trace struct {
 	// Incomplete is set if lines are missing or damaged.
 	Incomplete bool
 	// Position is that of its first line.
-	Position Position
+	Position Place
 
 	// Request is set if the root is a request to the API.
 	Request *Request

@@ -36,7 +36,7 @@ func TestReadIsTheReverseOfWrite(t *testing.T) {
 		for _, want := range decoded.Traces {
 			read := reader.Read(otlp.Write([]*model.Trace{want}))
 			require.Len(t, read, 1, name)
-			want.Position, want.Message = model.Position{}, ""
+			want.Position, want.Message = model.Place{}, ""
 			require.Equal(t, want, read[0], name)
 		}
 	}

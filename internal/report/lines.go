@@ -31,7 +31,7 @@ func (s *spareLines) add(e *model.Event) {
 	clue := func() model.Clue {
 		return model.Clue{
 			Interval: model.Interval{Start: e.At(), End: e.At()}, Text: logtext.Keep(e.Summary, logtext.MaxMessage),
-			Position: model.Position{File: e.LogFile, Line: e.LogLine},
+			Position: model.Place{Path: e.LogFile, Line: e.LogLine},
 		}
 	}
 	switch p := incident.ProblemOf(e); {
@@ -75,8 +75,8 @@ func (r *Report) LinesOf(f *Finding, most int) []model.Clue {
 }
 
 // Place returns FILE:LINE, or as much of that as is known.
-func Place(at model.Position) string {
-	file := logtext.Keep(at.File, logtext.MaxMessage)
+func Place(at model.Place) string {
+	file := logtext.Keep(at.Path, logtext.MaxMessage)
 	if at.Line == 0 {
 		return file
 	}

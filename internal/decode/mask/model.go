@@ -11,7 +11,7 @@ import (
 
 // Trace masks every text of a trace.
 func Trace(t *model.Trace) {
-	texts(&t.Name, &t.AuditID, &t.Message, &t.Position.File, &t.Verdict.Detail)
+	texts(&t.Name, &t.AuditID, &t.Message, &t.Position.Path, &t.Verdict.Detail)
 	request(t.Request)
 	if c := t.Call; c != nil {
 		texts(&c.Resource, &c.Operation, &c.Key, &c.GoType)

@@ -23,7 +23,7 @@ func (d *Decoder) addTraceOf(server *model.Server, t *model.Trace, place model.P
 		t.Message = d.storageEntry.Message
 	}
 	mask.Trace(t)
-	t.Server, t.Position = server, model.Position{File: place.Path, Line: place.Line}
+	t.Server, t.Position = server, place
 	d.out.Traces = append(d.out.Traces, t)
 }
 

@@ -67,7 +67,7 @@ func (k *Sampler) keepEvent(e *model.Event) {
 		Message: logtext.Keep(e.Summary, maxError), uid: hex.EncodeToString(e.UID[:6]),
 	}
 	record.members, record.PartOf = []*model.Member{e.Member}, k.report.RowsOfEvent(e)
-	record.Place = report.Place(model.Position{File: e.LogFile, Line: e.LogLine})
+	record.Place = report.Place(model.Place{Path: e.LogFile, Line: e.LogLine})
 	if r := e.Request; r != nil {
 		record.Client, record.User, record.Status = logtext.Keep(r.Client(), logtext.MaxName), logtext.Keep(r.User, logtext.MaxName), r.Status
 	}
