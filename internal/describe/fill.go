@@ -61,6 +61,12 @@ func (t *Teller) word(name string, i *model.Incident) string {
 		return t.requests(i)
 	case "longest":
 		return words.Duration(i.Longest)
+	case "longest wait":
+		// A stall outlasts its requests if they come one after another, or give up.
+		if len(i.Slowest) > 0 {
+			return words.Duration(min(i.Longest, i.Slowest[0].Length()))
+		}
+		return words.Duration(i.Longest)
 	case "up to":
 		if i.Count > 1 {
 			return "up to " + words.Duration(i.Longest)
