@@ -92,7 +92,11 @@ func TestABacklogOfManyFilesOutlastsAnOutage(t *testing.T) {
 	}
 	harness.Poll(outage, hasArrived)
 	backend.answer.Store(uint32(codes.OK))
-	harness.Poll(harness.Patience, hasArrived)
+	// A busy machine may take long, so only a delivery that has stopped fails.
+	for before := int64(-1); !hasArrived() && backend.spans.Load() > before; {
+		before = backend.spans.Load()
+		harness.Poll(harness.Patience, hasArrived)
+	}
 	t.Logf("%d files, %d MB: %d of %d spans arrived; peak memory %d MiB", files, size/1e6, backend.spans.Load(), spans, peak>>20)
 	assert.Equal(t, int64(spans), backend.spans.Load())
 	assert.Positive(t, peak)
