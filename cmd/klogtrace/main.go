@@ -43,12 +43,17 @@ var errReported = failure{errors.New("failed")}
 // errFound ends a run that found what --fail-on names.
 var errFound = errors.New("found what --fail-on names")
 
-// softMemoryLimit makes the garbage collector work harder, rather than let the heap grow to twice what is in use.
-const softMemoryLimit = 80 << 20
+// Most runs keep little, and would spend much of their time on collecting garbage. So the
+// heap may grow by gcPercent between collections, but only up to softMemoryLimit.
+const (
+	gcPercent       = 400
+	softMemoryLimit = 80 << 20
+)
 
 func main() {
-	if os.Getenv("GOMEMLIMIT") == "" {
+	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
 		debug.SetMemoryLimit(softMemoryLimit)
+		debug.SetGCPercent(gcPercent)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After a signal, what a pipe gave is still written. That can take long, so a second signal must be able to kill.
