@@ -13,7 +13,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -175,7 +174,7 @@ func (r *reading) decodeAndMerge(ctx context.Context, logs []*savedLog) error {
 func start(ctx context.Context, logs []*savedLog, running *sync.WaitGroup, fail func(error)) {
 	var starting sync.WaitGroup
 	defer starting.Wait()
-	turns := make(chan struct{}, min(maxStarting, runtime.GOMAXPROCS(0)))
+	turns := make(chan struct{}, maxStarting)
 	for _, l := range logs {
 		if !l.isPipe {
 			turns <- struct{}{}
