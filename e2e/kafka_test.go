@@ -133,7 +133,7 @@ func TestFleetOverKafka(t *testing.T) {
 	t.Logf("%d sources, %d spans, %d records; %d duplicates", fleetSize, spans, records, len(got.Spans)+len(got.Records)-spans-records)
 }
 
-// TestConverterRate gives the figures in docs/performance.md.
+// TestConverterRate measures one converter behind Kafka.
 func TestConverterRate(t *testing.T) {
 	if os.Getenv("KLOGTRACE_MEASURE") == "" {
 		t.Skip("a measurement: set KLOGTRACE_MEASURE=1")
