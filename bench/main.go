@@ -1,5 +1,5 @@
 // Command bench measures the built collector and command, and prints the tables of
-// docs/performance.md. Run it with "make bench", on Linux with two cores or more.
+// docs/accuracy.md. Run it with "make bench", on Linux with two cores or more.
 // It fails only if a run did not deliver what its input holds.
 package main
 
