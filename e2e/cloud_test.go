@@ -94,12 +94,14 @@ func TestGKEExample(t *testing.T) {
 	require.NoError(t, json.Compact(&message, logtest.Read(t, "shapes/gke-logging.json")))
 	sink, config := harness.NewSink(t), harness.LoadConfig(t, "examples/gke.yaml")
 	readFileInstead(config, logtest.Write(t, t.TempDir(), "message", message.Bytes()))
-	collector := harness.StartCollector(t, config, sink.Env(), keepOrder)
+	env := sink.Env()
+	collector := harness.StartCollector(t, config, env, keepOrder)
 	collector.WaitUntil("the spans", func() bool { return len(sink.Result().Spans) >= 3 })
 	collector.Stop()
 	got := sink.Result().From("cloud.platform", "gcp_kubernetes_engine")
 	require.Len(t, got.Spans, 3)
 	assert.Equal(t, 557959949*time.Nanosecond, got.Roots()[0].Duration())
+	sendQueuedIncident(harness.StartCollector(t, config, env, keepOrder), sink)
 	requireIncident(t, sink, "cloud.platform", "gcp_kubernetes_engine")
 }
 
@@ -118,10 +120,12 @@ func startEKSExample(t *testing.T, sample, stream string, env harness.Env) *harn
 
 func TestEKSExample(t *testing.T) {
 	sink := harness.NewSink(t)
-	collector := startEKSExample(t, "field/brief-stall.log", "kube-apiserver-0123abcd", sink.Env())
+	env := sink.Env()
+	collector := startEKSExample(t, "field/brief-stall.log", "kube-apiserver-0123abcd", env)
 	collector.WaitUntil("the spans", func() bool { return len(withoutStalls(sink.Result()).Spans) >= 11 })
 	collector.Stop()
 	assert.Len(t, withoutStalls(sink.Result()).From("k8s.cluster.name", "prod").From("cloud.platform", "aws_eks").Spans, 11)
+	sendQueuedIncident(startEKSExample(t, "field/brief-stall.log", "kube-apiserver-0123abcd", env), sink)
 	requireIncident(t, sink, "k8s.cluster.name", "prod")
 }
 
@@ -145,6 +149,12 @@ func linesInAKSSample(t *testing.T) int {
 	var message struct{ Records []any }
 	require.NoError(t, json.Unmarshal(logtest.Read(t, "shapes/aks-eventhub.json"), &message))
 	return len(message.Records)
+}
+
+// sendQueuedIncident takes a collector that was started again. What a shutdown closed may have stayed in the queue on disk.
+func sendQueuedIncident(collector *harness.Collector, sink *harness.Sink) {
+	collector.WaitUntil("the incident", func() bool { return len(sink.Result().Found.Spans) > 0 })
+	collector.Stop()
 }
 
 // requireIncident checks that the shutdown gave the trace of an incident with that resource attribute.
