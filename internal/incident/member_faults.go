@@ -160,6 +160,10 @@ func nearlyAll(signs *model.Counts, least int) string {
 // mostHarm returns how grave an incident can be. While the quorum holds, clients get past
 // the fault of one member by way of another API server, or the server by way of another member.
 func (t *Timeline) mostHarm(g *group) model.Harm {
+	// Late heartbeats in a stall are a sign of it, and no further harm that it did.
+	if g.key.problem == problem.LateHeartbeat && g.CausedBy != nil {
+		return model.HarmNote
+	}
 	root := t.groups[g.Root()]
 	if root == nil || !root.keepsQuorum() || g.IsDown || t.doubtsQuorum(g, root.fault) {
 		return model.HarmCritical
