@@ -36,11 +36,16 @@ func disturbed(t *testing.T, run *capturedRun, change func(*hostLog)) jsonReport
 		parts := hostLogName.FindStringSubmatch(path.Base(name))
 		log := hostLog{program: parts[1], host: parts[2], text: string(logtest.Read(t, name)), path: strings.TrimSuffix(parts[0], ".gz")}
 		if change(&log); log.path != "" {
-			require.NoError(t, os.MkdirAll(filepath.Join(dir, path.Dir(log.path)), 0o700))
-			logtest.Write(t, dir, log.path, []byte(log.text))
+			writeInFolder(t, dir, log.path, []byte(log.text))
 		}
 	}
 	return reportOn(t, dir)
+}
+
+func writeInFolder(t *testing.T, dir, name string, text []byte) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Join(dir, path.Dir(name)), 0o700))
+	logtest.Write(t, dir, name, text)
 }
 
 var (
@@ -172,7 +177,7 @@ func TestWithoutOneHostNothingIsClaimedFalsely(t *testing.T) {
 		})
 		_, wrong := run.score(r.Incidents, nil)
 		assert.Empty(t, wrong, host)
-		assert.Contains(t, r.Verdict, "The log of the etcd member etcd-"+host+" was not given.")
+		assert.Contains(t, r.Verdict, "The logs of the etcd member etcd-"+host+" and of the API server on its host were not given.")
 	}
 }
 

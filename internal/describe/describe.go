@@ -34,8 +34,10 @@ type Logs struct {
 	HasKine bool
 	// HasAllRequests is set if there is an audit log, or request lines.
 	HasAllRequests bool
-	// APIServers counts those that logged any request.
+	// APIServers counts those whose logs were given.
 	APIServers int
+	// LacksRequests is set if there is an API server whose requests no log shows.
+	LacksRequests bool
 }
 
 // Clause says what happened, without its time, as a part of a sentence.

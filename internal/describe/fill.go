@@ -192,7 +192,7 @@ func (t *Teller) requests(i *model.Incident) string {
 		return text
 	case own == 1:
 		return text + " on " + amongHosts(i.Servers[0])
-	case len(t.Logs.Missing) > 0:
+	case len(t.Logs.Missing) > 0, t.Logs.LacksRequests:
 		return text + " on " + words.Count(own, "server")
 	case own >= all:
 		return text + " on all " + words.Count(all, "server")

@@ -55,7 +55,7 @@ func TestTheDeathAndReturnOfAMemberShowAClockThatIsOff(t *testing.T) {
 	meets(two, 110, 1)
 	meets(two, 110, 3)
 	meets(three, 105, 2)
-	assert.Equal(t, []model.Skew{{Member: "etcd-3", Ahead: -5 * time.Second}}, clusterOf(t, one, two, three).Skews())
+	assert.Equal(t, []model.Skew{{Name: "etcd-3", Ahead: -5 * time.Second}}, clusterOf(t, one, two, three).Skews())
 }
 
 func TestAVoterTellsAHandOverFromTheLossOfItsLeader(t *testing.T) {

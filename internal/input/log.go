@@ -21,6 +21,8 @@ type savedLog struct {
 	reading *reading
 	parts   []File
 	isPipe  bool
+	// host and hostLabel are what the paths of the other logs show.
+	host, hostLabel string
 	// pipe is set once a pipe has begun to be read.
 	pipe *pipe.Pipe
 
@@ -93,8 +95,7 @@ func originOf(file File) (origin envelope.Origin, path string) {
 }
 
 func (l *savedLog) decode() {
-	origin, _ := originOf(l.parts[0])
-	l.text = newTextDecoder(l.reading.Options, origin, l.handOver)
+	l.text = newTextDecoder(l.reading.Options, l.origin(), l.handOver)
 	l.text.decoder.Expect(l.expected)
 	for i, file := range l.parts {
 		result := &fileResult{file: file}
@@ -142,6 +143,7 @@ func (l *savedLog) take(batch *model.Batch) error {
 		batch.Stats.LongestFragment = new(*e) // The queue and the merge change the event itself.
 	}
 	l.results[len(l.results)-1].stats.Add(&batch.Stats)
+	l.label(batch)
 	for _, covered := range batch.Coverage {
 		if covered.IsYearGuessed {
 			l.guessedYear = covered.First.Year()

@@ -192,7 +192,7 @@ func (c *Cluster) Ahead(server *model.Server) time.Duration {
 func (c *Cluster) Skews() (skews []model.Skew) {
 	for _, log := range c.logs {
 		if ahead := c.Ahead(log.server); ahead != 0 {
-			skews = append(skews, model.Skew{Member: log.label(), Ahead: ahead})
+			skews = append(skews, model.Skew{Name: log.label(), Ahead: ahead})
 		}
 	}
 	return skews

@@ -18,8 +18,9 @@ type Gaps struct {
 	Skews   []Skew
 }
 
-// Skew is by how much the clock of a member's host is ahead of the others'.
+// Skew is by how much the clock of a host is ahead of the others'.
 type Skew struct {
-	Member string
-	Ahead  time.Duration
+	// Name is that of the member of etcd on it, or else of the API server.
+	Name  string
+	Ahead time.Duration
 }

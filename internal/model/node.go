@@ -18,6 +18,9 @@ func (s *Server) Node() string {
 	if s.Host != "" || s.Pod != "" {
 		return s.Host
 	}
+	if s.HostLabel != "" {
+		return s.HostLabel
+	}
 	folder, _ := s.file()
 	if host := s.HostInFileName(); host != "" {
 		return path.Join(folder, host)
@@ -32,17 +35,28 @@ func (s *Server) Node() string {
 // must end in a digit, since files are also named after their trouble.
 func (s *Server) HostInFileName() string {
 	_, stem := s.file()
+	if program, host := CutProgram(stem); program != "" && endsInDigit(host) {
+		return host
+	}
+	return ""
+}
+
+// CutProgram returns the program with which a name begins or ends, or "", and the rest of the name.
+func CutProgram(name string) (program, rest string) {
 	for _, program := range programsInFileNames {
+		if name == program {
+			return program, ""
+		}
 		for _, separator := range [...]string{"-", "_", "."} {
-			if host, found := strings.CutPrefix(stem, program+separator); found && endsInDigit(host) {
-				return host
+			if rest, found := strings.CutPrefix(name, program+separator); found {
+				return program, rest
 			}
-			if host, found := strings.CutSuffix(stem, separator+program); found && endsInDigit(host) {
-				return host
+			if rest, found := strings.CutSuffix(name, separator+program); found {
+				return program, rest
 			}
 		}
 	}
-	return ""
+	return "", name
 }
 
 // ShortName returns what to call a server: its pod, or its program with its host. A
@@ -50,6 +64,9 @@ func (s *Server) HostInFileName() string {
 func (s *Server) ShortName() string {
 	if s.Pod != "" {
 		return s.Pod
+	}
+	if s.HostLabel != "" && s.HostInFileName() == "" {
+		return s.Program() + "@" + s.HostLabel
 	}
 	// maxSuffix has room for a number or a host's name after that of a program.
 	const maxSuffix = 16
@@ -70,7 +87,7 @@ func (s *Server) ShortName() string {
 
 // NameAmongHosts is ShortName for a cluster that is known to have several hosts. There a folder's name is that of a host.
 func (s *Server) NameAmongHosts() string {
-	if folder, _ := s.file(); s.Host == "" && s.Node() == folder {
+	if folder, _ := s.file(); s.Host == "" && s.HostLabel == "" && s.Node() == folder {
 		return s.Program() + "@" + path.Base(folder)
 	}
 	return s.ShortName()

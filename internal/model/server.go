@@ -16,6 +16,8 @@ type Server struct {
 	Cluster, Namespace, Pod, PodUID, Container, Host string
 	Cloud                                            Cloud
 
+	// HostLabel is what the paths of all saved logs together call its host, if Host is not known. It is no attribute.
+	HostLabel string
 	// Other holds the resource attributes that have no field here, as plain Go values.
 	Other map[string]any
 }

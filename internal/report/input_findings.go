@@ -67,38 +67,6 @@ func (f *Trouble) tellOfLostBlock(lost *model.LostBlock) {
 	f.Next = "Save the log again, with whole lines and from before that block. Instead of grep, use --since and --where."
 }
 
-// findGaps tells of the members of etcd whose logs are missing, and of clocks that differ.
-func (w *writer) findGaps() (findings []Finding) {
-	gaps := &w.servers.gaps
-	if len(gaps.Missing) > 0 {
-		findings = append(findings, Finding{Trouble: Trouble{
-			Kind: problem.PartialInput, Reason: problem.MissingMember.Reason, Title: missingLogs(gaps.Missing), Names: gaps.Missing,
-			Evidence: []string{problem.MissingMember.Meaning}, Next: problem.MissingMember.Advice,
-		}})
-	}
-	for _, skew := range gaps.Skews {
-		way := "ahead of"
-		if skew.Ahead < 0 {
-			way = "behind"
-		}
-		name := logtext.Line(skew.Member, logtext.MaxName)
-		findings = append(findings, Finding{Trouble: Trouble{
-			Kind: problem.PartialInput, Reason: problem.ClockSkew.Reason, Names: []string{name},
-			Title:    fmt.Sprintf("The clock on the host of %s is %s %s the others'", name, words.Duration(skew.Ahead.Abs()), way),
-			Evidence: []string{problem.ClockSkew.Meaning}, Next: problem.ClockSkew.Advice,
-		}})
-	}
-	return findings
-}
-
-func missingLogs(members []string) string {
-	names := logtext.Line(words.List(members, words.Few), logtext.MaxMessage)
-	if len(members) > 1 {
-		return "The logs of the etcd members " + names + " were not given"
-	}
-	return "The log of the etcd member " + names + " was not given"
-}
-
 // findSilence tells of what the logs that were given cannot show.
 func (w *writer) findSilence() []Finding { return append(w.findGaps(), w.findMissingBlocks()...) }
 
@@ -128,6 +96,10 @@ func (w *writer) findMissingBlocks() (findings []Finding) {
 		f := silence("")
 		if minor > 0 {
 			f = silence(s.Version)
+		}
+		// Beside etcd's log, stalls and their reasons show without blocks.
+		if len(w.teller.Logs.Storage) > 0 {
+			f.Severity = model.HarmNote
 		}
 		f.Server = s.Name
 		findings = append(findings, Finding{Trouble: f})

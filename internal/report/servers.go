@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ type server struct {
 	first *model.Server
 	// printsBlocks is set by a block or a fragment of one, whether or not it passes the filter.
 	printsBlocks bool
+	// hasRequests is set by any request, whether or not it passes the filter.
+	hasRequests bool
 	// process is set if this is the audit log of another server.
 	// isShared is set if it tells of the requests of yet another.
 	process  *server
@@ -54,6 +57,7 @@ func (l *servers) learnFrom(batch *model.Batch) {
 	for _, t := range batch.Traces {
 		s := l.of(t.Owner())
 		s.printsBlocks = s.printsBlocks || t.Source == model.SourceBlock
+		s.hasRequests = s.hasRequests || t.Request != nil
 		if t.Process != nil && t.Source == model.SourceAudit && l.of(t.Server) != s {
 			l.of(t.Server).process = s
 		}
@@ -101,7 +105,7 @@ func (l *servers) addServer(named Server) *server {
 
 // isCalledByHost reports whether a server is known by a file's path, though its host is known too.
 func isCalledByHost(s *model.Server) bool {
-	return s.Pod == "" && (s.HostInFileName() != "" || (s.Host != "" && strings.ContainsAny(s.Instance, `/\`)))
+	return s.Pod == "" && (s.HostLabel != "" || s.HostInFileName() != "" || (s.Host != "" && strings.ContainsAny(s.Instance, `/\`)))
 }
 
 // onSameHost returns the API server of which this is another log, such as its audit log, or nil.
@@ -120,6 +124,8 @@ func nameOf(s *model.Server) string {
 	switch {
 	case isCalledByHost(s) && s.Host != "":
 		name = s.Program() + "-" + s.Host // As the kubelet names a static pod.
+	case s.HostLabel != "" && s.HostInFileName() == "":
+		name = s.NameAmongHosts()
 	case isCalledByHost(s) && s.Program() == model.APIServer:
 		// It keeps the folder, which labels leave out where all logs share it.
 		name = s.Instance[:strings.LastIndexAny(s.Instance, `/\`)+1] + s.ShortName()
@@ -148,18 +154,37 @@ func (l *servers) list() []Server {
 	return listed
 }
 
+// apiServerHosts returns the known hosts from which an API server's log was given.
+func (l *servers) apiServerHosts() map[string]bool {
+	hosts := map[string]bool{}
+	for _, s := range l.all {
+		// The first lines of another program's log pass for an API server's.
+		if s.program == model.APIServer && s.first.Node() != "" && (s.hasRequests || s.Version != "" || s.isNamedAsAPIServer()) {
+			hosts[s.first.Node()] = true
+		}
+	}
+	return hosts
+}
+
+func (s *server) isNamedAsAPIServer() bool {
+	name := cmp.Or(s.first.Pod, path.Base(s.first.Instance))
+	return strings.Contains(name, "apiserver") || strings.Contains(name, "audit")
+}
+
 // logs says what the servers' logs can show.
 func (l *servers) logs() (logs describe.Logs) {
-	logs.Missing = l.gaps.Missing
+	missing, withRequests := l.missing(), 0
 	for _, s := range l.all {
 		logs.HasKine = logs.HasKine || s.program == model.Kine
 		if s.program == model.Etcd && !s.First.IsZero() {
 			logs.Storage = append(logs.Storage, model.Interval{Start: model.InstantOf(s.First), End: model.InstantOf(s.Last)})
 		}
-		if s.program == model.APIServer && s.Requests > 0 && s.answerer() == s {
-			logs.APIServers++
+		if s.program == model.APIServer && s.hasRequests && s.answerer() == s {
+			withRequests++
 		}
 	}
+	logs.Missing, logs.APIServers = missing.members, max(withRequests, len(l.apiServerHosts()))
+	logs.LacksRequests = missing.lacksAPIServers() || withRequests < logs.APIServers
 	return logs
 }
 

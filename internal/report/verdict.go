@@ -122,13 +122,6 @@ func (w *writer) whatWasRead() string {
 	return fmt.Sprintf("%d logs of %s", len(w.servers.all), words.List(services, words.Few+2))
 }
 
-func (w *writer) whatIsMissing() string {
-	if missing := w.servers.gaps.Missing; len(missing) > 0 {
-		return " " + missingLogs(missing) + "."
-	}
-	return ""
-}
-
 // whatCannotShow names the trouble that leaves no mark in the logs that were read.
 func (w *writer) whatCannotShow() (sentences string) {
 	switch {
