@@ -22,24 +22,8 @@ func OfEvent[S Sink](e *model.Event, to S) {
 }
 
 func ofMeaning[S Sink](m *model.Meaning, to S) {
-	putText(to, ProblemKind, m.Problem.Kind)
-	putText(to, ProblemReason, m.Problem.Reason)
-	putText(to, ProblemSubject, m.Subject)
-	putText(to, WebhookName, m.Webhook)
-	putText(to, WebhookOutcome, m.Outcome)
-	putText(to, URL, m.URL)
-	putText(to, LeaseOperation, m.LeaseOperation)
-	putText(to, LeaseName, m.LeaseName)
-	putText(to, LeaseWebhook, m.LeaseWebhook)
-	putFlag(to, LeaseFirstStart, m.IsFirstStart)
+	Put(MeaningFacts, m, to)
 	putMethod(to, m.Method)
-	putText(to, Path, m.Path)
-	putFlag(to, TimeoutRepeat, m.IsRepeat)
-	putText(to, AggregatedAPI, m.AggregatedAPI)
-	putFlag(to, Restart, m.IsRestart)
-	putFlag(to, ToldLate, m.IsToldLate)
-	putFlag(to, FailedStart, m.IsFailedStart)
-	putText(to, ErrorType, m.ErrorType)
 	if m.Request != nil {
 		ofRequest(m.Request, to)
 	}

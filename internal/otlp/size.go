@@ -58,7 +58,7 @@ func (s *sizer) ofTrace(t *model.Trace) (size int) {
 }
 
 func (s *sizer) ofEvent(e *model.Event) int {
-	s.total = itemSize + len(e.Kind) + len(e.Message) + attributeSize + len(attr.Source) + len(e.Source)
+	s.total = itemSize + len(e.Kind) + len(e.Message)
 	attr.OfEvent(e, s)
 	return s.total
 }

@@ -248,7 +248,4 @@ func writeEvent(event *model.Event, observed time.Time, record plog.LogRecord) {
 	}
 	record.Attributes().EnsureCapacity(room)
 	attr.OfEvent(event, record.Attributes())
-	if event.Source != "" {
-		record.Attributes().PutStr(attr.Source, string(event.Source))
-	}
 }
