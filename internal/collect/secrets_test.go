@@ -71,7 +71,12 @@ func TestCredentialsAreHidden(t *testing.T) {
 		`E0410 a.go:1] dial postgres://kine:hunter2@db/k3s`:                                                      `E0410 a.go:1] dial postgres://REDACTED:REDACTED@db/k3s`,
 		`E0410 a.go:1] bad patch {"data":{"a":"aHVudGVyMg=="}}`:                                                  `E0410 a.go:1] bad patch {"data":{REDACTED}}`,
 		`a.go:1] URI="/x?token=hunter2" fl_authorization="120ms" a="b"`:                                          `a.go:1] URI="/x?token=REDACTED" fl_authorization="120ms" a="b"`,
-		`{"msg":"a","password":"hunter2","token":7}`:                                                             `{"msg":"a","password":"REDACTED","token":7}`,
+		`{"msg":"a","password":"hunter2","token":7}`:                                                             `{"msg":"a","password":"REDACTED","token":"REDACTED"}`,
+		`{"env":[{"name":"X_PASSWORD","value":"hunter2"}],"v":2}`:                                                `{"env":[{"name":"X_PASSWORD","value":"REDACTED"}],"v":2}`,
+		`{"args":["--token","hunter2","-v"],"tokens":["a","b"]}`:                                                 `{"args":["--token","REDACTED","-v"],"tokens":["REDACTED","REDACTED"]}`,
+		`{"object":{"data":{"a":"aHVudGVyMg=="},"kind":"Secret"}}`:                                               `{"object":{"data":{"a":"REDACTED"},"kind":"Secret"}}`,
+		`{"err":"password=\"cut off","v":2}`:                                                                     `{"err":"password=\"REDACTED","v":2}`,
+		`a.go:1] env {"name":"X_PASSWORD","value":"hunter2"}`:                                                    `a.go:1] env {"name":"X_PASSWORD","value":"REDACTED"}`,
 		`{"requestURI":"/exec?command=hunter2","annotations":{"apiserver.latency.k8s.io/authorization":"1.5s"}}`: `{"requestURI":"/exec?command=REDACTED","annotations":{"apiserver.latency.k8s.io/authorization":"1.5s"}}`,
 	} {
 		for name, wrap := range wrappers {

@@ -16,14 +16,31 @@ func Text(text string) string {
 }
 
 func hideSecrets(text string) (_ string, hasSecret bool) {
+	secrets := Secrets(text)
+	if secrets == nil {
+		return text, false
+	}
+	var out strings.Builder
+	copied := 0
+	for _, secret := range secrets {
+		out.WriteString(text[copied:secret.Start])
+		out.WriteString(Hidden)
+		copied = secret.End
+	}
+	out.WriteString(text[copied:])
+	return out.String(), true
+}
+
+// Stretch is the bytes of a text from Start to before End.
+type Stretch struct{ Start, End int }
+
+// Secrets returns what Text hides, in order.
+func Secrets(text string) []Stretch {
 	m := masker{text: text}
 	for at := nextSign(text, 0); at < len(text); {
 		at = nextSign(text, max(at+1, m.look(at)))
 	}
-	if m.copied == 0 {
-		return text, false
-	}
-	return string(append(m.out, text[m.copied:]...)), true
+	return m.secrets
 }
 
 // Value is Text for the value of a field, which its key may show to be secret as a whole.
@@ -34,12 +51,12 @@ func Value(key, value string) string {
 	return Text(value)
 }
 
-// masker copies a text, with Hidden for some stretches of it.
+// masker finds the secrets of a text.
 type masker struct {
-	text string
-	// out holds the result for the text up to copied.
-	out    []byte
-	copied int
+	text    string
+	secrets []Stretch
+	// hiddenTo is where the latest of them ends.
+	hiddenTo int
 }
 
 var isSign = setOf(":=?@-.%BJ")
@@ -92,9 +109,9 @@ func (m *masker) look(at int) int {
 
 // hide returns the end of the stretch.
 func (m *masker) hide(start, end int) int {
-	start = max(start, m.copied)
+	start = max(start, m.hiddenTo)
 	if start < end && m.text[start:end] != Hidden {
-		m.out, m.copied = append(append(m.out, m.text[m.copied:start]...), Hidden...), end
+		m.secrets, m.hiddenTo = append(m.secrets, Stretch{start, end}), end
 	}
 	return end
 }

@@ -68,6 +68,11 @@ var secretTexts = []string{
 	`{"data":map[string]interface {}{«"a":"b"»}, "kind":"Secret"}`,
 	`/proxy/x?limit=5;key=«a;b»&«abc123»&watch`,
 	`secret="«0123456789abcdef»"`,
+	`login with password: «swordfish» and user: me; token: «abcdef», api_key: «Abc»`,
+	`Get "https://a.test/x?limit=1&key=«two words»": EOF`,
+	`err="Get \"https://a.test/x?key=«say \\\"two words\\\" twice»\": EOF"`,
+	`/exec?container=c&command=«echo two words»`,
+	`called /exec?command=«echo two words»&labelSelector=a in (b)&sig=«abc» and failed & left`,
 }
 
 var harmlessTexts = []string{
@@ -76,6 +81,8 @@ var harmlessTexts = []string{
 	`https://a.test:443/users/me@b.test, https://[::1]:443/users/me@b.test`,
 	`endpoints [https://a.test:2379,https://b.test:2379] of me@b.test`,
 	`[invalid bearer token, service account token has expired]`,
+	`failed to fetch token: pods "a" not found; wrong password: Unauthorized; no credentials: can't read`,
+	`Get "https://a.test/pods?labelSelector=a in (b)&limit=5": EOF`,
 	`failed to get token: context deadline exceeded`,
 	`invalid token: oidc: verify token: x509: certificate has expired`,
 	`unable to fetch token: Post "https://a.test/token": dial tcp vault-token:443: i/o timeout`,
@@ -167,7 +174,7 @@ func TestAKeyShowsAFieldToBeSecret(t *testing.T) {
 
 // The time for each byte must not grow with the length, whatever is repeated.
 func BenchmarkText(b *testing.B) {
-	for _, piece := range []string{harmlessTexts[0], "a://b:c/", "?a", "?&", "--", "token:", "token=true ", "eyJ", "Basic ", `"data":`, "secret=a,", "Args:[", "{Name:a,Value:b}", "%3A%2F%2F", "a::", "a."} {
+	for _, piece := range []string{harmlessTexts[0], "a://b:c/", "?a", "?a=b ", `"/?a=b `, "&limit=1 ", "?&", "--", "token:", "token=true ", "eyJ", "Basic ", `"data":`, "secret=a,", "Args:[", "{Name:a,Value:b}", "%3A%2F%2F", "a::", "a."} {
 		text := strings.Repeat(piece, 1<<20/len(piece))
 		b.Run(piece[:min(len(piece), 10)], func(b *testing.B) {
 			b.SetBytes(int64(len(text)))

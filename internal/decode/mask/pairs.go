@@ -16,7 +16,6 @@ const maxKey = 64
 var (
 	isInKey   = setOf(letters + digits + "_-")
 	isInName  = setOf(lower + digits + "-./")
-	isInProse = setOf(letters + "-'")
 	endsValue = setOf(spaces + `"`)
 	// secretKeysByEnd goes by a key's last letter, which spares nearly every other key the search.
 	secretKeysByEnd = func() (byEnd [256][]string) {
@@ -107,22 +106,10 @@ func (m *masker) pair(sign int) int {
 		}
 		return m.value(key, at)
 	}
-	if at++; ending == "command" || ending == "cmd" || ending == "auth" || (m.anySchemeLength(key, at) == 0 && m.isProse(at)) {
+	if at++; ending == "command" || ending == "cmd" || ending == "auth" || (m.anySchemeLength(key, at) == 0 && m.beginsError(at)) {
 		return 0
 	}
 	return m.value(key, at)
-}
-
-// isProse reports whether the word at that place is one of a sentence, as in "invalid token: expired".
-func (m *masker) isProse(at int) bool {
-	const longestWord = 20
-	text := m.text[:min(len(m.text), at+2*longestWord)]
-	word := strings.Trim(text[at:endsValue.find(text, at)], ".,:;()[]")
-	if word == "" {
-		return !strings.HasPrefix(text[at:], `"`)
-	}
-	isErrorOfPackage := strings.HasPrefix(text[at:], word+": ") && isInName.hasAll(word)
-	return isErrorOfPackage || (len(word) <= longestWord && isInProse.hasAll(word))
 }
 
 // flag hides the word after --FLAG, in a command line or in a list of arguments.

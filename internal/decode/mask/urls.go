@@ -14,6 +14,10 @@ var (
 	endsParameter = setOf(spaces + `"\&`)
 	isDigit       = setOf(digits)
 	endsHarmless  = setOf(spaces + `"\&;`)
+	endsWords     = setOf("\r\n" + `"\&?`)
+	endsLine      = setOf("\r\n")
+	isBackslash   = setOf(`\`)
+	isInURL       = setOf(letters + digits + "-._~:/@%[]+,")
 	endsName      = setOf(spaces + `"\&=?`)
 )
 
@@ -94,7 +98,7 @@ func (m *masker) mysqlUser(at int) int {
 		return 0
 	}
 	start := at
-	for start > max(m.copied, at-maxUserInfo) && !endsWord[m.text[start-1]] {
+	for start > max(m.hiddenTo, at-maxUserInfo) && !endsWord[m.text[start-1]] {
 		start--
 	}
 	if colon := strings.IndexByte(m.text[start:at], ':'); colon >= 0 && !strings.HasPrefix(m.text[start+colon:], "://") {
@@ -106,7 +110,7 @@ func (m *masker) mysqlUser(at int) int {
 // query hides the value of each parameter that is not known to be harmless. The
 // server passes on whatever a client sends to a proxy, so no list of secret ones would do.
 func (m *masker) query(at int) int {
-	for {
+	for mark := at - 1; ; {
 		equals := endsName.find(m.text, at)
 		end := equals
 		switch name := m.text[at:equals]; {
@@ -116,9 +120,9 @@ func (m *masker) query(at int) int {
 				m.hide(at, end)
 			}
 		case harmlessParameters[name]:
-			end = endsHarmless.find(m.text, equals)
+			end = m.pastSpaces(endsHarmless.find(m.text, equals))
 		default:
-			end = endsParameter.find(m.text, equals)
+			end = m.endOfParameter(mark, equals)
 			m.hide(equals+1, m.withoutPunctuation(equals+1, end))
 		}
 		separator := separatorLength(m.text[end:])
@@ -127,6 +131,41 @@ func (m *masker) query(at int) int {
 		}
 		at = end + separator
 	}
+}
+
+// pastSpaces moves the end of a value over spaces that nobody has escaped, if another parameter follows them.
+func (m *masker) pastSpaces(end int) int {
+	if !strings.HasPrefix(m.text[end:], " ") {
+		return end
+	}
+	next := endsWords.find(m.text, end)
+	name := next + separatorLength(m.text[next:])
+	if equals := isInKey.skip(m.text, name); name > next && equals > name && strings.HasPrefix(m.text[equals:], "=") {
+		return next
+	}
+	return end
+}
+
+// endOfParameter returns the end of a value that may be secret. In a URL that has
+// quotes of its own, or is the whole text, a space does not end it.
+func (m *masker) endOfParameter(questionMark, equals int) int {
+	end := m.pastSpaces(endsParameter.find(m.text, equals))
+	if !strings.HasPrefix(m.text[end:], " ") {
+		return end
+	}
+	start := isInURL.skipBack(m.text, questionMark)
+	if !strings.Contains(m.text[start:questionMark], "/") {
+		return end
+	}
+	if start == 0 {
+		// A colon parts a URL from its error.
+		value, _, _ := strings.Cut(m.text[equals:], ": ")
+		return endsLine.find(m.text[:equals+len(value)], equals)
+	}
+	if _, closing, isQuoted := m.quoted(isBackslash.skipBack(m.text, start-1)); isQuoted && m.text[start-1] == '"' {
+		return max(end, closing)
+	}
+	return end
 }
 
 // isBareToken tells a token from a switch, in a parameter that has no value.
@@ -150,17 +189,11 @@ func separatorLength(text string) int {
 
 // harmlessParameters are the options of the Kubernetes API, of the kubelet and of health
 // checks, less an exec's command, and those of a database that say how to connect.
-var harmlessParameters = func() map[string]bool {
-	known := map[string]bool{}
-	for name := range strings.FieldsSeq(`
-		limit continue timeout timeoutSeconds labelSelector fieldSelector resourceVersion resourceVersionMatch
-		watch allowWatchBookmarks sendInitialEvents includeObject includeUninitialized pretty export exact hash
-		dryRun fieldManager fieldValidation force gracePeriodSeconds propagationPolicy orphanDependents
-		container stdin stdout stderr tty input output error port ports
-		follow previous sinceSeconds sinceTime timestamps tailLines limitBytes stream insecureSkipTLSVerifyBackend
-		verbose exclude serializable metricLabelSelector only_cpu_and_memory
-		sslmode tls parseTime cache _journal _journal_mode _busy_timeout _txlock`) {
-		known[name] = true
-	}
-	return known
-}()
+var harmlessParameters = wordsOf(`
+	limit continue timeout timeoutSeconds labelSelector fieldSelector resourceVersion resourceVersionMatch
+	watch allowWatchBookmarks sendInitialEvents includeObject includeUninitialized pretty export exact hash
+	dryRun fieldManager fieldValidation force gracePeriodSeconds propagationPolicy orphanDependents
+	container stdin stdout stderr tty input output error port ports
+	follow previous sinceSeconds sinceTime timestamps tailLines limitBytes stream insecureSkipTLSVerifyBackend
+	verbose exclude serializable metricLabelSelector only_cpu_and_memory
+	sslmode tls parseTime cache _journal _journal_mode _busy_timeout _txlock`)

@@ -1,0 +1,64 @@
+package mask
+
+import "strings"
+
+// This file tells the words of a sentence from a secret.
+
+const longestWord = 20
+
+var isInProse = setOf(letters + "-'")
+
+// firstWordsOfErrors are those with which the errors of Go, Kubernetes and their libraries begin.
+var firstWordsOfErrors = wordsOf(`
+	a an the no not none nil empty missing invalid illegal malformed bad wrong unknown unexpected unsupported expected required
+	expired revoked denied forbidden unauthorized unauthenticated authentication permission access
+	error failed failure unable cannot can't could couldn't must too timed timeout context operation internal eof
+	get post put patch delete dial read write open stat lookup parse connection client request rpc server service resource
+	token secret key user signature`)
+
+func wordsOf(text string) map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsSeq(text) {
+		words[word] = true
+	}
+	return words
+}
+
+// wordAt returns the word at that place without the punctuation around it, and a little of what follows.
+func (m *masker) wordAt(at int) (word, rest string) {
+	text := m.text[:min(len(m.text), at+2*longestWord)]
+	end := endsValue.find(text, at)
+	return strings.Trim(text[at:end], ".,:;()[]"), text[end:]
+}
+
+// isProse reports whether the word at that place looks like one of a sentence, as in "Bearer token is missing".
+func (m *masker) isProse(at int) bool {
+	word, rest := m.wordAt(at)
+	if word == "" {
+		return !strings.HasPrefix(rest, `"`)
+	}
+	return m.isPackage(at, word) || (len(word) <= longestWord && isInProse.hasAll(word))
+}
+
+// isPackage reports whether a word stands as in "oidc: verify token".
+func (m *masker) isPackage(at int, word string) bool {
+	return strings.HasPrefix(m.text[at:], word) && strings.HasPrefix(m.text[at+len(word):], ": ") && isInName.hasAll(word)
+}
+
+// beginsError tells "invalid token: expired" from "password: swordfish". People choose
+// words as passwords, so only those count that errors are known to begin with.
+func (m *masker) beginsError(at int) bool {
+	if !m.isProse(at) {
+		return false
+	}
+	word, rest := m.wordAt(at)
+	isResource := strings.HasSuffix(word, "s") && (strings.HasPrefix(rest, ` "`) || strings.HasPrefix(rest, ` \"`)) // pods "a" not found
+	if word == "" || isResource || m.isPackage(at, word) {
+		return true
+	}
+	inLowerCase := make([]byte, 0, longestWord)
+	for _, c := range []byte(word) {
+		inLowerCase = append(inLowerCase, c|0x20)
+	}
+	return firstWordsOfErrors[string(inLowerCase)]
+}
