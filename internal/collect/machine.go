@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/klogtrace/klogtrace/internal/stoppable"
 )
 
 // apiserverManifests are the static pod's files under kubeadm, kOps and RKE2.
@@ -100,19 +102,7 @@ func (m Machine) open(ctx context.Context, name string, since time.Time) (conten
 	if err != nil {
 		return content{}, err
 	}
-	return content{readCloser{contextReader{ctx, file}, file}, info.ModTime()}, nil
-}
-
-type contextReader struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r contextReader) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
+	return content{readCloser{stoppable.Reader(ctx, file), file}, info.ModTime()}, nil
 }
 
 func (m Machine) journal(ctx context.Context, unit string, since time.Time) (content, error) {

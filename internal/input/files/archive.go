@@ -17,6 +17,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/input/scratch"
 	"github.com/klogtrace/klogtrace/internal/input/text"
+	"github.com/klogtrace/klogtrace/internal/stoppable"
 	"github.com/klogtrace/klogtrace/internal/unpack"
 )
 
@@ -209,19 +210,7 @@ func (u *unpacker) count(size int64) error {
 }
 
 func (u *unpacker) copy(archive File, name string, info fs.FileInfo, r io.Reader) (File, error) {
-	content, err := u.space.Store(contextReader{u.ctx, r})
+	content, err := u.space.Store(stoppable.Reader(u.ctx, r))
 	name = path.Clean("/" + strings.ReplaceAll(name, `\`, "/"))
 	return File{Path: archive.Path + filepath.FromSlash(name), Info: info, Found: true, Content: content, IsMember: true}, err
-}
-
-type contextReader struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r contextReader) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }
