@@ -18,6 +18,8 @@ var (
 	quotedEventStart = bytes.ReplaceAll(eventStart, []byte(`"`), []byte(`\"`))
 	dockerStart      = []byte(`{"log":"`)
 	criPrefix        = regexp.MustCompile(`^\d\S+ (stdout|stderr) ([FP]) `)
+	// journalPrefix is what journalctl prints: the time, the host and the process.
+	journalPrefix = regexp.MustCompile(`^\d\S+ \S+ (\S+\[\d+\]): `)
 	// webhookPatch is an annotation that holds what a webhook wrote into an object.
 	webhookPatch = regexp.MustCompile(`("patch\.webhook\.admission\.k8s\.io/[^"]*":)"(?:[^"\\]|\\.)*"`)
 	newLine      = []byte("\n")
@@ -31,7 +33,7 @@ const lineBuffer = 128 << 10
 // --audit-log-path=- mixes them into the server's own. After an error of reading,
 // the line that was cut is left out.
 func copyWithoutSecrets(w io.Writer, r io.Reader) error {
-	c := bodyCutter{w: w, lines: bufio.NewReaderSize(r, lineBuffer), open: map[string]*event{}}
+	c := bodyCutter{w: w, lines: bufio.NewReaderSize(withoutCutEvent(r), lineBuffer), open: map[string]*event{}}
 	for {
 		if err := c.copyLine(); errors.Is(err, io.EOF) {
 			return c.flush()
@@ -71,9 +73,11 @@ func (c *bodyCutter) copyLine() error {
 	case len(c.open) == 0 && !bytes.Contains(line, eventStart):
 		return c.copyRest(line, isLong, c.write)
 	}
-	stream, prefix, isLast := "", []byte(nil), true
+	stream, prefix, isLast, mayGoOn := "", []byte(nil), true, false
 	if match := criPrefix.FindSubmatch(line); match != nil {
 		stream, prefix, isLast = string(match[1]), bytes.Clone(match[0]), match[2][0] == 'F'
+	} else if match := journalPrefix.FindSubmatch(line); match != nil {
+		stream, prefix, mayGoOn = string(match[1]), bytes.Clone(match[0]), len(line) > shortestPiece
 	}
 	at := len(prefix)
 	if c.open[stream] == nil {
@@ -88,7 +92,8 @@ func (c *bodyCutter) copyLine() error {
 		e.add(bytes.TrimSuffix(piece, newLine))
 		return nil
 	})
-	if err != nil || !isLast {
+	// The journal does not mark where it has cut a line.
+	if err != nil || !isLast || (mayGoOn && !json.Valid(e.text)) {
 		return err
 	}
 	return c.end(stream)

@@ -35,6 +35,12 @@ var wrappers = map[string]func(line string) string{
 		last := len(pieces) - 1
 		return strings.Join(append([]string{""}, pieces[:last]...), stamp+" stdout P ") + stamp + " stdout F " + pieces[last]
 	},
+	"journal": func(line string) (log string) {
+		for piece := range slices.Chunk([]byte(strings.TrimSuffix(line, "\n")), 48<<10) {
+			log += "2025-04-10T17:09:03.000001+0000 node k3s[7]: " + string(piece) + "\n"
+		}
+		return log
+	},
 	"Docker": func(line string) (log string) {
 		for piece := range slices.Chunk([]byte(line), 16<<10) {
 			quoted, _ := json.Marshal(string(piece))
@@ -57,6 +63,15 @@ func TestAuditEventsLoseTheirObjects(t *testing.T) {
 		assert.NotContains(t, cleaned(t, wrap(patched)), logtest.BodyMark, name)
 		whole := wrap(logtest.LargeAuditEvent(40 << 10))
 		assert.NotContains(t, cleaned(t, whole[:len(whole)/2]), logtest.BodyMark, "%s, cut off", name)
+	}
+}
+
+func TestTheRestOfAnEventThatRotationHasCutIsLeftOut(t *testing.T) {
+	const other = stamp + " stderr F E0410 17:09:03.000000       1 a.go:1] failed\n"
+	for name, wrap := range wrappers {
+		rest, next := wrap(logtest.LargeAuditEvent(200 << 10)[16<<10:]), wrap(logtest.AuditEvent("0"))
+		assert.Equal(t, next, cleaned(t, rest+next), name)
+		assert.Equal(t, other+next, cleaned(t, other+rest+next), name)
 	}
 }
 
