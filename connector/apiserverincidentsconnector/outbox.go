@@ -66,7 +66,7 @@ func (o *outbox[T]) send(ctx context.Context) {
 		o.mu.Unlock()
 		err := o.offer(ctx, first.Write())
 		o.mu.Lock()
-		if refusal.Temporary(err) != nil {
+		if o.mayRetry(err) {
 			o.batches, o.items = slices.Insert(o.batches, 0, first), o.items+first.Items
 			o.finder.notices.Warn("The pipeline refused the "+o.signal.String()+" of incidents; they wait until it takes them", 1, zap.Error(err))
 			return
@@ -75,6 +75,13 @@ func (o *outbox[T]) send(ctx context.Context) {
 			o.drop(ctx, first.Items, zap.Error(err))
 		}
 	}
+}
+
+func (o *outbox[T]) mayRetry(err error) bool {
+	if o.signal == pipeline.SignalLogs {
+		return refusal.TemporaryForLogs(err) != nil
+	}
+	return refusal.Temporary(err) != nil
 }
 
 // close runs when nothing else does.

@@ -11,6 +11,9 @@ import (
 type Config struct {
 	// ForceFlushPeriod is how long an unfinished block waits for its next line.
 	ForceFlushPeriod time.Duration `mapstructure:"force_flush_period"`
+	// WaitForPipelines makes the sender wait while the pipelines refuse its batch. That
+	// is for a receiver that does not send a refused batch again.
+	WaitForPipelines bool `mapstructure:"wait_for_pipelines"`
 
 	// Timezone is the servers' time zone. By default it is what the log shows, else UTC.
 	Timezone string `mapstructure:"timezone"`

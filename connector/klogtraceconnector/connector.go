@@ -29,12 +29,13 @@ const (
 
 // converter does the work for both signals, so that each line is decoded once.
 type converter struct {
-	options   stream.Options
-	flushWait time.Duration
-	next      pipelines
-	signals   []pipeline.Signal
-	telemetry *metadata.TelemetryBuilder
-	notices   *notice.Logger
+	options           stream.Options
+	flushWait         time.Duration
+	waitsForPipelines bool
+	next              pipelines
+	signals           []pipeline.Signal
+	telemetry         *metadata.TelemetryBuilder
+	notices           *notice.Logger
 
 	lanes [laneCount]lane
 	// sourceCount is that of all lanes.
@@ -52,7 +53,7 @@ func newConverter(settings component.TelemetrySettings, config *Config) (*conver
 	options.CountRequests = true
 	telemetry, err := metadata.NewTelemetryBuilder(settings)
 	c := &converter{
-		options: options, flushWait: config.ForceFlushPeriod, telemetry: telemetry,
+		options: options, flushWait: config.ForceFlushPeriod, waitsForPipelines: config.WaitForPipelines, telemetry: telemetry,
 		notices: notice.NewLogger(settings.Logger, time.Now), cancel: func() {},
 	}
 	for i := range c.lanes {
@@ -123,6 +124,22 @@ func (c *converter) consume(ctx context.Context, logs plog.Logs) (err error) {
 		c.count(ctx, &stats)
 	}
 	return err
+}
+
+// consumeUntilTaken does the retries that the sender would not do, until its context ends.
+func (c *converter) consumeUntilTaken(ctx context.Context, logs plog.Logs) error {
+	for delays := refusal.NewDelays(); ; {
+		err := c.consume(ctx, logs)
+		if !mayRetry(err) {
+			return err
+		}
+		c.notices.Warn("The pipeline refused a batch; reading waits until it takes it", 1, zap.Error(err))
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(delays.NextBackOff()):
+		}
+	}
 }
 
 // releaseSilent emits what the sources that have been silent since then still hold.

@@ -52,7 +52,7 @@ type fixture struct {
 }
 
 // newFixture must be called inside synctest.Test.
-func newFixture(t *testing.T) *fixture {
+func newFixture(t *testing.T, changes ...func(*Config)) *fixture {
 	t.Helper()
 	time.Sleep(time.Until(logtest.Now()))
 	factory := NewFactory()
@@ -74,6 +74,9 @@ func newFixture(t *testing.T) *fixture {
 		return f.logs.ConsumeLogs(ctx, logs)
 	})
 	config := factory.CreateDefaultConfig()
+	for _, change := range changes {
+		change(config.(*Config))
+	}
 	toTraces, err := factory.CreateLogsToTraces(t.Context(), settings, config, nextTraces)
 	require.NoError(t, err)
 	toLogs, err := factory.CreateLogsToLogs(t.Context(), settings, config, nextLogs)

@@ -61,5 +61,8 @@ func (i instance) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	if !i.isFirst {
 		return nil
 	}
+	if i.Inner.waitsForPipelines {
+		return i.Inner.consumeUntilTaken(ctx, logs)
+	}
 	return i.Inner.consume(ctx, logs)
 }

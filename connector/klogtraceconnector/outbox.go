@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -50,7 +51,16 @@ func (o *outbox) putTraffic(found model.Traffic, next pipelines, notices *notice
 func (o *outbox) send(ctx context.Context, next pipelines) error {
 	return errors.Join(
 		o.traces.send(func(traces ptrace.Traces) error { return next.traces.ConsumeTraces(ctx, traces) }),
-		o.logs.send(func(logs plog.Logs) error { return next.logs.ConsumeLogs(ctx, logs) }))
+		o.logs.send(func(logs plog.Logs) error { return judgeForLogs(next.logs.ConsumeLogs(ctx, logs)) }))
+}
+
+// judgeForLogs makes final what a backend without logs has answered. Once
+// that error is joined with others, nothing shows which signal it is about.
+func judgeForLogs(err error) error {
+	if mayRetry(err) && refusal.TemporaryForLogs(err) == nil {
+		return consumererror.NewPermanent(errors.New(err.Error()))
+	}
+	return err
 }
 
 // queue is the batches of one signal, in order.

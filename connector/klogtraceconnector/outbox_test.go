@@ -1,15 +1,20 @@
 package klogtraceconnector
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
 	"github.com/klogtrace/klogtrace/internal/otlp"
@@ -60,5 +65,37 @@ func TestOnePipelinesFinalRefusalCostsAnotherNothing(t *testing.T) {
 		f.tracesErr.Store(nil)
 		require.NoError(t, f.send(batch(t, lines(log)...)))
 		logtest.RequireSameContent(t, logtest.Decode(t, log), f.stop())
+	})
+}
+
+func TestABackendWithoutLogsHoldsUpNoSpans(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, noLogs := newFixture(t), consumererror.NewPermanent(status.Error(codes.Unimplemented, "not supported"))
+		f.logsErr.Store(&noLogs)
+		for number := range 2 {
+			assert.True(t, consumererror.IsPermanent(f.send(batch(t, lines(logtest.SlowGet(1+number, 0, 600)+errorLine)...))))
+		}
+		assert.Len(t, f.result().Roots(), 2)
+	})
+}
+
+func TestASenderThatWouldNotRetryWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, func(c *Config) { c.WaitForPipelines = true })
+		expired := consumererror.NewPermanent(status.Error(codes.Unauthenticated, "expired"))
+		f.tracesErr.Store(&expired)
+		time.AfterFunc(time.Hour, func() { f.tracesErr.Store(nil) })
+		log := errorLine + logtest.SlowGet(1, 0, 600) + logtest.SlowGet(2, 0, 600)
+		// The first batch ends inside the second block.
+		for records := range slices.Chunk(lines(log), len(lines(log))-1) {
+			require.NoError(t, f.send(batch(t, records...)))
+		}
+		logtest.RequireSameContent(t, logtest.Decode(t, log), f.result())
+
+		f.tracesErr.Store(&expired)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		require.ErrorContains(t, f.instances[0].ConsumeLogs(ctx, batch(t, lines(logtest.SlowGet(3, 0, 600))...)), "expired")
+		f.tracesErr.Store(nil)
 	})
 }

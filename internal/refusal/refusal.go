@@ -7,11 +7,19 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"go.opentelemetry.io/collector/consumer/consumererror"
 )
 
 // RetryWithin is the longest delay of the collector's usual retries.
 const RetryWithin = time.Minute
+
+// NewDelays returns the pauses between our own tries.
+func NewDelays() backoff.BackOff {
+	delays := backoff.NewExponentialBackOff()
+	delays.InitialInterval, delays.MaxInterval = 100*time.Millisecond, 5*time.Second
+	return delays
+}
 
 // Neither type is exported. Each stands for one refusal, whatever it wraps.
 var (

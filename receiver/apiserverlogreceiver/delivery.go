@@ -24,12 +24,8 @@ import (
 	"github.com/klogtrace/klogtrace/receiver/apiserverlogreceiver/internal/metadata"
 )
 
-const (
-	firstRetryDelay   = 100 * time.Millisecond
-	longestRetryDelay = 5 * time.Second
-	// inputFormat is how the standard receiver telemetry names the input.
-	inputFormat = "klog"
-)
+// inputFormat is how the standard receiver telemetry names the input.
+const inputFormat = "klog"
 
 // delivery hands batches to the pipelines, and accounts for them.
 type delivery struct {
@@ -129,8 +125,6 @@ func (d *delivery) offerLogs(ctx context.Context, batch otlp.Batch[plog.Logs]) e
 // retry tries until the items are accepted or refused for good by each pipeline.
 // Its only error is the context's.
 func (d *delivery) retry(ctx context.Context, signal string, items int, try func() error) error {
-	delays := backoff.NewExponentialBackOff()
-	delays.InitialInterval, delays.MaxInterval = firstRetryDelay, longestRetryDelay
 	isRetrying, temporary := false, refusal.Temporary
 	if signal == "logs" {
 		temporary = refusal.TemporaryForLogs
@@ -140,7 +134,7 @@ func (d *delivery) retry(ctx context.Context, signal string, items int, try func
 			return none, backoff.Permanent(err)
 		}
 		return none, err
-	}, backoff.WithBackOff(delays), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, _ time.Duration) {
+	}, backoff.WithBackOff(refusal.NewDelays()), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, _ time.Duration) {
 		d.notices.Warn("The pipeline refused "+signal+"; reading waits until it takes them", 1, zap.Error(err))
 		if !isRetrying {
 			isRetrying = true
