@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,15 +16,28 @@ import (
 	"github.com/klogtrace/klogtrace/internal/logtest"
 )
 
-// readFileInstead replaces a cloud's receiver and encoding, which are not in the
-// distribution, with a file_log that adds no attribute of its own.
+// readFileInstead replaces a cloud's receivers and encoding, which are not in the distribution, with
+// two of file_log that add no attribute of their own. Like the cloud's, they send nothing again.
 func readFileInstead(config harness.Config, path string) {
-	config["receivers"] = map[string]any{
-		"file_log": map[string]any{"include": []string{path}, "start_at": "beginning", "include_file_name": false},
-	}
-	config["extensions"] = map[string]any{"file_storage": config.Section("extensions::file_storage")}
-	config.Section("service")["extensions"] = []string{"file_storage"}
+	receiver := map[string]any{"include": []string{path}, "start_at": "beginning", "include_file_name": false}
+	config["receivers"] = map[string]any{"file_log": receiver, "file_log/incidents": receiver}
+	delete(config, "extensions")
+	delete(config.Section("service"), "extensions")
 	config.Section("service::pipelines::logs/lines")["receivers"] = []string{"file_log"}
+	config.Section("service::pipelines::logs/lines-for-incidents")["receivers"] = []string{"file_log/incidents"}
+}
+
+// waitForBothReceivers returns when they have passed on all lines of a log.
+func waitForBothReceivers(collector *harness.Collector, log []byte) {
+	collector.WaitUntil("all lines from both receivers", func() bool {
+		return harness.Scrape(collector.TelemetryURL).Sum("otelcol_receiver_accepted_log_records") >= 2*len(slices.Collect(bytes.Lines(log)))
+	})
+}
+
+// renewToken ends a time in which the backend has refused the collector's token.
+func renewToken(collector *harness.Collector, sink *harness.Sink) {
+	collector.WaitForOutput("the token has expired")
+	sink.TokenExpired.Store(false)
 }
 
 // startAKSExample runs the example with the fake broker in place of an event hub that holds one message.
@@ -94,14 +108,15 @@ func TestGKEExample(t *testing.T) {
 	require.NoError(t, json.Compact(&message, logtest.Read(t, "shapes/gke-logging.json")))
 	sink, config := harness.NewSink(t), harness.LoadConfig(t, "examples/gke.yaml")
 	readFileInstead(config, logtest.Write(t, t.TempDir(), "message", message.Bytes()))
-	env := sink.Env()
-	collector := harness.StartCollector(t, config, env, keepOrder)
+	sink.TokenExpired.Store(true)
+	collector := harness.StartCollector(t, config, sink.Env(), keepOrder)
+	renewToken(collector, sink)
+	waitForBothReceivers(collector, message.Bytes())
 	collector.WaitUntil("the spans", func() bool { return len(sink.Result().Spans) >= 3 })
 	collector.Stop()
 	got := sink.Result().From("cloud.platform", "gcp_kubernetes_engine")
 	require.Len(t, got.Spans, 3)
 	assert.Equal(t, 557959949*time.Nanosecond, got.Roots()[0].Duration())
-	sendQueuedIncident(harness.StartCollector(t, config, env, keepOrder), sink)
 	requireIncident(t, sink, "cloud.platform", "gcp_kubernetes_engine")
 }
 
@@ -120,12 +135,13 @@ func startEKSExample(t *testing.T, sample, stream string, env harness.Env) *harn
 
 func TestEKSExample(t *testing.T) {
 	sink := harness.NewSink(t)
-	env := sink.Env()
-	collector := startEKSExample(t, "field/brief-stall.log", "kube-apiserver-0123abcd", env)
+	sink.TokenExpired.Store(true)
+	collector := startEKSExample(t, "field/brief-stall.log", "kube-apiserver-0123abcd", sink.Env())
+	renewToken(collector, sink)
+	waitForBothReceivers(collector, logtest.Read(t, "field/brief-stall.log"))
 	collector.WaitUntil("the spans", func() bool { return len(withoutStalls(sink.Result()).Spans) >= 11 })
 	collector.Stop()
 	assert.Len(t, withoutStalls(sink.Result()).From("k8s.cluster.name", "prod").From("cloud.platform", "aws_eks").Spans, 11)
-	sendQueuedIncident(startEKSExample(t, "field/brief-stall.log", "kube-apiserver-0123abcd", env), sink)
 	requireIncident(t, sink, "k8s.cluster.name", "prod")
 }
 
@@ -136,6 +152,7 @@ func TestEKSExampleReadsTheSchedulerAndTheControllerManager(t *testing.T) {
 		require.True(t, strings.HasPrefix(program, prefixes[0].(string)))
 		sink := harness.NewSink(t)
 		collector := startEKSExample(t, "cases/leader-election-lost.log", program+"-0123abcd", sink.Env())
+		waitForBothReceivers(collector, logtest.Read(t, "cases/leader-election-lost.log"))
 		collector.WaitUntil("the lost election", func() bool {
 			return len(sink.Result().From("service.name", program).Events("apiserver.leader_election.lost")) > 0
 		})
@@ -151,12 +168,6 @@ func linesInAKSSample(t *testing.T) int {
 	return len(message.Records)
 }
 
-// sendQueuedIncident takes a collector that was started again. What a shutdown closed may have stayed in the queue on disk.
-func sendQueuedIncident(collector *harness.Collector, sink *harness.Sink) {
-	collector.WaitUntil("the incident", func() bool { return len(sink.Result().Found.Spans) > 0 })
-	collector.Stop()
-}
-
 // requireIncident checks that the shutdown gave the trace of an incident with that resource attribute.
 func requireIncident(t *testing.T, sink *harness.Sink, key, value string) {
 	t.Helper()
@@ -170,7 +181,7 @@ func TestEKSExampleReadsTheAuditLogOnlyIfAsked(t *testing.T) {
 	sink := harness.NewSink(t)
 	collector := startEKSExample(t, auditEvents, stream, sink.Env())
 	collector.WaitUntil("the events to be dropped", func() bool {
-		return harness.Scrape(collector.TelemetryURL).Sum("otelcol_processor_filter_logs_filtered") == 3
+		return harness.Scrape(collector.TelemetryURL).Sum("otelcol_processor_filter_logs_filtered") == 2*3
 	})
 	collector.Stop()
 	require.Empty(t, sink.Result().Spans)

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -167,4 +169,26 @@ func TestConverterRate(t *testing.T) {
 	megabytes, cpu := float64(fleetSize*log.Len())/1e6, converter.CPUTime().Seconds()
 	t.Logf("%.0f MB, %d lines, %d spans in %.1f s and %.1f CPU s: %.1f MB, %.0f lines, %.0f spans a CPU second; %d MiB resident",
 		megabytes, lines, spans, elapsed.Seconds(), cpu, megabytes/cpu, float64(lines)/cpu, spans/cpu, memory>>20)
+}
+
+func TestTheKafkaAgentLosesNothingOnAFullDisk(t *testing.T) {
+	pods, sink, port := t.TempDir(), harness.NewSink(t), harness.FreePort(t)
+	log, source := newKubeletLog(t, pods), newSyntheticLog(1)
+	env := harness.Env{"KAFKA_BROKER": harness.Loopback(port), "CLUSTER_NAME": "test", "NODE_NAME": "node", "STATE_DIR": t.TempDir(), "APISERVER_LOG": podLogPattern(pods)}
+	for _, other := range []string{"ETCD_LOG", "CONTROLLER_MANAGER_LOG", "SCHEDULER_LOG"} {
+		env[other] = filepath.Join(pods, "none")
+	}
+	agent := harness.StartCollector(t, harness.LoadConfig(t, "examples/kafka-agent.yaml"), env, keepOrder)
+	// A hundred of its lines are more than a message may hold.
+	text := source.text(300) + strings.Repeat("I0310 11:00:05.000000 1 a.go:1] "+strings.Repeat("x", 15_000)+"\n", 200) + source.text(300)
+	log.write(text)
+	agent.WaitForOutput("connection refused")
+	defer agent.FillDisk()()
+
+	broker, err := kfake.NewCluster(kfake.Ports(port), kfake.SeedTopics(partitions, topic))
+	require.NoError(t, err)
+	t.Cleanup(broker.Close)
+	startConverter(t, harness.LoadConfig(t, converterConfig), harness.Loopback(port), sink)
+	want := logtest.Decode(t, text)
+	agent.WaitUntil("all spans and records", func() bool { return len(compare(want, sink.Result(), nil).missing) == 0 })
 }

@@ -9,7 +9,7 @@ extensions:
     create_directory: true
 
 receivers:
-  aws_cloudwatch:
+  aws_cloudwatch: &logs
     region: ${env:AWS_REGION}
     storage: file_storage
     logs:
@@ -22,9 +22,14 @@ receivers:
           /aws/eks/my-cluster/cluster:
             # The API server, the controller manager and the scheduler. A second prefix would miss events.
             prefixes: [kube-]
+  # It reads the same lines by itself, so that incidents are found while the other waits for the backend.
+  aws_cloudwatch/incidents: *logs
 
 connectors:
-  klog_trace:
+  klog_trace: &lines
+    # After a refusal the receiver would skip the rest of a millisecond, which is often a block.
+    wait_for_pipelines: true
+  klog_trace/incidents: *lines
   apiserver_incidents:
 
 processors:
@@ -44,15 +49,12 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
-    # Data waits on disk, and is tried again for as long as the backend is away.
+    # The connector waits and tries again, and CloudWatch is the buffer. A queue would
+    # drop data when a token has expired or the disk is full.
     sending_queue:
-      storage: file_storage
-      sizer: bytes
-      queue_size: 268435456
-      # A refusal ends the receiver's poll, so a full queue waits instead.
-      block_on_overflow: true
+      enabled: false
     retry_on_failure:
-      max_elapsed_time: 0s
+      enabled: false
 
 service:
   extensions: [file_storage]
@@ -64,10 +66,20 @@ service:
     traces:
       receivers: [klog_trace]
       processors: [apiserver_diagnosis]
-      exporters: [apiserver_incidents, otlp_grpc]
+      exporters: [otlp_grpc]
     logs:
       receivers: [klog_trace]
-      exporters: [apiserver_incidents, otlp_grpc]
+      exporters: [otlp_grpc]
+    logs/lines-for-incidents:
+      receivers: [aws_cloudwatch/incidents]
+      processors: [filter/audit]
+      exporters: [klog_trace/incidents]
+    traces/for-incidents:
+      receivers: [klog_trace/incidents]
+      exporters: [apiserver_incidents]
+    logs/for-incidents:
+      receivers: [klog_trace/incidents]
+      exporters: [apiserver_incidents]
     traces/incidents:
       receivers: [apiserver_incidents]
       exporters: [otlp_grpc]

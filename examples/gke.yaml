@@ -2,23 +2,28 @@
 # collector built with the googlecloudpubsub receiver and its encoding, and has
 # not been tried against Google Cloud: see docs/clusters.md.
 # Run only one for each subscription: incidents need all lines of a cluster.
-# Set GCP_PROJECT, PUBSUB_SUBSCRIPTION and OTLP_ENDPOINT.
+# Set GCP_PROJECT, PUBSUB_SUBSCRIPTION and OTLP_ENDPOINT. The topic needs a second
+# subscription, whose name is that of the first with "-incidents" added.
 
 extensions:
-  file_storage:
-    directory: ${env:STATE_DIR:-/var/lib/klogtrace}
-    create_directory: true
   # Each message becomes a record with the entry's JSON as its body, which klog_trace reads.
   text_encoding:
 
 receivers:
-  googlecloudpubsub:
+  googlecloudpubsub: &pubsub
     project: ${env:GCP_PROJECT}
     subscription: projects/${env:GCP_PROJECT}/subscriptions/${env:PUBSUB_SUBSCRIPTION}
     encoding: text_encoding
+  # It reads the same lines by itself, so that incidents are found while the other waits for the backend.
+  googlecloudpubsub/incidents:
+    <<: *pubsub
+    subscription: projects/${env:GCP_PROJECT}/subscriptions/${env:PUBSUB_SUBSCRIPTION}-incidents
 
 connectors:
-  klog_trace:
+  klog_trace: &lines
+    # The receiver acknowledges even what is refused.
+    wait_for_pipelines: true
+  klog_trace/incidents: *lines
   apiserver_incidents:
 
 processors:
@@ -32,18 +37,15 @@ exporters:
     endpoint: ${env:OTLP_ENDPOINT}
     tls:
       insecure: ${env:OTLP_INSECURE:-false}
-    # Data waits on disk, and is tried again for as long as the backend is away.
+    # The connector waits and tries again, and the subscription is the buffer. A queue would
+    # drop data when a token has expired or the disk is full.
     sending_queue:
-      storage: file_storage
-      sizer: bytes
-      queue_size: 268435456
-      # The receiver acknowledges even what is refused, so a full queue must wait.
-      block_on_overflow: true
+      enabled: false
     retry_on_failure:
-      max_elapsed_time: 0s
+      enabled: false
 
 service:
-  extensions: [file_storage, text_encoding]
+  extensions: [text_encoding]
   pipelines:
     logs/lines:
       receivers: [googlecloudpubsub]
@@ -51,10 +53,19 @@ service:
     traces:
       receivers: [klog_trace]
       processors: [apiserver_diagnosis]
-      exporters: [apiserver_incidents, otlp_grpc]
+      exporters: [otlp_grpc]
     logs:
       receivers: [klog_trace]
-      exporters: [apiserver_incidents, otlp_grpc]
+      exporters: [otlp_grpc]
+    logs/lines-for-incidents:
+      receivers: [googlecloudpubsub/incidents]
+      exporters: [klog_trace/incidents]
+    traces/for-incidents:
+      receivers: [klog_trace/incidents]
+      exporters: [apiserver_incidents]
+    logs/for-incidents:
+      receivers: [klog_trace/incidents]
+      exporters: [apiserver_incidents]
     traces/incidents:
       receivers: [apiserver_incidents]
       exporters: [otlp_grpc]

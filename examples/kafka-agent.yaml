@@ -48,17 +48,17 @@ exporters:
     producer:
       required_acks: all
       compression: zstd
+    # The receiver waits until Kafka has its lines, and the log is the buffer. A queue
+    # on disk would drop data when the disk is full.
     sending_queue:
-      storage: file_storage
-      sizer: bytes
-      queue_size: 268435456
+      wait_for_result: true
+      block_on_overflow: true
       # A second sender could overtake the first, and shuffle a block's lines.
       num_consumers: 1
-      # Stays under Kafka's limit of 1 MB. Unlike the batch processor, this
-      # leaves the lines on disk until Kafka has them.
+      # Stays under Kafka's limit of 1 MB.
       batch:
         sizer: bytes
-        min_size: 262144
+        min_size: 0
         max_size: 900000
         flush_timeout: 200ms
     retry_on_failure:
