@@ -18,6 +18,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/klogtrace/klogtrace/connector/apiserverincidentsconnector/internal/metadata"
+	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/notice"
 	"github.com/klogtrace/klogtrace/internal/otlp"
 )
@@ -44,6 +45,8 @@ type finder struct {
 	metrics consumer.Metrics
 	// startMetrics does its work once.
 	startMetrics func()
+	// hasOpened has the metrics sent before their time, so that an alert does not wait for that.
+	hasOpened chan struct{}
 
 	// mu is not held while a pipeline works.
 	mu          sync.Mutex
@@ -61,7 +64,7 @@ func newFinder(settings component.TelemetrySettings) (*finder, error) {
 	telemetry, err := metadata.NewTelemetryBuilder(settings)
 	f := &finder{
 		telemetry: telemetry, notices: notice.NewLogger(settings.Logger, time.Now),
-		inputs: map[pipeline.Signal]bool{}, clusters: map[string]*cluster{},
+		inputs: map[pipeline.Signal]bool{}, clusters: map[string]*cluster{}, hasOpened: make(chan struct{}, 1),
 	}
 	f.running, f.cancel = context.WithCancel(context.Background())
 	return f, err
@@ -85,13 +88,13 @@ func (f *finder) sendLogsTo(next consumer.Logs) (start func()) {
 
 func (f *finder) sendMetricsTo(next consumer.Metrics) (start func()) {
 	if f.metrics == nil {
-		f.metrics, f.startMetrics = next, sync.OnceFunc(func() { f.every(metricsInterval, f.sendMetrics) })
+		f.metrics, f.startMetrics = next, sync.OnceFunc(func() { f.every(metricsInterval, f.hasOpened, f.sendMetrics) })
 	}
 	return f.startMetrics
 }
 
 // every gives each job a goroutine, so that a backend that is down holds up no other.
-func (f *finder) every(interval time.Duration, do func(context.Context, time.Time)) {
+func (f *finder) every(interval time.Duration, sooner <-chan struct{}, do func(context.Context, time.Time)) {
 	f.background.Go(func() {
 		ticker := time.NewTicker(interval)
 		defer ticker.Stop()
@@ -100,15 +103,16 @@ func (f *finder) every(interval time.Duration, do func(context.Context, time.Tim
 			case <-f.running.Done():
 				return
 			case <-ticker.C:
-				do(f.running, time.Now())
+			case <-sooner:
 			}
+			do(f.running, time.Now())
 		}
 	})
 }
 
 // Start sets the clocks going.
 func (f *finder) Start(context.Context, component.Host) error {
-	f.every(tickInterval, f.tick)
+	f.every(tickInterval, nil, f.tick)
 	return nil
 }
 
@@ -187,6 +191,14 @@ func (f *finder) tick(ctx context.Context, now time.Time) {
 func (f *finder) passOn(ctx context.Context) {
 	r := f.results
 	f.results = results{}
+	if slices.ContainsFunc(r.updates, func(u *model.IncidentUpdate) bool {
+		return !u.IsClosed && u.CausedBy == model.TraceID{} && u.Harm > model.HarmNote
+	}) {
+		select {
+		case f.hasOpened <- struct{}{}:
+		default:
+		}
+	}
 	if f.traces != nil {
 		f.traces.put(ctx, otlp.IncidentTraceBatches(r.updates))
 	}
@@ -213,7 +225,7 @@ func (f *finder) sendMetrics(ctx context.Context, now time.Time) {
 	f.mu.Lock()
 	page := newMetricsPage(now, len(f.clusters))
 	for name, c := range f.clusters {
-		c.series.write(page, name, c.timeline.Open())
+		c.series.write(page, name, c.timeline)
 	}
 	f.mu.Unlock()
 	for _, batch := range page.batches {

@@ -34,7 +34,7 @@ type outbox[T any] struct {
 func newOutbox[T any](f *finder, signal pipeline.Signal, offer func(context.Context, T) error) *outbox[T] {
 	o := &outbox[T]{finder: f, signal: signal, offer: offer}
 	o.start = sync.OnceFunc(func() {
-		f.every(tickInterval, func(ctx context.Context, _ time.Time) { o.send(ctx) })
+		f.every(tickInterval, nil, func(ctx context.Context, _ time.Time) { o.send(ctx) })
 	})
 	return o
 }

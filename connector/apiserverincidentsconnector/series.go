@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"github.com/klogtrace/klogtrace/internal/describe"
+	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/problem"
@@ -109,12 +110,13 @@ func (s *series) addClosed(i *model.Incident, now time.Time) {
 	latest.closed, s.closed[latest.labels] = now, latest
 }
 
-// write adds all series to a page. open holds the cluster's open incidents.
-func (s *series) write(page *metricsPage, cluster string, open []*model.Incident) {
+// write adds all series of a cluster to a page.
+func (s *series) write(page *metricsPage, cluster string, timeline *incident.Timeline) {
 	// The severity of what is open can still fall, so it is not kept.
 	harms := map[*sign]model.Harm{}
-	for _, i := range open {
+	for _, i := range timeline.Open() {
 		latest := s.signOf(i)
+		latest.at = max(latest.at, timeline.LastSign(i))
 		harms[latest] = max(harms[latest], latest.harm, i.Harm)
 	}
 	maps.DeleteFunc(s.open, func(_ *model.Incident, latest *sign) bool {

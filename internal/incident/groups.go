@@ -122,9 +122,11 @@ func (t *Timeline) place(part *group) *group {
 	if part.CausedBy == nil {
 		part.CausedBy = t.causeOf(part)
 	}
-	if t.goesOnWithOutage(part) {
-		part.CausedBy = nil
-	}
+	return t.join(part)
+}
+
+// join gives a part the incident with its key and its cause, which it returns.
+func (t *Timeline) join(part *group) *group {
 	var whole *group
 	// A part that comes late, or lasted long, can join two incidents. The earlier one stays.
 	t.open = slices.DeleteFunc(t.open, func(g *group) bool {

@@ -9,18 +9,16 @@ import (
 	"github.com/klogtrace/klogtrace/internal/recent"
 )
 
-// This file takes what holds up many requests at once: stalls, pauses and heavy clients.
+// This file takes what holds up many requests at once, beside stalls: pauses and heavy clients.
 
-const (
-	// maxHeld is how many requests are remembered with the stall that held them up.
-	maxHeld = 16_384
-	// longestHandOver is how long a planned change of leader may hold up requests: half of a lease's deadline.
-	longestHandOver = 5 * time.Second
-)
+// maxHeld is how many requests are remembered with the stall that held them up.
+const maxHeld = 16_384
 
 type holdUps struct {
 	// byStall holds the incident of each request that a stall links to.
 	byStall *recent.Map[model.SpanID, *model.Incident]
+	// lasting holds the stalls that have not closed.
+	lasting []*toldStall
 	// clients holds the heavy clients that may still be asked about.
 	clients map[*model.HeavyClient]*heavyClient
 }
@@ -34,70 +32,6 @@ type heavyClient struct {
 
 func newHoldUps() holdUps {
 	return holdUps{byStall: recent.New[model.SpanID, *model.Incident](maxHeld), clients: map[*model.HeavyClient]*heavyClient{}}
-}
-
-func (t *Timeline) takeStalls() {
-	for _, stall := range t.engine.TakeStalls() {
-		if t.prolongsStarvation(stall) {
-			continue
-		}
-		t.addStall(stall)
-		stall.Interval = stall.Moved(t.members.Ahead(stall.Server))
-		t.out.Stalls = append(t.out.Stalls, stall)
-	}
-}
-
-// prolongsStarvation takes a stall without a reason for more of a starvation that it
-// overlaps. A server that lacks CPU is slow to read what storage has answered.
-func (t *Timeline) prolongsStarvation(stall *model.Stall) bool {
-	pause := t.findOpen(func(g *group) bool {
-		return g.IsStarved && g.Overlap(stall.Interval) > 0 && stall.Length() <= 3*g.Length() && !g.isApartFrom(stall.Server)
-	})
-	if pause == nil || stall.Reason != model.ReasonUnknown || t.faultAt(stall.Server, stall.Start, 0) != nil {
-		return false
-	}
-	pause.Interval = pause.Union(stall.Interval)
-	pause.Longest, pause.Total = pause.Length(), pause.Length()
-	return true
-}
-
-func (t *Timeline) addStall(stall *model.Stall) {
-	// Load makes storage slow, but closes no connection to it.
-	if stall.Reason == model.ReasonLoad && t.members.LostConnection(model.Interval{Start: stall.Start - noticing, End: stall.End}) {
-		stall.Reason, stall.Client = model.ReasonUnknown, nil
-	}
-	fault := t.blameFault(stall)
-	p := problem.Find(model.ProblemID{Kind: problem.StorageStall, Reason: stall.Reason})
-	part := newTimedGroup(keyOf(p, stall.Server, ""), stall.Server, stall.Interval, stall.Ref.Trace)
-	part.Work, part.Client, part.Requests = stall.Work, stall.Client, stall.Requests
-	// The server beside a leader that stops waits until that is back.
-	part.wasAskedFor = stall.Reason == model.ReasonElection && stall.Length() < longestHandOver && t.members.WasHandedOver(stall.Work.Interval)
-	for _, lease := range stall.Leases {
-		part.Names.Add(lease, 1)
-	}
-	switch {
-	case fault != nil:
-		part.CausedBy, part.IsOfMembers = fault.Incident, true
-		part.Subjects.Merge(&fault.Subjects)
-	case stall.Client != nil:
-		part.CausedBy = t.placeHeavyClient(stall.Client).Incident
-	case stall.Work != nil && stall.Work.Kind != model.WorkElection:
-		t.nameMember(part, stall.Work.Server)
-	}
-	part.CausedBy = cmp.Or(part.CausedBy, t.outageBefore(stall))
-	whole := t.place(part)
-	stall.Member = &model.Member{}
-	stall.Member.Accompany(whole.Incident)
-
-	// A request that waited in two stalls of an incident counts once, as far as their links show that.
-	for _, request := range stall.Links {
-		if earlier, _ := t.holdUps.byStall.Get(request.Span); earlier.Whole() == whole.Incident {
-			whole.Requests--
-		}
-		t.holdUps.byStall.Add(request.Span, whole.Incident)
-	}
-	whole.hasUnlinked = whole.hasUnlinked || stall.Requests > len(stall.Links)
-	whole.IsApproximate = whole.hasUnlinked && whole.Count > 1
 }
 
 // AddPause takes a stretch in which a server did not run. It may be given

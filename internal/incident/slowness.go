@@ -248,3 +248,20 @@ func (t *Timeline) holderOf(slow *slowTrace, cause model.Cause) *group {
 	}
 	return cmp.Or(holder, during(problem.HeavyClient))
 }
+
+// feltWait is the shortest timeout of the control plane's own clients.
+const feltWait = 5 * time.Second
+
+var failedCalls = problem.Find(model.ProblemID{Kind: problem.EtcdFailure})
+
+// outageAround returns the incident of the calls that failed while a request waited on storage, or nil.
+// On a quiet cluster too few requests wait for a stall.
+func (t *Timeline) outageAround(slow *slowTrace, cause model.Cause) *model.Incident {
+	g := t.findOpen(func(g *group) bool {
+		return g.key.problem == failedCalls && g.isOn(slow.Server) && g.Overlap(slow.Interval) >= -aftermath
+	})
+	if g == nil || slow.Length() < feltWait || (cause != model.CauseStorage && cause != model.CauseUnknown) {
+		return nil
+	}
+	return g.Incident
+}

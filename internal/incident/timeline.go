@@ -73,6 +73,7 @@ func New() *Timeline {
 		traces: newWaitingTraces(), signs: newSigns(), holdUps: newHoldUps(), lives: newLives(),
 		groups: map[*model.Incident]*group{}, moved: map[*model.Trace]time.Duration{}, out: &model.Batch{},
 	}
+	t.engine.TellOfLastingStalls()
 	t.traffic = traffic.NewWatcher(t)
 	return t
 }
@@ -110,8 +111,9 @@ func (t *Timeline) step(now model.Instant) {
 	t.placeFaults(now - faultWait)
 	t.traffic.Advance(now - model.LongestRequest)
 	t.decideTraces(now)
-	t.settled = min(t.engine.Advance(now-LookAhead), t.traces.earliestStart())
+	t.engine.Advance(now - LookAhead)
 	t.takeStalls()
+	t.settle(now - LookAhead)
 	t.parts.late.run(t.settled)
 	t.announce()
 	t.closeQuiet()

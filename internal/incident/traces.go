@@ -93,13 +93,18 @@ func (w *waitingTraces) join(earlier, later *waitingRequest) (isTaken bool) {
 	return true
 }
 
-// earliestStart returns the time from which on a waiting trace may still show a stall.
-func (w *waitingTraces) earliestStart() model.Instant {
-	earliest := model.Never
-	for _, item := range w.slow.items {
-		earliest = min(earliest, item.start)
+// settle finds the time from which on a stall may still be found, at the latest the time up to which traces are decided.
+func (t *Timeline) settle(decided model.Instant) {
+	t.settled = decided
+	waitFor := func(start model.Instant) {
+		if start < t.settled {
+			t.settled = min(t.settled, t.holdUps.unknownFrom(start))
+		}
 	}
-	return earliest
+	t.engine.Untold(waitFor)
+	for _, item := range t.traces.slow.items {
+		waitFor(item.start)
+	}
 }
 
 func (t *Timeline) decideTraces(now model.Instant) {

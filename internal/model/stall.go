@@ -16,6 +16,12 @@ type Stall struct {
 	Work   *Work
 	Client *HeavyClient
 
+	// KnownAt is the log's time from which on no later request could change it, or this word on it.
+	KnownAt Instant
+	// IsLasting is set for a stall as far as it has come. A later one Replaces it, or several such.
+	IsLasting bool
+	Replaces  []*Stall
+
 	// Member is set by a Timeline.
 	Member *Member
 }

@@ -84,19 +84,15 @@ func (e *Engine) AddStart(server *model.Server, at model.Instant) {
 	e.planeOf(server.Cluster).moments.mark(model.Interval{Start: at, End: at + startUp}, moment{isStarting: true})
 }
 
-// Advance takes it that all traces which ended before a time have been decided. It
-// returns the time from which on a stall may still be found among those, at the latest that time.
-func (e *Engine) Advance(decided model.Instant) (openSince model.Instant) {
-	openSince = decided
+// Advance takes it that all traces which ended before a time have been decided.
+func (e *Engine) Advance(decided model.Instant) {
 	for _, s := range e.servers.Values() {
 		for _, r := range s.runs {
 			s.closed = r.stalls.advance(decided-MaxLateness, s.closed)
-			openSince = min(openSince, r.stalls.openSince())
 		}
 		e.collectStalls(s)
 		if len(s.runs) > 0 && s.runs[len(s.runs)-1].stalls.latest < decided-forgetAfter {
 			s.runs = nil
 		}
 	}
-	return openSince
 }

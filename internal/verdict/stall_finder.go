@@ -25,9 +25,6 @@ const (
 	minOverlap = 100 * time.Millisecond
 	// A group that is this long is closed, so that a server that is slow all day still reports stalls.
 	maxStallLength = 5 * time.Minute
-	// longestHold is how long a group may keep all other trouble from being told. A chain of
-	// waits that are each much shorter is closed then, and an outage is no longer waited for.
-	longestHold = 30 * time.Second
 	// maxWaits bounds each list of waits. A group only counts the requests past it.
 	maxWaits = 10_000
 )
@@ -47,6 +44,8 @@ type stallFinder struct {
 	reported time.Duration
 	// spare is the memory of a closed group, for the next.
 	spare []wait
+	// tellsOfLasting is as in the Engine.
+	tellsOfLasting bool
 }
 
 // group is a set of waits that overlap, directly or through others.
@@ -54,11 +53,12 @@ type group struct {
 	model.Interval
 	// answered is the latest moment at which storage replied to one of them.
 	answered time.Duration
-	// longest is the length of the longest of them.
-	longest time.Duration
-	waits   []wait
+	waits    []wait
 	// moreRequests is how many requests there are beside those of waits.
 	moreRequests int
+	news         news
+	// told holds what was last said of it while it lasts, or of each group that it was made of.
+	told []*model.Stall
 }
 
 func compareWaits(a, b wait) int {
@@ -114,7 +114,7 @@ func (f *stallFinder) join(w wait) {
 	if w.Length() < minWait {
 		return
 	}
-	joined := group{Interval: w.Interval, longest: w.Length()}
+	joined := group{Interval: w.Interval, news: news{w.Start, w.printed}}
 	if w.answered {
 		joined.answered = w.End
 	}
@@ -123,7 +123,8 @@ func (f *stallFinder) join(w wait) {
 			return false
 		}
 		joined.Interval, joined.answered = joined.Union(g.Interval), max(joined.answered, g.answered)
-		joined.longest, joined.moreRequests = max(joined.longest, g.longest), joined.moreRequests+g.moreRequests
+		joined.news, joined.told = joined.news.with(g.news), append(joined.told, g.told...)
+		joined.moreRequests += g.moreRequests
 		if len(g.waits) > len(joined.waits) {
 			g.waits, joined.waits = joined.waits, g.waits
 		}
@@ -141,20 +142,30 @@ func (f *stallFinder) join(w wait) {
 	f.groups = append(f.groups, joined)
 }
 
-// closeBefore closes the groups that no block from now on can join, earliest first.
+// closeBefore closes the groups that no block from now on can join, and looks at those that last, earliest first.
 func (f *stallFinder) closeBefore(now time.Duration, closed []*model.Stall) []*model.Stall {
 	for {
-		first := none
+		first, due := none, now
 		for i := range f.groups {
-			if f.groups[i].deadline() < now && (first == none || f.groups[i].deadline() < f.groups[first].deadline()) {
-				first = i
+			at := f.groups[i].deadline()
+			if f.tellsOfLasting {
+				at = min(at, f.groups[i].nextLook())
+			}
+			if at < due {
+				first, due = i, at
 			}
 		}
 		if first == none {
 			return closed
 		}
-		if found := f.groups[first].stall(f.unsureWaits); found != nil {
-			closed, f.reported = append(closed, found), max(f.reported, found.End)
+		if g := &f.groups[first]; due < g.deadline() {
+			if found := g.look(f.unsureWaits); found != nil {
+				found.KnownAt, closed = due, append(closed, found)
+			}
+			continue
+		}
+		if found := f.groups[first].close(f.unsureWaits); found != nil {
+			found.KnownAt, closed, f.reported = due, append(closed, found), max(f.reported, found.End)
 		}
 		f.spare = f.groups[first].waits
 		f.groups = slices.Delete(f.groups, first, first+1)
@@ -172,24 +183,10 @@ func (g *group) endsAnswered() bool { return g.answered >= g.End-holdAnswered/2 
 
 func (g *group) deadline() time.Duration {
 	switch {
-	case g.Length() >= maxStallLength, g.endsAnswered() && g.Length() >= max(longestHold, 2*g.longest):
+	case g.Length() >= maxStallLength:
 		return g.End - 1
 	case g.endsAnswered():
 		return g.End + holdAnswered
 	}
 	return g.End + holdUnanswered
-}
-
-// openSince returns the earliest start of the waits that may yet be a stall and are worth waiting for, or Never.
-func (f *stallFinder) openSince() model.Instant {
-	since := model.Never
-	for i := range f.queue {
-		since = min(since, f.queue[i].Start)
-	}
-	for i := range f.groups {
-		if g := &f.groups[i]; g.Length() < longestHold || g.endsAnswered() {
-			since = min(since, g.Start)
-		}
-	}
-	return since
 }

@@ -103,12 +103,12 @@ func TestLinksAndStateAreBounded(t *testing.T) {
 	require.Len(t, stalls, 1)
 	assert.Equal(t, int64(12_000), stalls[0].Attributes["apiserver.stall.requests"])
 
-	// An hour without relief comes out in pieces of half a minute, as it goes.
+	// An hour without relief comes out in pieces, as it goes.
 	blocks = nil
 	for i := range 3600 {
 		blocks = append(blocks, logtest.SlowGet(i, i*1000, i*1000+4000))
 	}
-	assert.Len(t, diagnose(t, blocks...).Named(stallName), 121)
+	assert.Len(t, diagnose(t, blocks...).Named(stallName), 13)
 }
 
 func tracesOf(t *testing.T, name string) []*model.Trace {
