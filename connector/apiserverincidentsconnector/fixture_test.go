@@ -190,6 +190,18 @@ func decode(tb testing.TB, name string, resource map[string]string) (batches []*
 	reader.Options.CountRequests = true
 	_, err := reader.Read(tb.Context(), files)
 	require.NoError(tb, err)
+	// An agent sees only its own files, so it cannot name a host by the paths of all.
+	for _, batch := range batches {
+		for _, t := range batch.Traces {
+			t.Server.HostLabel = ""
+		}
+		for _, e := range batch.Events {
+			e.Server.HostLabel = ""
+		}
+		for _, s := range batch.Served {
+			s.Server.HostLabel = ""
+		}
+	}
 	return batches
 }
 
