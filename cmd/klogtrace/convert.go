@@ -12,6 +12,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/export"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/traffic"
 	"github.com/klogtrace/klogtrace/internal/version"
 )
 
@@ -99,11 +100,26 @@ func (f *convertFlags) convertTo(ctx context.Context, j *job, endpoint export.OT
 		return nil, err
 	}
 	s := &sender{sink: sink, signal: f.signal, hasSizeLimit: endpoint.TracesTo != nil || endpoint.LogsTo != nil, warn: endpoint.Warn}
+	var sent *sentSpans
+	if j.hidesSome() {
+		sent = newSentSpans()
+	}
+	var reporter traffic.Reporter
+	j.observe = func(batch *model.Batch) { reporter.Add(batch.Served) }
 	result, err := j.run(ctx, func(batch *model.Batch) error {
 		s.words.Learn(batch)
 		j.filter.Apply(batch)
-		return s.send(outCtx, batch)
+		sent.add(batch)
+		if err := s.send(outCtx, batch); err != nil {
+			return err
+		}
+		return s.sendTraffic(outCtx, reporter.Take(), j.filter)
 	})
+	if err == nil {
+		reporter.Flush()
+		err = s.sendTraffic(outCtx, reporter.Take(), j.filter)
+		result.found = s.found
+	}
 	return result, cmp.Or(err, sink.Close(outCtx))
 }
 

@@ -61,6 +61,7 @@ func TestConvertFieldLogs(t *testing.T) {
 	path := logtest.Path(t, "field/etcd-stalls.log")
 	r := runConvert(t, path)
 	assert.Equal(t, `klogtrace: read 524 lines in 1 file: 69 blocks, 172 spans, 21 log records, and on top of these 7 storage stalls
+klogtrace: the incidents add 7 spans and 7 log records
 klogtrace: from 2026-07-21 05:23:12 to 2026-07-21 05:31:48 UTC
 klogtrace: skipped 244 lines below the minimum severity, 18 lines repeating a webhook failure
 `, r.stderr)

@@ -87,7 +87,11 @@ func newJob(env *environment, flags *decodingFlags, args []string) (*job, error)
 type outcome struct {
 	input.Result
 	stalls int
+	found  foundCounts
 }
+
+// foundCounts counts what was sent of incidents, with their pauses, heavy clients and refusals.
+type foundCounts struct{ spans, records int }
 
 // run gives each diagnosed batch to use, which may keep it. Any part of it may
 // be empty. A stall comes after the requests that it held up.
@@ -119,6 +123,9 @@ func (j *job) run(ctx context.Context, use func(*model.Batch) error) (*outcome, 
 	result.Stats.Spans -= hiddenSpans
 	return result, err
 }
+
+// hidesSome reports whether the flags may leave out a slow request.
+func (j *job) hidesSome() bool { return j.filter.IsSet() || j.minDuration > j.options.MinDuration }
 
 // hideFastRequests takes out the audit events and request lines below --min-duration, and returns how many spans they had.
 func (j *job) hideFastRequests(batch *model.Batch) (spans int64) {

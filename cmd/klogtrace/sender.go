@@ -4,6 +4,9 @@ import (
 	"context"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
 	"github.com/klogtrace/klogtrace/internal/describe"
 	"github.com/klogtrace/klogtrace/internal/export"
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -20,6 +23,7 @@ type sender struct {
 	warn         func(string)
 	hasWarned    bool
 	words        describe.Updates
+	found        foundCounts
 }
 
 func (s *sender) send(ctx context.Context, decoded *model.Batch) error {
@@ -48,15 +52,27 @@ func (s *sender) sendIncidents(ctx context.Context, closed []*model.Incident) er
 			updates = append(updates, update)
 		}
 	}
-	if s.signal != "logs" {
-		if err := sendEach(ctx, s, otlp.IncidentTraceBatches(updates), s.sink.Traces); err != nil {
-			return err
-		}
+	return s.sendFound(ctx, otlp.IncidentTraceBatches(updates), otlp.IncidentRecordBatches(updates, time.Time{}))
+}
+
+// sendFound sends and counts what tells of incidents.
+func (s *sender) sendFound(ctx context.Context, spans []otlp.Batch[ptrace.Traces], records []otlp.Batch[plog.Logs]) error {
+	switch s.signal {
+	case "traces":
+		records = nil
+	case "logs":
+		spans = nil
 	}
-	if s.signal == "traces" {
-		return nil
+	for _, batch := range spans {
+		s.found.spans += batch.Items
 	}
-	return sendEach(ctx, s, otlp.IncidentRecordBatches(updates, time.Time{}), s.sink.Logs)
+	for _, batch := range records {
+		s.found.records += batch.Items
+	}
+	if err := sendEach(ctx, s, spans, s.sink.Traces); err != nil {
+		return err
+	}
+	return sendEach(ctx, s, records, s.sink.Logs)
 }
 
 func (s *sender) sendWhole(ctx context.Context, out *model.Batch) (err error) {

@@ -69,6 +69,9 @@ func (j *job) summarize(result *outcome) {
 		line += fmt.Sprintf(", and on top of these %s", words.Count(result.stalls, "storage stall"))
 	}
 	j.env.say(line)
+	if found := result.found; found != (foundCounts{}) {
+		j.env.say(fmt.Sprintf("the incidents add %s and %s", words.Count(found.spans, "span"), words.Count(found.records, "log record")))
+	}
 	if !stats.First.IsZero() {
 		j.env.say(fmt.Sprintf("from %s to %s UTC", stats.First.UTC().Format(time.DateTime), stats.Last.UTC().Format(time.DateTime)))
 	}

@@ -78,14 +78,18 @@ func IncidentTraceBatches(updates []*model.IncidentUpdate) (batches []Batch[ptra
 }
 
 func writeIncidentSpan(groups spanGroups, root, u *model.IncidentUpdate, prefix string) ptrace.Span {
-	span := groups.addInternal(root.ControlPlane, ids.InIncident(root.ID, u.ID), prefix+string(u.Problem.Kind), u.Interval)
+	// Jaeger warns of a negative duration unless a span ends after it starts, and keeps microseconds.
+	during := model.Interval{Start: u.Start, End: max(u.End, u.Start+time.Microsecond)}
+	span := groups.addInternal(root.ControlPlane, ids.InIncident(root.ID, u.ID), prefix+string(u.Problem.Kind), during)
 	putIncident(u, span.Attributes())
 	if u.Harm > model.HarmNote {
 		span.Status().SetCode(ptrace.StatusCodeError)
 		span.Status().SetMessage(u.Title)
 	}
 	for _, request := range u.Slowest {
-		writeLink(request.Ref, span)
+		if request.Ref != (model.Ref{}) {
+			writeLink(request.Ref, span)
+		}
 	}
 	for _, clue := range u.Clues {
 		event := span.Events().AppendEmpty()
