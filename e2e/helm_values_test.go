@@ -206,3 +206,9 @@ func TestHelmPackage(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, string(dashboard), release.object(t, "ConfigMap", "klogtrace-dashboard").Data["klogtrace.json"])
 }
+
+func TestHelmExpectsNoGatewayThatIsOff(t *testing.T) {
+	text, _ := helm(t, "", "template", "klogtrace", chart, leastValues, "--set=prometheusRule.enabled=true,gateway.enabled=false").Run(t)
+	assert.NotContains(t, text, "KlogtraceFindsNoIncidents")
+	assert.Contains(t, text, "KlogtraceIsBlind")
+}

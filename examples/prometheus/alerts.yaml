@@ -1,6 +1,8 @@
 # Alerts on the metrics of the apiserver_incidents connector, and on the collector's own.
 groups:
   - name: control-plane-incidents
+    # By default, an alert could wait a minute for its rule.
+    interval: 5s
     rules:
       # One alert for each incident that follows from no other, with that incident's severity.
       # The value is the log's own time, so a backlog pages nobody. Ten minutes outlast the
@@ -78,6 +80,10 @@ groups:
 
   - name: klogtrace
     rules:
+      # Every collector has the series of receivers and exporters. These are the ones that run a part of klogtrace.
+      - record: klogtrace:collectors
+        expr: group by (job, instance) ({__name__=~"otelcol_(apiserver_(log|diagnosis|incidents)|klog_trace)_.+"})
+
       - alert: KlogtraceIsBlind
         # A healthy API server can be silent for an hour.
         expr: |
@@ -115,9 +121,9 @@ groups:
           (otelcol_apiserver_log_dropped_items > 0 unless otelcol_apiserver_log_dropped_items == otelcol_apiserver_log_dropped_items offset 10m)
           or (otelcol_apiserver_incidents_dropped_items > 0 unless otelcol_apiserver_incidents_dropped_items == otelcol_apiserver_incidents_dropped_items offset 10m)
           or ((otelcol_exporter_send_failed_spans > 0 unless otelcol_exporter_send_failed_spans == otelcol_exporter_send_failed_spans offset 10m)
-            and on (instance, exporter) otelcol_exporter_queue_capacity)
+            and on (instance, exporter) otelcol_exporter_queue_capacity and on (job, instance) klogtrace:collectors)
           or ((otelcol_exporter_send_failed_log_records > 0 unless otelcol_exporter_send_failed_log_records == otelcol_exporter_send_failed_log_records offset 10m)
-            and on (instance, exporter) otelcol_exporter_queue_capacity)
+            and on (instance, exporter) otelcol_exporter_queue_capacity and on (job, instance) klogtrace:collectors)
         labels:
           severity: warning
         annotations:
@@ -127,6 +133,7 @@ groups:
       - alert: KlogtraceCannotDeliver
         expr: |
           (increase(otelcol_receiver_refused_spans[2m]) > 0 or increase(otelcol_receiver_refused_log_records[2m]) > 0)
+          and on (job, instance) klogtrace:collectors
           unless on (instance) increase(otelcol_apiserver_log_dropped_items[2m]) > 0
         for: 5m
         labels:
@@ -136,7 +143,7 @@ groups:
           description: Its log has the reason, such as an expired token. Logs that rotation removes meanwhile are lost.
 
       - alert: KlogtraceQueueFillsUp
-        expr: otelcol_exporter_queue_size / otelcol_exporter_queue_capacity > 0.5
+        expr: otelcol_exporter_queue_size / otelcol_exporter_queue_capacity > 0.5 and on (job, instance) klogtrace:collectors
         for: 5m
         labels:
           severity: warning

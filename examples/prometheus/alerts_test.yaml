@@ -109,6 +109,15 @@ tests:
         values: 0 0 60x10
       - series: otelcol_exporter_queue_capacity{instance="c"}
         values: 100x12
+      - series: otelcol_klog_trace_skipped_lines{instance="c"}
+        values: 1x20
+      # Another team's collector.
+      - series: otelcol_exporter_send_failed_spans{instance="other"}
+        values: _x6 40x20
+      - series: otelcol_exporter_queue_size{instance="other"}
+        values: 60x12
+      - series: otelcol_exporter_queue_capacity{instance="other"}
+        values: 100x12
     alert_rule_test:
       - eval_time: 4m
         alertname: KlogtraceDropsData
@@ -137,6 +146,10 @@ tests:
       - series: otelcol_exporter_send_failed_spans{instance="c"}
         values: _ 40+40x10
       - series: otelcol_receiver_refused_spans{instance="c"}
+        values: 0+40x11
+      - series: otelcol_apiserver_log_read_bytes{instance="c"}
+        values: 1x11
+      - series: otelcol_receiver_refused_spans{instance="other"}
         values: 0+40x11
     alert_rule_test:
       - eval_time: 3m

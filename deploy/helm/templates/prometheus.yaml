@@ -27,5 +27,15 @@ metadata:
   name: {{ include "klogtrace.name" . }}
   namespace: {{ quote .Release.Namespace }}
   labels: {{- include "klogtrace.labelsWith" (list . .Values.prometheusRule.labels) | nindent 4 }}
-spec: {{- include "klogtrace.file" (list . "alerts.yaml") | nindent 2 }}
+{{- $spec := include "klogtrace.file" (list . "alerts.yaml") | fromYaml }}
+{{- if not .Values.gateway.enabled }}
+  {{- range $group := $spec.groups }}
+    {{- $rules := list }}
+    {{- range $group.rules }}
+      {{- if ne (get . "alert") "KlogtraceFindsNoIncidents" }}{{ $rules = append $rules . }}{{ end }}
+    {{- end }}
+    {{- $_ := set $group "rules" $rules }}
+  {{- end }}
+{{- end }}
+spec: {{- toYaml $spec | nindent 2 }}
 {{- end }}
