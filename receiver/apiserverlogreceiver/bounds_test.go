@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -92,17 +93,23 @@ func TestAnOutageHoldsLittleOfABacklog(t *testing.T) {
 	}
 }
 
-func TestMoreFilesThanAreOpenAtOnce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f := newFixture(t)
-		f.start()
-		for round := range 2 {
-			for i := range maxOpenFiles {
-				f.write(fmt.Sprintf("%d.log", i), blocks(1+round*maxOpenFiles+i, 1))
+func TestManyFiles(t *testing.T) {
+	for _, files := range []int{2 * usualOpenFiles, maxOpenFiles + 1} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFixture(t)
+			f.start()
+			for round := range 2 {
+				for i := range files {
+					f.write(fmt.Sprintf("%d.log", i), blocks(1+round*files+i, 1))
+				}
+				assert.Len(t, f.after(time.Second).Roots(), (round+1)*files)
 			}
-			assert.Len(t, f.after(time.Second).Roots(), (round+1)*maxOpenFiles)
-		}
-	})
+			if files <= maxOpenFiles {
+				require.NoError(t, os.Remove(f.write("0.log", blocks(1+2*files, 1))))
+				assert.Len(t, f.after(time.Second).Roots(), 2*files+1, "the last lines of a removed file")
+			}
+		})
+	}
 }
 
 func TestALongEntryInSmallPiecesIsLookedAtInLinearTime(t *testing.T) {

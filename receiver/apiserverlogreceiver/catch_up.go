@@ -37,7 +37,7 @@ type stretch struct {
 func (f *files) catchUp(ctx context.Context, state *file, p *piece) {
 	f.catchingUp.Lock()
 	defer f.catchingUp.Unlock()
-	live, _ := envelope.SplitRotation(p.path)
+	live := f.paths.liveName(p.path)
 	f.mu.Lock()
 	announced, isFollowed := f.announced[live], live != p.path && f.byPath[live] != nil
 	f.mu.Unlock()
@@ -52,7 +52,7 @@ func (f *files) catchUp(ctx context.Context, state *file, p *piece) {
 	case start == 0 && state.next > 0 && isFile(earlier[len(earlier)-1], state.info):
 		unseen = []stretch{{earlier[len(earlier)-1], state.next, wholeFile}}
 	default:
-		state.decoder = stream.NewDecoder(f.options, envelope.FromPath(p.path))
+		state.decoder = stream.NewDecoder(f.options, envelope.FromPath(f.paths.nameOf(p.path)))
 		state.decoder.Recall(announced)
 		if unseen = latestText(earlier, path, start, lookBack); isFollowed && start > 0 {
 			unseen = latestText(earlier, path, start, shortLookBack)

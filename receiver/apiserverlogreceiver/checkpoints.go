@@ -34,6 +34,8 @@ type notes struct {
 	Sum uint64 `json:"sum"`
 	// Announced goes by the live name of a log.
 	Announced map[string][]stream.Announced `json:"announced,omitempty"`
+	// Unread has the files that a stop has cut short.
+	Unread []string `json:"unread,omitempty"`
 }
 
 // checkpoints is where the file consumer keeps its offsets. It does not write a
@@ -45,6 +47,7 @@ type checkpoints struct {
 	// offsets is the latest checkpoint. On a full disk, or without a storage extension, it is the only copy.
 	offsets  []byte
 	isStored bool
+	unread   unreadFiles
 	// hasRunBefore is set if the receiver has been started with this storage, whatever it read then.
 	hasRunBefore bool
 	// saved gets a signal at each checkpoint, which is how the end of a poll shows.
@@ -108,11 +111,12 @@ func (c *checkpoints) restore(offsets, written []byte) error {
 	}
 	c.offsets = offsets
 	c.files.recall(stored.Announced)
+	c.unread.add(stored.Unread...)
 	return nil
 }
 
 func (c *checkpoints) store(ctx context.Context) error {
-	written, err := json.Marshal(notes{xxhash.Sum64(c.offsets), c.files.allAnnounced()})
+	written, err := json.Marshal(notes{xxhash.Sum64(c.offsets), c.files.allAnnounced(), c.unread.list()})
 	if err == nil {
 		err = c.Client.Batch(ctx, storage.SetOperation(offsetsKey, c.offsets), storage.SetOperation(notesKey, written))
 	}
@@ -142,6 +146,12 @@ func (c *checkpoints) Batch(ctx context.Context, operations ...*storage.Operatio
 		defer c.afterWait(ctx)
 	}
 	c.lastPollEnd = time.Now()
+	if len(c.unread.list()) > 0 {
+		c.isStored = false
+		if ctx.Err() == nil && !c.isStopping.Load() {
+			c.unread.clear()
+		}
+	}
 	if offsets := operations[0].Value; !bytes.Equal(offsets, c.offsets) {
 		c.offsets, c.isStored = bytes.Clone(offsets), false
 		return errors.Join(c.files.progress.update(c.offsets), c.store(ctx))

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
 )
 
@@ -15,10 +14,14 @@ import (
 // newer file, which fetches its beginning, and the older file leaves that out. Each
 // finds this out from the files alone, so their order and a restart do not matter.
 
-// maxCutBlock bounds the beginning that is fetched. A longer one comes out as an incomplete block.
-const maxCutBlock = 512 << 10
+// usualBlock is more than nearly every block takes.
+const usualBlock = 512 << 10
 
-var blockMark = regexp.MustCompile(`Trace\[\d+\]: `)
+var (
+	blockMark = regexp.MustCompile(`Trace\[\d+\]: `)
+	// blockStart is in the first line of a block.
+	blockStart = []byte("(total time: ")
+)
 
 // withWholeBlocks returns the tokens of a piece, with each block that a rotation has cut on one side of the cut.
 func (f *files) withWholeBlocks(p *piece) [][]byte {
@@ -47,23 +50,32 @@ func (f *files) beginningOf(p *piece) []byte {
 	if len(earlier) == 0 {
 		return nil
 	}
-	text := endOfText(earlier[len(earlier)-1], 2*maxCutBlock)
-	if text = text[stream.Cut(text, true):]; !isUnfinished(text) || !goesOn(text, p.tokens[0]) {
+	text := lastEntry(earlier[len(earlier)-1])
+	if !isUnfinished(text) || !goesOn(text, p.tokens[0]) {
 		return nil
 	}
 	return text
 }
 
-func isUnfinished(text []byte) bool {
-	return len(text) <= maxCutBlock && lastMark(text) != nil && stream.Cut(text, true) == 0
+// lastEntry returns the entry that is still open at the end of a file.
+func lastEntry(path string) (text []byte) {
+	for _, size := range []int{usualBlock, maxTokenSize} {
+		text = endOfText(path, size)
+		if start := stream.Cut(text, true); len(text) < size || bytes.Contains(text[start:], blockStart) {
+			return text[start:]
+		}
+	}
+	return nil
 }
+
+func isUnfinished(text []byte) bool { return lastMark(text) != nil && stream.Cut(text, true) == 0 }
 
 func goesOn(older, newer []byte) bool { return bytes.Equal(lastMark(older), firstMark(newer)) }
 
 // firstMark returns the "Trace[N]: " of a text's first line, unless that line begins a block.
 func firstMark(text []byte) []byte {
 	line, _, _ := bytes.Cut(text, []byte("\n"))
-	if bytes.Contains(line, []byte("(total time: ")) {
+	if bytes.Contains(line, blockStart) {
 		return nil
 	}
 	return blockMark.Find(line)
@@ -80,7 +92,7 @@ func lastMark(text []byte) []byte {
 
 // partAfter returns the next file of the same log, or "".
 func (f *files) partAfter(path string) string {
-	live, suffix := envelope.SplitRotation(path)
+	live, suffix := f.paths.liveName(path), suffixOf(path)
 	for _, part := range f.partsOf(live) {
 		if compareAge(suffixOf(part), suffix) > 0 {
 			return part

@@ -43,3 +43,14 @@ func TestABlockThatARotationCutsComesWhole(t *testing.T) {
 		})
 	}
 }
+
+func TestALargeBlockThatARotationCutsComesWhole(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, log := newFixture(t), cri(blocks(2, 1)+largeBlock(4))
+		lines := strings.SplitAfter(log, "\n")
+		f.write(podLog+".20260310-000001", strings.Join(lines[:len(lines)-3], ""))
+		f.write(podLog, strings.Join(lines[len(lines)-3:], ""))
+		f.start()
+		logtest.RequireSameContent(t, logtest.Decode(t, log), f.after(2*settled))
+	})
+}

@@ -50,8 +50,7 @@ func (s *fileSizes) takeShortened() (paths []string) {
 
 // shortenedMeanwhile returns the files that are shorter than the checkpoint says, as a power loss can leave them.
 func (t *tailer) shortenedMeanwhile() []string {
-	paths, _ := t.config.match() // The file consumer reports what cannot be listed.
-	return slices.DeleteFunc(paths, func(path string) bool {
+	return slices.DeleteFunc(t.files.paths.match(), func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || !info.Mode().IsRegular() || isCompressed(path) || info.Size() >= t.files.progress.of(headOf(path))
 	})

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/traffic"
 )
@@ -19,6 +18,7 @@ import (
 // version, the latest webhook failures.
 type files struct {
 	config   *Config
+	paths    *logPaths
 	options  stream.Options
 	text     *textReader
 	progress progress
@@ -84,8 +84,8 @@ func (f *files) endPoll() {
 			continue
 		}
 		state.hasNews = false
-		if live, _ := envelope.SplitRotation(path); live == path {
-			f.announced[live] = state.decoder.Announced()
+		if f.paths.liveName(path) == path {
+			f.announced[path] = state.decoder.Announced()
 		}
 	}
 }
@@ -106,7 +106,8 @@ func (f *files) allAnnounced() map[string][]stream.Announced {
 
 // forgetGone frees the state of files that no longer exist.
 func (f *files) forgetGone() {
-	parts := listParts(f.config)
+	f.paths.forgetGone()
+	parts := f.paths.listParts()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	maps.DeleteFunc(f.announced, func(live string, _ []stream.Announced) bool { return parts[live] == nil })

@@ -3,6 +3,7 @@ package apiserverlogreceiver
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -55,5 +56,35 @@ func TestFilesThatWereRemovedUnreadAreReported(t *testing.T) {
 				assert.Zero(t, f.logged.FilterMessage(gapWarning).Len(), name)
 			})
 		}
+	}
+}
+
+func TestAFileThatIsRemovedBeforeItsTurnIsReported(t *testing.T) {
+	for removed, want := range map[string]int{"a.log.1": 1, "a.log.2.gz": 1, "b.log": 1, "read.log": 0, "": 0} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFixture(t)
+			f.write("read.log", blocks(1, 10))
+			f.start()
+			f.after(settled)
+			f.refuse(errors.New("down"), nil)
+			f.write("a.log.2.gz", string(logtest.Gzip(t, []byte(blocks(20, 10)))))
+			f.write("a.log.1", blocks(30, 10))
+			f.write("a.log", blocks(40, 10))
+			f.write("b.log", blocks(50, 10))
+			f.after(time.Minute)
+			f.stop()
+			if removed != "" {
+				require.NoError(t, os.Remove(filepath.Join(f.dir, removed)))
+			}
+			f.refuse(nil, nil)
+			f.start()
+			f.after(settled)
+			assert.Equal(t, want, f.logged.FilterMessage(gapWarning).Len(), removed)
+
+			f.stop()
+			require.NoError(t, os.RemoveAll(f.dir))
+			f.start()
+			assert.Zero(t, f.logged.FilterMessage(gapWarning).Len(), "all has been read by now")
+		})
 	}
 }

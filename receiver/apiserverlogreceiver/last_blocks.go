@@ -8,8 +8,6 @@ import (
 	"os"
 	"sync"
 	"time"
-
-	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 )
 
 // lastBlocks keeps a copy of each block that waits for its end line at the end of a file.
@@ -42,7 +40,7 @@ func (l *lastBlocks) look(listed map[string]delivered) {
 // unreadText returns the rest of a file, if it is short and the path still names the file with that head.
 func unreadText(d delivered, head string) []byte {
 	info, err := os.Stat(d.path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() <= d.size || info.Size()-d.size > maxCutBlock {
+	if err != nil || !info.Mode().IsRegular() || info.Size() <= d.size || info.Size()-d.size > usualBlock {
 		return nil
 	}
 	file, err := os.Open(d.path)
@@ -53,7 +51,7 @@ func unreadText(d delivered, head string) []byte {
 	if found, _ := io.ReadAll(io.NewSectionReader(file, 0, int64(len(head)))); string(found) != head {
 		return nil
 	}
-	text, _ := io.ReadAll(io.NewSectionReader(file, d.size, maxCutBlock))
+	text, _ := io.ReadAll(io.NewSectionReader(file, d.size, usualBlock))
 	return text
 }
 
@@ -98,8 +96,8 @@ func (r *logReceiver) watchLastBlocks(ctx context.Context) {
 
 func (r *logReceiver) deliverLastBlocks(ctx context.Context) {
 	for head, p := range r.lastBlocks.takeUnseen(r.config.ForceFlushPeriod + 2*r.config.PollInterval) {
-		live, _ := envelope.SplitRotation(p.path)
-		if r.files.progress.of([]byte(head)) > p.start || hasAnyOf(listParts(r.config)[live], []string{head}) {
+		live := r.files.paths.liveName(p.path)
+		if r.files.progress.of([]byte(head)) > p.start || hasAnyOf(r.files.paths.listParts()[live], []string{head}) {
 			continue
 		}
 		// Its path may name a new file by now, whose decoder must stay as it is.

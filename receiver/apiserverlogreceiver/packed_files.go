@@ -10,7 +10,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/unpack"
 )
 
@@ -64,6 +63,5 @@ func (t *tailer) unpackFile(ctx context.Context, p *piece) bool {
 // hasPlainTwin reports whether the file from which a packed one was made is still being read.
 func (t *tailer) hasPlainTwin(path string, head []byte) bool {
 	plain, _ := unpack.CutSuffix(path)
-	live, _ := envelope.SplitRotation(path)
-	return slices.Contains(t.files.partsOf(live), plain) && bytes.Equal(headOf(plain), head)
+	return slices.Contains(t.files.partsOf(t.files.paths.liveName(path)), plain) && bytes.Equal(headOf(plain), head)
 }

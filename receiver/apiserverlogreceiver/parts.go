@@ -58,7 +58,7 @@ func isFile(path string, info os.FileInfo) bool {
 
 // partsBefore returns the latest of the older files of the same log, oldest first.
 func (f *files) partsBefore(path string) []string {
-	live, suffix := envelope.SplitRotation(path)
+	live, suffix := f.paths.liveName(path), suffixOf(path)
 	parts := f.partsOf(live)
 	end, _ := slices.BinarySearchFunc(parts, suffix, func(part, suffix string) int { return compareAge(suffixOf(part), suffix) })
 	parts = slices.Clone(parts[max(0, end-maxParts):end])
@@ -70,16 +70,16 @@ func (f *files) partsOf(live string) []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.parts == nil {
-		f.parts = listParts(f.config)
+		f.parts = f.paths.listParts()
 	}
 	return f.parts[live]
 }
 
-func listParts(config *Config) map[string][]string {
-	paths, _ := config.match() // The file consumer reports what cannot be listed.
+// listParts returns the files of each log, oldest first.
+func (l *logPaths) listParts() map[string][]string {
 	parts := map[string][]string{}
-	for _, path := range paths {
-		live, _ := envelope.SplitRotation(path)
+	for _, path := range l.match() {
+		live := l.liveName(path)
 		parts[live] = append(parts[live], path)
 	}
 	for _, paths := range parts {

@@ -23,6 +23,22 @@ const (
 type progress struct {
 	mu     sync.Mutex
 	byHead map[string]delivered
+	// latest has all files of the latest checkpoint.
+	latest []knownFile
+}
+
+// knownFile is one entry of a checkpoint.
+type knownFile struct {
+	head, path string
+	// offset counts the compressed bytes of a gzip file.
+	offset int64
+	isGzip bool
+}
+
+func (p *progress) known() []knownFile {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.latest
 }
 
 type delivered struct {
@@ -57,9 +73,15 @@ func (p *progress) listed() map[string]delivered {
 
 // update takes a checkpoint. It fails for one that the file consumer could not use.
 func (p *progress) update(checkpoint []byte) error {
-	listed, err := readCheckpoint(checkpoint)
+	known, err := readCheckpoint(checkpoint)
 	if err != nil {
 		return err
+	}
+	listed := map[string]delivered{}
+	for _, file := range known {
+		if !file.isGzip {
+			listed[file.head] = delivered{size: max(file.offset, listed[file.head].size), path: file.path, isListed: true}
+		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -71,7 +93,7 @@ func (p *progress) update(checkpoint []byte) error {
 		}
 	}
 	maps.DeleteFunc(listed, func(_ string, d delivered) bool { return !d.isListed && time.Since(d.goneAt) > progressLife })
-	p.byHead = listed
+	p.byHead, p.latest = listed, known
 	return nil
 }
 
@@ -86,8 +108,7 @@ const (
 
 var errNoCheckpoint = errors.New("it is no list of files and offsets")
 
-func readCheckpoint(checkpoint []byte) (map[string]delivered, error) {
-	listed := map[string]delivered{}
+func readCheckpoint(checkpoint []byte) (known []knownFile, _ error) {
 	for len(checkpoint) > 0 {
 		_, kind, tagSize := protowire.ConsumeTag(checkpoint)
 		if tagSize < 0 || kind != protowire.BytesType {
@@ -102,13 +123,10 @@ func readCheckpoint(checkpoint []byte) (map[string]delivered, error) {
 		if attributes := file[fieldAttributes].bytes; len(head) == 0 || offset < 0 || (len(attributes) > 0 && json.Unmarshal(attributes, &named) != nil) {
 			return nil, errNoCheckpoint
 		}
-		// The offset of a gzip file counts its compressed bytes.
-		if len(file[fieldFileType].bytes) == 0 {
-			listed[string(head)] = delivered{size: max(offset, listed[string(head)].size), path: named.Path, isListed: true}
-		}
+		known = append(known, knownFile{string(head), named.Path, offset, len(file[fieldFileType].bytes) > 0})
 		checkpoint = checkpoint[tagSize+size:]
 	}
-	return listed, nil
+	return known, nil
 }
 
 type field struct {

@@ -54,8 +54,11 @@ func newReceiver(settings receiver.Settings, config *Config) (*logReceiver, erro
 		return nil, err
 	}
 	r := &logReceiver{
-		files: &files{config: config, options: options, text: text, byPath: map[string]*file{}, announced: map[string][]stream.Announced{}},
-		id:    settings.ID, logger: settings.Logger, config: config, sawEntry: make(chan struct{}), stop: func() {},
+		files: &files{
+			config: config, paths: newLogPaths(config), options: options, text: text,
+			byPath: map[string]*file{}, announced: map[string][]stream.Announced{},
+		},
+		id: settings.ID, logger: settings.Logger, config: config, sawEntry: make(chan struct{}), stop: func() {},
 	}
 	if r.delivery, err = newDelivery(settings); err != nil {
 		return nil, err
@@ -67,6 +70,9 @@ func newReceiver(settings receiver.Settings, config *Config) (*logReceiver, erro
 // Start begins to read.
 func (r *logReceiver) Start(ctx context.Context, host component.Host) (err error) {
 	r.delivery.host = host
+	for _, path := range r.files.paths.match() {
+		r.files.paths.follow(path)
+	}
 	if r.checkpoints, err = r.openCheckpoints(ctx, host); err != nil {
 		return err
 	}

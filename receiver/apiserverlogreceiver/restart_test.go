@@ -211,7 +211,7 @@ func TestAFileThatIsRotatedWhileItsPieceWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)
 		path := f.write(podLog, versionLine+errorLine)
-		files := &files{config: f.config, text: &textReader{}}
+		files := &files{config: f.config, paths: newLogPaths(f.config), text: &textReader{}}
 		waiting := &piece{path: path, start: int64(len(versionLine)), tokens: [][]byte{[]byte(errorLine)}}
 		for number, want := range []string{path, path + ".20260310-000000", path + ".20260310-000000.gz"} {
 			found, earlier := files.locate(waiting)

@@ -8,6 +8,7 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/attrs"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/emit"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/operator/helper"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componentstatus"
 	"go.uber.org/zap"
@@ -18,10 +19,9 @@ import (
 const (
 	// readSize is about how large a token is.
 	readSize = 64 << 10
-	// maxOpenFiles bounds the read buffers. The file consumer reads half as many
-	// files at once. With more files than that, it cannot keep them all open
-	// between two polls, and misses the last lines of one that is then removed.
-	maxOpenFiles = 256
+	// The file consumer reads so many files at once, and keeps them open between two polls.
+	// With more files than that, it misses the last lines of one that is removed.
+	usualOpenFiles, maxOpenFiles = 128, 1024
 	// rawEncoding makes the file consumer leave the bytes as they are.
 	rawEncoding = "utf-8-raw"
 )
@@ -36,10 +36,10 @@ type piece struct {
 // consumeFunc returns when a piece is delivered, or the context is cancelled. It keeps none of its memory.
 type consumeFunc func(context.Context, *piece)
 
-// tailer runs stanza's file consumer, which loses lines in two cases: a compressed
-// file that is still being written, and a file that was truncated but has kept
-// its head. Its settings cannot change while it runs. So in either case the
-// tailer replaces it with one that has other settings, and the same checkpoint.
+// tailer runs stanza's file consumer, which loses lines in four cases: a compressed file that
+// is still being written, a file that was truncated but has kept its head, a link whose target
+// is rotated, and too many files. Its settings cannot change while it runs. So in each
+// case the tailer replaces it with one that has other settings, and the same checkpoint.
 type tailer struct {
 	settings component.TelemetrySettings
 	config   *Config
@@ -58,6 +58,8 @@ type tailer struct {
 	consumer    *fileconsumer.Manager
 	// isRereading is set while the file consumer reads shortened files from their beginning.
 	isRereading bool
+	// openFiles is how many files the file consumer keeps open.
+	openFiles int
 
 	stopping   chan struct{}
 	background sync.WaitGroup
@@ -72,10 +74,14 @@ func newTailer(settings component.TelemetrySettings, files *files, notices *noti
 
 func (t *tailer) newFileConsumer(startAt string) (*fileconsumer.Manager, error) {
 	c := fileconsumer.NewConfig()
-	c.Include, c.Exclude = t.config.Include, slices.Concat(t.config.Exclude, t.unfinished.patterns())
+	t.files.paths.takeNewLinks()
+	t.openFiles = roomFor(max(len(t.files.paths.match()), len(t.files.progress.known())))
+	c.Include, c.Exclude = t.files.paths.patterns(), slices.Concat(t.config.Exclude, t.unfinished.patterns())
 	c.StartAt, c.PollInterval, c.FlushPeriod = startAt, t.config.PollInterval, t.config.ForceFlushPeriod
 	c.Encoding, c.Compression = t.config.Encoding, "auto"
-	c.MaxLogSize, c.InitialBufferSize, c.MaxConcurrentFiles = maxTokenSize, readSize, maxOpenFiles
+	// It counts the files of two polls. More files share the same memory for their buffers.
+	c.MaxConcurrentFiles = 2 * t.openFiles
+	c.MaxLogSize, c.InitialBufferSize = maxTokenSize, helper.ByteSize(readSize*usualOpenFiles/t.openFiles)
 	c.IncludeFileName, c.IncludeFilePath = false, true
 	c.TrimConfig.PreserveLeading, c.TrimConfig.PreserveTrailing = true, true
 	if t.isRereading {
@@ -89,6 +95,15 @@ func (t *tailer) newFileConsumer(startAt string) (*fileconsumer.Manager, error) 
 		split = shelf.store(split) // The file consumer would decode a ticket, and not its text.
 	}
 	return c.Build(t.settings, t.callback(budget, shelf), fileconsumer.WithSplitFunc(split))
+}
+
+// roomFor returns how many files to keep open, so that some more can come.
+func roomFor(files int) int {
+	room := usualOpenFiles
+	for room < maxOpenFiles && files > room*3/4 {
+		room *= 2
+	}
+	return room
 }
 
 // callback returns no error, since the file consumer would only log it. The
@@ -107,6 +122,9 @@ func (t *tailer) callback(budget *budget, shelf *shelf) emit.Callback {
 			reading.waitForLull(ctx)
 			signal(t.interrupt)
 			<-ctx.Done()
+		}
+		if ctx.Err() != nil {
+			t.checkpoints.unread.add(path)
 		}
 		return nil
 	}
@@ -127,6 +145,9 @@ func (t *tailer) take(ctx context.Context, p *piece, budget *budget, reading *ac
 	case isPacked(p.path):
 		return t.unpackFile(ctx, p)
 	default:
+		if p.start == 0 {
+			t.files.paths.follow(p.path)
+		}
 		t.sizes.note(p.path, p.start == 0)
 		t.consume(ctx, p)
 	}
@@ -190,7 +211,8 @@ func (t *tailer) reread(shortened []string) {
 func (t *tailer) afterPoll() error {
 	wasRereading := t.isRereading
 	t.reread(t.sizes.takeShortened())
-	if finished := t.unfinished.takeFinished(); finished > 0 || t.isRereading || wasRereading {
+	hasMoreFiles := t.files.paths.takeNewLinks() || roomFor(len(t.files.progress.known())) > t.openFiles
+	if finished := t.unfinished.takeFinished(); finished > 0 || t.isRereading || wasRereading || hasMoreFiles {
 		return t.replaceConsumer()
 	}
 	return nil
