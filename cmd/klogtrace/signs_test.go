@@ -45,10 +45,10 @@ func TestSignsOfHarmAreNoAllClear(t *testing.T) {
 
 		// These look alike, and are ordinary.
 		"Found nothing grave": func(at int) string { return klogLine("E", at, fmt.Sprintf(crashLoop, "shop")) },
-		"Found nothing wrong": func(at int) string {
-			return klogLine("I", at, "etcd,etcd-readiness,poststarthook/rbac/bootstrap-roles check failed: readyz") +
-				answered(at, 403) + answered(at+1, 200) + answered(at+2, 200)
+		"Found nothing grave in the log": func(at int) string {
+			return klogLine("I", at, "etcd,etcd-readiness,poststarthook/rbac/bootstrap-roles check failed: readyz")
 		},
+		"Found nothing wrong": func(at int) string { return answered(at, 403) + answered(at+1, 200) + answered(at+2, 200) },
 	} {
 		assert.Contains(t, reportOn(t, saved(t, everySecond(line))).Verdict, want)
 	}

@@ -69,9 +69,7 @@ type groupKey struct {
 
 func keyOf(p *problem.Problem, server *model.Server, subject string) groupKey {
 	role := server.Role()
-	// What minikube quotes of others is from a start, and by the laptop's clock. Only its last word counts.
-	isWitness := role == model.RoleNode || p == problem.MinikubeWithoutAPI
-	key := groupKey{problem: p, isEvidence: role == model.RoleControlPlane || (isWitness && p.IsSeenFromNodes)}
+	key := groupKey{problem: p, isEvidence: role == model.RoleControlPlane || (role == model.RoleNode && p.IsSeenFromNodes) || p.IsFromTool}
 	switch p.Apart {
 	case problem.BySubject:
 		key.subject = logtext.Shorten(subject, maxText)
@@ -229,12 +227,19 @@ func (t *Timeline) closeQuiet() {
 }
 
 func (t *Timeline) closeAll() {
+	// By the laptop's zone, the log of minikube may seem to be hours ahead of the others.
+	if last, hasMinikube := t.lives.lastSeen(); hasMinikube && last > 0 {
+		t.logsEnd = last
+	}
 	leaderless := t.members.LeaderlessSince(t.logsEnd)
 	for _, g := range t.open {
 		// A member says once that it has lost its quorum, and then only campaigns.
 		stillCampaigns := g.Problem.Kind == problem.EtcdPeerFailure && g.key.problem.Shows&problem.Datastore != 0 && g.End+noticing >= leaderless
 		// The logs end before its next sign would be overdue.
 		g.IsOngoing = stillCampaigns || t.isDown(g) || (g.fault != nil && g.fault.IsOpen) || t.logsEnd-g.End <= min(g.calm(), max(lastWords, 2*g.longestGap))
+		if p := g.key.problem; p.IsFromTool {
+			g.IsOngoing = p.IsAtEnd || t.isDown(g)
+		}
 	}
 	t.close(func(*group) bool { return true })
 }

@@ -44,15 +44,21 @@ type lives struct {
 	// changes holds those of the control plane, in order of arrival.
 	changes []change
 	sleep   sleep
+	// rollouts holds the latest times at which a pod of etcd was replaced.
+	rollouts []model.Instant
 	// apiServer is the first that was seen, and hasSecond is set once one on another host was.
 	apiServer *model.Server
 	hasSecond bool
+	// hasAPIServer is set once any was seen, on a known host or not.
+	hasAPIServer bool
 }
 
 type life struct {
 	server *model.Server
 	// seen is the latest time at which it is known to have run.
 	seen model.Instant
+	// served is when it last began to serve.
+	served model.Instant
 	// stage is 0 until the log has shown one.
 	stage      stage
 	compaction compaction
@@ -81,6 +87,7 @@ func (l *lives) of(server *model.Server) *life {
 	if !isKnown {
 		known = &life{}
 		l.byServer.Add(server.Key(), known)
+		l.hasAPIServer = l.hasAPIServer || server.Program() == model.APIServer
 		if server.Program() == model.APIServer && !l.hasSecond && server.Node() != "" {
 			l.apiServer = cmp.Or(l.apiServer, server)
 			l.hasSecond = model.AreApart(l.apiServer, server)
@@ -126,6 +133,9 @@ func isOneProcess(a, b *model.Server) bool {
 func (t *Timeline) followLife(p *problem.Problem, e *model.Event) {
 	now := change{server: e.Server, at: e.At()}
 	switch {
+	case p == problem.Rollout && e.Subject == model.Etcd:
+		t.lives.rollouts = append(t.lives.rollouts[max(0, len(t.lives.rollouts)+1-maxChanges):], now.at)
+		return
 	case p != nil && p.EndsProcess:
 		now.stage = exited
 	case e.Kind == model.ProcessStop && e.ErrorType == "":
@@ -143,6 +153,9 @@ func (t *Timeline) followLife(p *problem.Problem, e *model.Event) {
 	now.previous, life.stage = life.stage, now.stage
 	if now.previous == 0 && e.IsRestart {
 		now.previous = serving
+	}
+	if now.stage == serving {
+		life.served = now.at
 	}
 	if e.Server.Role() == model.RoleOther {
 		return
@@ -250,7 +263,7 @@ func (l *lives) kindOfRestart(start change) *problem.Problem {
 		return problem.RestartLoop
 	case start.previous == stopped:
 		return problem.RestartPlanned
-	case withOthers:
+	case withOthers, l.sleep.wasOff(start):
 		return problem.RestartOfHost
 	}
 	return problem.RestartUnannounced
@@ -320,5 +333,21 @@ func (l *lives) readyAt(start change) (_ model.Instant, hasFailed bool) {
 
 // isDown reports whether an incident is the end of a program that has not been seen since.
 func (t *Timeline) isDown(g *group) bool {
-	return g.key.problem.EndsProcess && g.Problem.Kind != problem.Restart && t.lives.backAt(g.Servers[0], g.End) == model.Never
+	switch p := g.key.problem; {
+	case p.IsFromTool:
+		return t.isLastWordOfTool(g)
+	case !p.EndsProcess || p.Kind == problem.Restart:
+		return false
+	}
+	return t.lives.backAt(g.Servers[0], g.End) == model.Never || (g.Problem.Kind == problem.StartFailure && t.endsInNextTry(g))
+}
+
+// endsInNextTry reports whether the logs end in the start after a failed one, before that has served.
+func (t *Timeline) endsInNextTry(g *group) bool {
+	start, found := t.lives.next(g.Servers[0], g.End+1, started)
+	if !found || max(t.logsEnd, t.now)-start.at > warmUp {
+		return false
+	}
+	_, hasServed := t.lives.next(start.server, start.at, serving)
+	return !hasServed
 }

@@ -28,7 +28,10 @@ type waitingParts struct {
 // placeLater has a part of a problem placed once all that could explain it has been.
 func (t *Timeline) placeLater(p *problem.Problem, at model.Instant, place func()) {
 	list, due := &t.parts.late, at+time.Duration(bits.Len16(uint16(p.Shows)))*layerWait
-	if p.Shows&^problem.Tunnel == 0 && len(p.Signs) > 0 {
+	switch {
+	case p.IsAtEnd:
+		due = model.Never
+	case p.Shows&^problem.Tunnel == 0 && len(p.Signs) > 0:
 		list, due = &t.parts.early, due+earlyWait
 	}
 	t.schedule(list, due, place)

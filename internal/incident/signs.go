@@ -75,6 +75,8 @@ func (t *Timeline) AddEvent(e *model.Event) {
 	t.noteSign(e.Server, e.At())
 	switch {
 	case p == nil || p.Calm == 0 || e.IsRepeat || t.signs.isSecondAnswer(e):
+	case p == problem.HostSlept && problem.SleepIn(e).End > 0:
+		t.noteSuspension(e)
 	case p.LengthField != "":
 		t.addSlowSign(p, e)
 	default:
@@ -104,6 +106,9 @@ func (t *Timeline) addSign(p *problem.Problem, e *model.Event) {
 		defer t.placeLater(p, at, func() {
 			if t.signs.runs[id] == run {
 				delete(t.signs.runs, id)
+			}
+			if p.IsAtEnd {
+				t.moveToEnd(run)
 			}
 			t.placeRun(run)
 		})

@@ -23,6 +23,9 @@ const (
 type sleep struct {
 	// heard is the latest time of any log.
 	heard model.Instant
+	// compacted is the time of the latest compaction, and stoppedCompacting is set if one came shortly before the silence.
+	compacted         model.Instant
+	stoppedCompacting bool
 	// silence is the latest stretch of at least shortestSleep without any, and latest the latest that was a sleep.
 	silence, latest model.Interval
 }
@@ -37,6 +40,7 @@ type compaction struct {
 func (s *sleep) hear(at model.Instant) {
 	if s.heard > 0 && at-s.heard >= shortestSleep {
 		s.silence = model.Interval{Start: s.heard, End: at}
+		s.stoppedCompacting = s.compacted > 0 && s.heard-s.compacted <= 2*compactionInterval
 	}
 	s.heard = max(s.heard, at)
 }
@@ -59,7 +63,7 @@ func (t *Timeline) noteCompaction(trace *model.Trace) {
 	if before.at > 0 {
 		now.growth = now.revision - before.revision
 	}
-	life.compaction = now
+	life.compaction, s.compacted = now, now.at
 
 	isAround := before.at > 0 && before.at <= s.silence.Start && s.silence.End <= now.at
 	hadNoWrites := now.growth > 0 && now.growth <= max(2*before.growth, int64(s.silence.Length()/slowestWrites))
@@ -67,7 +71,28 @@ func (t *Timeline) noteCompaction(trace *model.Trace) {
 		return c.stage == started && c.at > before.at && problem.ProvidedBy(c.server) != 0
 	})
 	if isAround && hadNoWrites && !hasRestarted && s.latest != s.silence {
-		s.latest = s.silence
-		t.place(newTimedGroup(keyOf(problem.HostSlept, trace.Server, ""), trace.Server, s.silence, model.TraceID{}))
+		t.addSleep(trace.Server, s.silence)
 	}
+}
+
+// noteSuspension takes the line about a request in the middle of which the host slept. Several tell of one sleep.
+func (t *Timeline) noteSuspension(e *model.Event) {
+	s, slept := &t.lives.sleep, problem.SleepIn(e)
+	if slept.Start < s.latest.End {
+		return
+	}
+	if slept.Overlap(s.silence) > 0 {
+		s.silence = slept // The next compaction need not tell of it again.
+	}
+	t.addSleep(e.Server, slept)
+}
+
+func (t *Timeline) addSleep(server *model.Server, slept model.Interval) {
+	t.lives.sleep.latest = slept
+	t.place(newTimedGroup(keyOf(problem.HostSlept, server, ""), server, slept, model.TraceID{}))
+}
+
+// wasOff reports whether storage, which logs a compaction every five minutes while it runs, missed several before a start.
+func (s *sleep) wasOff(start change) bool {
+	return s.stoppedCompacting && (start.at-s.silence.End).Abs() <= waitForBoot
 }

@@ -51,7 +51,7 @@ func (t *Timeline) usualAt(g *group) model.Occasion {
 	}
 	usual := p.UsualAt
 	switch {
-	case g.wasAskedFor, g.keepsQuorum() && g.fault.IsPlanned && !g.fault.IsOpen && g.Longest <= etcdDowntime:
+	case g.wasAskedFor, g.keepsQuorum() && g.fault.IsPlanned && !g.fault.IsOpen && g.Longest <= etcdDowntime, t.wasRolledOut(g):
 		return model.EtcdStops
 	case g.fault != nil && g.fault.IsPlanned:
 		usual = model.EtcdStops
@@ -76,6 +76,12 @@ func (t *Timeline) usualAt(g *group) model.Occasion {
 	return 0
 }
 
+// wasRolledOut reports whether a member was away only while its pod was replaced, which takes the log of its stop with it.
+func (t *Timeline) wasRolledOut(g *group) bool {
+	return g.keepsQuorum() && g.fault.Reason == model.ReasonMemberDown && !g.IsOngoing && g.Longest <= apiServerDowntime &&
+		slices.ContainsFunc(t.lives.rollouts, func(at model.Instant) bool { return at-lead <= g.Start && g.Start <= at+etcdStopping })
+}
+
 func (t *Timeline) windowsFor(g *group) (windows []window) {
 	for _, c := range t.lives.since(g.Start - time.Hour) {
 		starts, stops := occasionsOf(c.server)
@@ -86,6 +92,9 @@ func (t *Timeline) windowsFor(g *group) (windows []window) {
 		case c.stage == stopped:
 			windows = append(windows, window{t.lives.stopWindow(c), stops})
 		case c.stage == started && !t.isDown(g):
+			if during, isLate := t.lives.waitForStorage(c, g); isLate {
+				windows = append(windows, window{during, model.APIServerStarts})
+			}
 			if during, isUsual := t.startWindow(c, g); isUsual {
 				windows = append(windows, window{during, starts})
 			}
@@ -103,6 +112,18 @@ func (t *Timeline) windowsFor(g *group) (windows []window) {
 func isWaitingAtOwnStart(c change, g *group) bool {
 	return g.Problem.Kind == problem.APIServerUnreachable && !g.IsOngoing && c.stage == started && c.previous != exited &&
 		problem.ProvidedBy(c.server) == 0 && g.isOn(c.server)
+}
+
+// waitForStorage returns the time for which an incident's API server, which had just started, waited until storage did too.
+// The kubelet starts static pods in any order, and an API server gives up after 20 s.
+func (l *lives) waitForStorage(start change, g *group) (_ model.Interval, found bool) {
+	if !start.server.IsStorage() || start.previous == exited || g.Servers[0].Program() != model.APIServer {
+		return model.Interval{}, false
+	}
+	own, found := l.next(g.Servers[0], start.at-waitForBoot, started)
+	next, hasNext := l.next(g.Servers[0], own.at, serving)
+	ready, hasFailed := l.readyAt(start)
+	return model.Interval{Start: own.at - lead, End: ready + reconnecting}, found && own.at < start.at && !hasFailed && (!hasNext || next.at > start.at)
 }
 
 func occasionsOf(server *model.Server) (starts, stops model.Occasion) {
@@ -181,6 +202,9 @@ func (l *lives) stopWindow(stop change) model.Interval {
 // stopBefore returns the planned stop with which an incident began, if it is of a program that the incident needs.
 func (t *Timeline) stopBefore(g *group) *model.Stop {
 	p := g.key.problem
+	if p.IsAtEnd {
+		return t.lives.lastStop()
+	}
 	needed := p.Shows
 	if p.Breaks&problem.Datastore != 0 && p.UsualAt&model.EtcdStops != 0 {
 		needed |= problem.Datastore

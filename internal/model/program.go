@@ -19,6 +19,8 @@ const (
 	// Kubelite stands for a process that holds all the components. Minikube is that tool's own log.
 	Kubelite = "kubelite"
 	Minikube = "minikube"
+	// Kubectl is the one that minikube runs while it saves the logs.
+	Kubectl = "kubectl"
 	// These three are the same programs on a node without a control plane.
 	K3sAgent  = "k3s-agent"
 	RKE2Agent = "rke2-agent"
@@ -41,7 +43,8 @@ func RoleOf(program string) Role {
 	switch program {
 	case APIServer, ControllerManager, CloudControllerManager, Scheduler, Etcd, Kine, K3s, RKE2, K0s:
 		return RoleControlPlane
-	case Kubelet, Proxy, K3sAgent, RKE2Agent, K0sWorker, "containerd", "crio", "cri-dockerd", "dockerd":
+	case Kubelet, Proxy, K3sAgent, RKE2Agent, K0sWorker, "containerd", "crio", "cri-dockerd", "dockerd",
+		"konnectivity-server", "konnectivity-agent":
 		return RoleNode
 	}
 	return RoleOther

@@ -14,7 +14,7 @@ var issuer = []Capture{{After: `issuer: "https://`, Until: `"`}, calledHost[0]}
 var unending = append([]Bar{{Count: 8, Lasting: 30 * time.Second, IsOngoing: true}}, persisting...)
 
 // Any client on the network can fail to authenticate, so it takes more of that to mean anything.
-var manyRejections = []Bar{{Count: 20, Gap: 45 * time.Second}}
+var manyRejections = []Bar{{Count: 20, Gap: 30 * time.Second}}
 
 // MostRequestsRefused is found in the statuses of all requests.
 var MostRequestsRefused = &Problem{
@@ -121,6 +121,13 @@ var access = slices.Concat(
 			Sample:  "problems/authentication_failure-token_revoked.log",
 		},
 		rejection(Problem{
+			Reason: "oidc_token", Signs: []Sign{{Event: model.AuthenticationFailure, Has: []string{"oidc: "}}},
+			Title:   "{count request}[ of {subject}] failed to authenticate: an OIDC token does not fit the API server's settings",
+			Meaning: "The issuer is reached, but a token has another audience, or lacks a claim that the API server asks for.",
+			Advice:  "Compare the token's claims with --oidc-client-id and --oidc-username-claim.",
+			Sample:  "problems/authentication_failure-oidc_token.log",
+		}),
+		rejection(Problem{
 			Signs:   []Sign{{Event: model.AuthenticationFailure}},
 			Title:   "{count request}[ of {subject}] failed to authenticate",
 			Meaning: "A client's token or certificate was not accepted, or it did not accept the server's. A few such failures are normal.",
@@ -156,7 +163,8 @@ var access = slices.Concat(
 				// A kubelet without a certificate that is valid sends none.
 				{From: Kubernetes, Has: []string{`is forbidden: User "system:anonymous"`}, Any: ownWork},
 			},
-			Calm: retryCalm, Apart: ByServer, Warning: unending, UsualAt: startOrStop | model.HostWakes, WarmUp: bootTime,
+			Calm: retryCalm, Apart: ByServer, UsualAt: startOrStop | model.HostWakes, WarmUp: bootTime,
+			Warning: append([]Bar{{Count: 5, IsOngoing: true}}, unending...),
 			Title:   "the API server does not accept the credentials of {program}, and refused it {times}",
 			Meaning: "A component's certificate or token is refused, so it does no work.",
 			Advice:  "Check the dates and the issuer of the certificate in its kubeconfig. The API server's log says what is wrong with it.",

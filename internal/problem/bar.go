@@ -21,6 +21,8 @@ type Bar struct {
 	IsDown bool
 	// IsOngoing asks that the logs end in it, so that it may have lasted for any time.
 	IsOngoing bool
+	// IsUnplanned asks that no signal to stop came before it.
+	IsUnplanned bool
 	// IsVital asks that the API cannot do without its program.
 	IsVital bool
 }
@@ -58,5 +60,6 @@ func (b *Bar) isReachedBy(i *model.Incident) bool {
 	total := max(i.Total/time.Duration(len(i.Servers)), i.Longest)
 	return i.Count >= b.Count && i.Failed >= b.Failed && i.Length() >= b.Lasting && i.Longest >= b.Longest && total >= b.Total &&
 		(b.Gap == 0 || i.Length()/time.Duration(max(1, i.Count)) <= b.Gap) &&
-		(i.IsDown || !b.IsDown) && (i.IsOngoing || !b.IsOngoing) && (ProvidedBy(i.Servers[0]) != 0 || !b.IsVital)
+		(i.IsDown || !b.IsDown) && (i.IsOngoing || !b.IsOngoing) && (i.Stop == nil || !b.IsUnplanned) &&
+		(ProvidedBy(i.Servers[0]) != 0 || !b.IsVital)
 }

@@ -12,6 +12,8 @@ type certificateFault struct {
 	reason      model.Reason
 	has, any    []string
 	did, advice string
+	// warning holds further bars, for a fault that cannot pass by itself.
+	warning []Bar
 }
 
 var (
@@ -23,6 +25,7 @@ var (
 	expired = certificateFault{
 		reason: "certificate_expired", any: []string{"certificate has expired", "tls: expired certificate"},
 		did: "has expired", advice: "Renew it (kubeadm certs renew, or k3s certificate rotate), and restart the program that presents it.",
+		warning: aRun,
 	}
 	unknownAuthority = certificateFault{
 		reason: "certificate_unknown_authority", any: []string{"signed by unknown authority", "tls: unknown certificate authority"},
@@ -55,7 +58,7 @@ func forEachCertificateFault(faults []certificateFault, pattern Problem) (rows [
 		row.Reason += fault.reason
 		row.Title, row.Meaning = strings.Replace(row.Title, "{fault}", fault.did, 1), strings.Replace(row.Meaning, "{fault}", fault.did, 1)
 		row.Advice = row.Advice + " " + fault.advice
-		row.Sample = sampleOf(&row)
+		row.Sample, row.Warning = sampleOf(&row), slices.Concat(row.Warning, fault.warning)
 		row.Signs = slices.Clone(row.Signs)
 		for i := range row.Signs {
 			row.Signs[i].Has, row.Signs[i].Any = slices.Concat(row.Signs[i].Has, fault.has), fault.any

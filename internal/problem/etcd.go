@@ -174,6 +174,15 @@ var etcd = []*Problem{
 	},
 	LateHeartbeat,
 	{
+		Kind: OtherTrouble, Reason: "reads_wait", Signs: []Sign{{From: Storage, Begins: "waiting for ReadIndex response took too long"}},
+		// A read that waits logs this every half second.
+		Calm: briefCalm, Warning: []Bar{{Count: 10, Lasting: halfADeadline}}, Shows: Datastore | Calls, UsualAt: etcdStartOrStop | model.HostWakes,
+		Title:   "reads of etcd waited too long for the leader {times}",
+		Meaning: "Each read asks the leader for the latest state. The leader is held up by its disk or its CPU, or most members do not answer.",
+		Advice:  "Check the disk and the CPU of the leader's host, and that most members run.",
+		Sample:  "problems/other_trouble-reads_wait.log",
+	},
+	{
 		Kind: OtherTrouble, Reason: "etcd_check_failed",
 		Signs: []Sign{
 			{Begins: "etcd check failed: ", When: wasConnected},

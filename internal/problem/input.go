@@ -1,5 +1,7 @@
 package problem
 
+import "github.com/klogtrace/klogtrace/internal/model"
+
 // UnknownErrors stands for the errors that show no other problem.
 var UnknownErrors = &Problem{
 	Kind:    OtherErrors,
@@ -8,6 +10,24 @@ var UnknownErrors = &Problem{
 	Advice:  "Read them: report --all has one example of each.",
 	Sample:  "problems/other_errors.log",
 }
+
+// ofWorkloads comes after all rows that could make more of such an error.
+var ofWorkloads = []*Problem{{
+	Kind: OtherTrouble, Reason: "workloads",
+	Signs: []Sign{
+		{From: Kubernetes, When: func(e *model.Event) bool { return isPlainError(e) && e.Server.Role() == model.RoleOther }},
+		{From: Kubernetes, When: isPlainError, Any: []string{
+			"Error syncing pod", "PullImage from image service failed", "Failed to pull image", "start failed in pod ", "ExecSync cmd from runtime service failed",
+			"MountVolume.SetUp failed", "Couldn't get configMap ", "Couldn't get secret ", "failed to compute desired number of replicas",
+		}},
+	},
+	Title:   "{count error} of add-ons or of single workloads",
+	Meaning: "An add-on logged an error, or a pod could not be pulled, started or scaled. That is no trouble of the control plane.",
+	Advice:  "Look at that pod with kubectl describe.",
+	Sample:  "problems/other_trouble-workloads.log",
+}}
+
+func isPlainError(e *model.Event) bool { return isNoEvent(e) && e.Severity >= model.Error }
 
 // input holds what is said of the logs themselves. The report words those findings, from what was read.
 var input = []*Problem{

@@ -11,7 +11,7 @@ var kine = []*Problem{
 	{
 		Kind: StorageFull, Reason: "database", Signs: append(
 			fromKine("database or disk is full", "disk I/O error: no space left", "The table 'kine' is full", "could not extend file", "SQLSTATE 53100"),
-			Sign{From: Storage, When: isOfKine, Has: []string{"o space left on device"}}),
+			Sign{From: Storage, When: isOfKine, Any: []string{"o space left on device", "failed available disk storage check"}}),
 		Calm: retryCalm, Critical: always, Breaks: storage,
 		Title:   "kine's database or its disk is full, so writes fail",
 		Meaning: "The database has no room to write. Reads still work.",

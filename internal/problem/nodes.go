@@ -10,9 +10,12 @@ import (
 
 // This file has what the programs that run a control plane say of it: the kubelet, k3s and RKE2.
 
-func failedLivenessOfControlPlane(e *model.Event) bool {
-	isOurs := slices.Contains([]string{model.APIServer, model.Etcd, model.ControllerManager, model.Scheduler}, e.Fields.Text("containerName"))
-	return isOurs && e.Fields.Text("probeType") == "Liveness"
+func probeOfControlPlane(types ...string) []Sign {
+	isOurs := func(e *model.Event) bool {
+		return slices.Contains([]string{model.APIServer, model.Etcd, model.ControllerManager, model.Scheduler}, e.Fields.Text("containerName")) &&
+			slices.Contains(types, e.Fields.Text("probeType")) && isOfSystemPod(e)
+	}
+	return []Sign{{Begins: "Probe failed", When: isOurs, Subject: []Capture{{Field: "containerName"}}}}
 }
 
 // isOfSystemPod leaves out a user's own etcd, or the API server of a cluster inside the cluster.
@@ -56,12 +59,32 @@ var ofKubelet = []*Problem{
 	},
 	{
 		Kind: OtherTrouble, Reason: "probe_failed", IsSeenFromNodes: true,
-		Signs: []Sign{{Begins: "Probe failed", When: failedLivenessOfControlPlane, Subject: []Capture{{Field: "containerName"}}}},
+		Signs: probeOfControlPlane("Liveness"),
 		Calm:  30 * time.Second, Apart: BySubject, Warning: aRun, Shows: Calls | API, UsualAt: atBoot | anyOccasion, WarmUp: bootTime,
 		Title:   "{subject} failed the kubelet's liveness probe {times}",
 		Meaning: "A container of the control plane did not answer, or said that it is not healthy. If that goes on, the kubelet restarts it.",
 		Advice:  "Read that container's log, and that of storage, for that time.",
 		Sample:  "problems/other_trouble-probe_failed.log",
+	},
+	{
+		Kind: OtherTrouble, Reason: "pod_not_ready", IsSeenFromNodes: true, Signs: probeOfControlPlane("Readiness", "Startup"),
+		// An API server that drains its connections is not ready for a minute or two, on purpose.
+		Calm: 30 * time.Second, Apart: BySubject, Warning: []Bar{{Count: 10, Lasting: 5 * time.Minute}, unending[0]},
+		Shows: Calls | API, UsualAt: atBoot | anyOccasion, WarmUp: bootTime,
+		Title:   "{subject} was not ready, and failed the kubelet's probe {times}",
+		Meaning: "A container of the control plane runs, but does not answer its probe of readiness, or says that it is not ready.",
+		Advice:  "Ask it why with kubectl get --raw '/readyz?verbose', and read its log and that of storage.",
+		Sample:  "problems/other_trouble-pod_not_ready.log",
+	},
+	{
+		Kind: AuthenticationFailure, Reason: "node_certificate_expired", IsSeenFromNodes: true,
+		Signs: []Sign{{Has: []string{"existing bootstrap client certificate", " is expired"}}},
+		// A kubelet that has a bootstrap token gets a new one, and says this once.
+		Calm: retryCalm, Apart: ByServer, Warning: []Bar{{Count: 2}, {IsOngoing: true}}, Breaks: OwnProcess,
+		Title:   "the kubelet cannot start: its client certificate has expired",
+		Meaning: "The certificate in the kubelet's kubeconfig ran out before it was renewed. No pod runs on that node, and neither a static one.",
+		Advice:  "Make a new kubeconfig for it (kubeadm kubeconfig user), or join the node again. Check the other certificates with kubeadm certs check-expiration.",
+		Sample:  "problems/authentication_failure-node_certificate_expired.log",
 	},
 	{
 		Kind: StartFailure, Reason: "bad_manifest", IsSeenFromNodes: true,
@@ -124,6 +147,9 @@ var ofSupervisor = []*Problem{
 			{Begins: "Waiting for other members to finish joining etcd cluster: "},
 			{Begins: "Waiting for etcd server to become available"},
 			{Begins: "Waiting for API server to become available"},
+			{Begins: "Waiting for cri connection: "},
+			{Begins: "Pod for etcd not synced "},
+			{Begins: "Pod for kube-apiserver not synced "},
 		},
 		Calm: retryCalm, Apart: ByServer, Shows: Datastore | Calls | API, UsualAt: atBoot,
 		Warning:  []Bar{{Count: runOfFailures, Lasting: 25 * time.Second, IsOngoing: true}, {Lasting: 10 * time.Minute}},

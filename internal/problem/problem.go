@@ -24,6 +24,10 @@ type Problem struct {
 	LengthField string
 	// IsSeenFromNodes is set if a kubelet's word of it counts as evidence about the control plane.
 	IsSeenFromNodes bool
+	// IsFromTool is set if it is the word of a tool such as minikube, which counts as evidence too.
+	IsFromTool bool
+	// IsAtEnd is set if its sign was written while the logs were saved. It lies at their end, whatever time it shows.
+	IsAtEnd bool
 
 	// Calm is how long it must be quiet for its incident to end. It is 0 for
 	// what is no stretch of trouble, and so has no incidents.
@@ -136,7 +140,8 @@ const (
 // All holds the catalog. An event is of the first problem that it shows, so the
 // more exact rows come first, within an area and among the areas.
 var All = slices.Concat(
-	noise, audit, processes, ofKubelet, ofSupervisor, ofMinikube, admission, encryption, access, kine, etcdCertificates, stored, etcd, reach, stalls, requests, slowRequests, input, hosts,
+	noise, audit, processes, ofKubelet, ofSupervisor, ofMinikube, admission, encryption, access, kine, etcdCertificates, stored, etcd, reach, stalls, requests, slowRequests,
+	ofWorkloads, input, hosts,
 )
 
 var byID = func() map[model.ProblemID]*Problem {

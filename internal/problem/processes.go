@@ -35,19 +35,28 @@ var (
 	RestartPlanned = &Problem{
 		Kind: Restart, Reason: "planned", Calm: briefCalm, Apart: ByServer,
 		Title:   "{program} was stopped and started again",
-		Meaning: "The program was told to stop, did so in order, and came back. That is how an upgrade looks.",
+		Meaning: "The program was told to stop, did so in order, and came back. That is how an upgrade or a restart of the host looks.",
 		Advice:  "Nothing, if it was meant. The kubelet also stops a program in order when its liveness probe fails.",
 		Sample:  "problems/restart-planned.log",
 	}
 	RestartOfHost = &Problem{
 		Kind: Restart, Reason: "reboot", Calm: time.Minute,
-		Title:   "{program} started together, as after a reboot",
-		Meaning: "Storage and the API server started again within seconds of each other, so their host or its runtime did.",
+		Title:   "{program} started anew, as after a reboot",
+		Meaning: "Several programs started again within seconds of each other, or after all had been silent. So their host or its runtime did.",
 		Advice:  "Nothing, if it was meant.",
 		Sample:  "problems/restart-reboot.log",
 	}
+	Rollout = &Problem{
+		Kind: PlannedStop, Reason: "rollout", Calm: briefCalm,
+		Signs:   []Sign{{Begins: `Writing static pod manifest "`, Subject: []Capture{{After: "/manifests/", Until: "-pod.yaml"}}}},
+		Title:   "a new revision of a static pod was rolled out[ {repeats}]",
+		Meaning: "OpenShift's installer wrote a new manifest. The kubelet then replaces the pod, whose log is deleted with it.",
+		Advice:  "Nothing, if the new pod serves within minutes.",
+		Sample:  "problems/planned_stop-rollout.log",
+	}
 	HostSlept = &Problem{
 		Kind: ServerPaused, Reason: "host_slept", Calm: briefCalm,
+		Signs:   []Sign{{From: Storage, Begins: "request stats", When: func(e *model.Event) bool { return SleepIn(e).Length() > time.Minute }}},
 		Title:   "the host was asleep or suspended for about {longest}",
 		Meaning: "All logs fell silent, etcd's regular compactions too, and the same processes went on later. Tokens and leases that ran out meanwhile fail for a few minutes.",
 		Advice:  "Nothing, on a laptop. On a server, find who paused its virtual machine.",
@@ -55,10 +64,23 @@ var (
 	}
 )
 
+// SleepIn returns about when the host slept during a request that etcd has logged. Go's durations leave that time out, and its dates do not.
+func SleepIn(e *model.Event) model.Interval {
+	start, startErr := time.Parse(time.RFC3339Nano, e.Fields.Text("start time"))
+	spent, spentErr := time.ParseDuration(e.Fields.Text("time spent"))
+	if startErr != nil || spentErr != nil || start.Unix() <= 0 || spent < 0 || e.Time.Sub(start) <= spent || e.At() == 0 {
+		return model.Interval{}
+	}
+	return model.Interval{Start: model.InstantOf(start), End: e.At() - spent}
+}
+
 // exit makes the row of a program that ended on an error. Once, and back at once, is no outage unless the API went with it.
 func exit(p Problem) *Problem {
 	p.Calm, p.Apart, p.EndsProcess = backOffCalm, ByServer, true
-	p.Warning, p.Critical = always, []Bar{{IsDown: true}, {Count: runOfFailures}}
+	p.Critical = []Bar{{IsDown: true}, {Count: runOfFailures}}
+	if p.Warning == nil {
+		p.Warning = always
+	}
 	if p.Kind != StartFailure {
 		p.Critical = append(p.Critical, Bar{IsVital: true})
 	}
@@ -99,7 +121,7 @@ var processes = []*Problem{
 	{
 		Kind: StartFailure, Reason: "node", Signs: []Sign{{When: failedStartOnNode}}, IsSeenFromNodes: true,
 		// A new node's kubelet fails until kubeadm has written its configuration.
-		Calm: backOffCalm, Apart: ByServer, EndsProcess: true, Warning: []Bar{{IsDown: true}},
+		Calm: backOffCalm, Apart: ByServer, EndsProcess: true, Warning: []Bar{{IsDown: true}}, Shows: OwnProcess,
 		Title:   startFailureTitle,
 		Meaning: "A node starts no pods without its kubelet, and neither the static pods of a control plane.",
 		Advice:  "Correct what its last line names. If its certificate ran out while the node was off, join the node again.",
@@ -142,9 +164,11 @@ var processes = []*Problem{
 		Kind: StartFailure, Reason: "dependency",
 		Signs: []Sign{
 			{When: failedStart, Errors: slices.Concat(noAnswer, []model.ErrorType{model.ErrTLS})},
-			{When: failedStart, Any: []string{"PostStartHook ", " is forbidden: "}},
+			{When: failedStart, Any: []string{"PostStartHook ", " is forbidden: ", "failed to wait for apiserver being healthy"}},
 		},
 		Shows: Datastore | Calls | API, UsualAt: atBoot, WarmUp: bootTime,
+		// A controller that gives up once, and then runs, has lost a race at a boot that the logs may not show.
+		Warning: []Bar{{IsVital: true}, {Count: 2}},
 		Title:   startFailureTitle,
 		Meaning: "The program gave up waiting for something that it needs: the API server for storage, the others for the API server.",
 		Advice:  "Check what it waited for, and read its last lines before this one.",
@@ -224,5 +248,5 @@ var processes = []*Problem{
 		Advice:  "Nothing, if it was meant. Else find who stopped it: a shutdown, an upgrade, or the kubelet after a failed probe.",
 		Sample:  "cases/planned-stop-as-outage.log",
 	},
-	RestartUnannounced, RestartLoop, RestartAfterExit, RestartPlanned, RestartOfHost, HostSlept,
+	RestartUnannounced, RestartLoop, RestartAfterExit, RestartPlanned, RestartOfHost, Rollout, HostSlept,
 }

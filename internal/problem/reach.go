@@ -52,7 +52,7 @@ func unreachableAPI(isOfCaller func(*model.Event) bool, p Problem) *Problem {
 	p.Signs = []Sign{callOf(isOfCaller, "dial tcp", "TLS handshake timeout", "while waiting for connection", ": EOF", "connection reset by peer")}
 	p.Shows, p.Breaks, p.UsualAt, p.WarmUp = API, OwnLease, anyOccasion|model.EtcdStarts, bootTime
 	// A tail of a kubelet's log holds only the last seconds of an outage.
-	p.Warning, p.Critical = append([]Bar{{Count: 20, IsOngoing: true}}, unending...), []Bar{{Count: 10, Lasting: 2 * time.Minute}}
+	p.Warning, p.Critical = append([]Bar{{Count: 5, IsOngoing: true}}, unending...), []Bar{{Count: 10, Lasting: 2 * time.Minute}}
 	p.Advice = "Check that kube-apiserver runs on that host, and read its log. If it does, check the load balancer and the network."
 	return &p
 }
@@ -71,7 +71,7 @@ const konnectivityAdvice = "Check that the konnectivity-agent pods run, and that
 var reach = slices.Concat(
 	[]*Problem{
 		{
-			Kind: NodeUnreachable, Reason: "konnectivity",
+			Kind: NodeUnreachable, Reason: "konnectivity", IsSeenFromNodes: true,
 			Signs: []Sign{{Any: []string{"No agent available", "No backend available"}, When: func(e *model.Event) bool { return e.Kind != model.WebhookFailure }}},
 			Calm:  retryCalm, Warning: aRun, Breaks: Tunnel, UsualAt: startOrStop, WarmUp: podStart,
 			Title:   "the konnectivity server has no agent, so the API server reaches no node and no pod",
@@ -87,6 +87,15 @@ var reach = slices.Concat(
 			Meaning: "The API server could not connect to the socket of its tunnel into the cluster.",
 			Advice:  "Check that the konnectivity server runs on that host, with the socket in --egress-selector-config-file.",
 			Sample:  "problems/node_unreachable-konnectivity_down.log",
+		},
+		{
+			Kind: NodeUnreachable, Reason: "konnectivity_agent", IsSeenFromNodes: true,
+			Signs: []Sign{{Begins: "cannot connect once", Has: []string{"rpc error: "}}, {Begins: "cannot sync once", Has: []string{"rpc error: "}}},
+			Calm:  retryCalm, Warning: persisting, Breaks: Tunnel, UsualAt: startOrStop, WarmUp: podStart,
+			Title:   "a konnectivity agent could not connect to its server {times}[: {error type}]",
+			Meaning: "The agent opens the tunnel through which the API server calls kubelets, webhooks and aggregated APIs.",
+			Advice:  "Check the agent's --proxy-server-host, its token, and the firewall on that port, usually 8132.",
+			Sample:  "problems/node_unreachable-konnectivity_agent.log",
 		},
 		{
 			Kind: NodeUnreachable, Reason: "no_tunnel",
@@ -152,7 +161,7 @@ var reach = slices.Concat(
 	forEachCertificateFault(faultsOfServer, Problem{
 		Kind: APIServerUnreachable, IsSeenFromNodes: true,
 		Signs: []Sign{callOf(isOfAClient), callOf(isOfAnInformer), {Has: []string{"/cacerts"}, Subject: calledHost}},
-		Calm:  retryCalm, Warning: aRun, Critical: persisting, Breaks: API, UsualAt: model.APIServerStarts,
+		Calm:  retryCalm, Warning: append([]Bar{{IsOngoing: true}}, aRun...), Critical: persisting, Breaks: API, UsualAt: model.APIServerStarts,
 		Title:   "components cannot connect to the API server[ at {subject}]: its serving certificate {fault}",
 		Meaning: "A component does not accept the API server, whose serving certificate {fault}.",
 		Advice:  "Look at the certificate in the API server's --tls-cert-file.",

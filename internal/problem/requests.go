@@ -1,7 +1,9 @@
 package problem
 
 import (
+	"cmp"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -11,6 +13,22 @@ import (
 
 func wasThrottled(e *model.Event) bool {
 	return e.Request != nil && e.Request.Status == http.StatusTooManyRequests
+}
+
+// returnedLate reports whether a handler has returned long after its request timed out. One whose client left returns at once.
+func returnedLate(e *model.Event) bool {
+	_, elapsed, _ := strings.Cut(e.Summary, "time-elapsed: ")
+	elapsed, _, _ = strings.Cut(elapsed, ",")
+	late, err := time.ParseDuration(cmp.Or(e.Fields.Text("timeElapsed"), elapsed))
+	return err == nil && late > 10*time.Second
+}
+
+// failedChecks returns the signs of the line that lists a server's failed health checks, by the first of those.
+func failedChecks(first ...string) (signs []Sign) {
+	for _, check := range first {
+		signs = append(signs, Sign{From: Kubernetes, Begins: check, Has: []string{" check failed: "}})
+	}
+	return signs
 }
 
 // The problems that the Timeline finds in single traces.
@@ -85,13 +103,32 @@ var requests = []*Problem{
 		Sample:  "shapes/lease-errors.log",
 	},
 	{
+		Kind: RequestTimeout, Reason: "handler_hung", Signs: []Sign{{Event: model.RequestTimeout, When: returnedLate}},
+		Calm: 30 * time.Second, Warning: aRun, Shows: API, UsualAt: model.APIServerStops | model.EtcdStops | model.HostWakes,
+		Title:   "{count request} timed out, and hung in the server for over ten seconds more",
+		Meaning: "The server gave these requests up, and their handlers returned much later. So it was not the client that left: the server was stuck.",
+		Advice:  "Check the server's CPU and memory, and its storage, for the minutes before these lines.",
+		Sample:  "problems/request_timeout-handler_hung.log",
+	},
+	{
 		Kind: RequestTimeout, Signs: []Sign{{Event: model.RequestTimeout}},
-		// A client that is closed leaves a line for each of its requests, all at once.
-		Calm: 30 * time.Second, Warning: []Bar{{Count: runOfFailures, Lasting: time.Second}}, Shows: API, UsualAt: anyOccasion,
+		// A client that is closed leaves a line for each of its requests, all at once. And some client leaves now and then.
+		Warning: []Bar{{Count: runOfFailures, Lasting: time.Second, Gap: 10 * time.Second}, {Count: 10, Lasting: time.Second}},
+		Calm:    30 * time.Second, Shows: API, UsualAt: anyOccasion,
 		Title:   "{count request} timed out or lost the client",
 		Meaning: "The server gave a request up, because its time was over or its client had gone.",
 		Advice:  "Look for a stall or a slow webhook at that time, else at the client's own timeout.",
 		Sample:  "captured/v1.29/apiserver.log.gz",
+	},
+	{
+		Kind: OtherTrouble, Reason: "not_ready",
+		Signs: failedChecks("poststarthook/", "informer-sync", "autoregister-completion", "etcd,", "etcd-readiness,"),
+		Calm:  30 * time.Second, Warning: persisting, Critical: []Bar{{Lasting: 5 * time.Minute, IsOngoing: true}},
+		Shows: Calls | Objects, UsualAt: anyOccasion,
+		Title:   "the API server was not ready, and failed its own health checks {times}: {error}",
+		Meaning: "The server has not finished its start, so load balancers and the kubelet take it for down. For some seconds that is usual.",
+		Advice:  "Read the lines that begin with [-]. Most hooks wait for storage, and informer-sync for a resource that cannot be listed.",
+		Sample:  "problems/other_trouble-not_ready.log",
 	},
 	{
 		Kind: OtherTrouble, Reason: "accept_failed", Signs: []Sign{{Begins: "http: Accept error: "}},

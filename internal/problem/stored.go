@@ -41,6 +41,15 @@ var stored = []*Problem{
 		Sample:  "problems/etcd_failure-file_locked.log",
 	},
 	{
+		Kind: OtherTrouble, Reason: "no_addresses",
+		Signs: []Sign{{From: Kubernetes, Any: []string{"no remaining CIDRs left to allocate", "failed to allocate a serviceIP: range is full"}}},
+		Calm:  backOffCalm, Warning: aRun,
+		Title:   "the cluster has run out of addresses for nodes or Services: {error}",
+		Meaning: "Each node takes a part of the range for pods, and each Service one address of its own range. New ones get none.",
+		Advice:  "Delete the nodes or Services that are not in use, or make --cluster-cidr or --service-cluster-ip-range larger.",
+		Sample:  "problems/other_trouble-no_addresses.log",
+	},
+	{
 		Kind: OtherTrouble, Reason: "few_descriptors",
 		Signs: []Sign{{From: Storage, Begins: "80% of file descriptors are used"}, {From: Storage, Begins: "80% of the file descriptor limit is used"}},
 		// etcd looks every ten minutes.

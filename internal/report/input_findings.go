@@ -80,8 +80,7 @@ func (w *writer) findMissingBlocks() (findings []Finding) {
 	if w.stats.Requests > 0 || isBesideThePoint {
 		return nil
 	}
-	if len(w.servers.all) == 0 && w.stats.Known > 0 {
-		// A log that gave no span and no record does not even show its version.
+	if w.hasOnlyOrdinaryLines() {
 		return []Finding{{Trouble: silence("")}}
 	}
 	for _, s := range w.servers.all {
@@ -105,6 +104,11 @@ func (w *writer) findMissingBlocks() (findings []Finding) {
 		findings = append(findings, Finding{Trouble: f})
 	}
 	return findings
+}
+
+// hasOnlyOrdinaryLines reports whether a log gave no span and no record, and so does not even show its program.
+func (w *writer) hasOnlyOrdinaryLines() bool {
+	return len(w.servers.all) == 0 && w.stats.Skipped[model.BelowSeverity]+w.stats.Skipped[model.BelowDuration] > 0
 }
 
 // silence tells of a log without blocks. version is "" if it is not known.

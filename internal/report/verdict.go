@@ -25,7 +25,7 @@ func (w *writer) verdict(r *Report) (_ string, headline *model.Incident) {
 		return w.headline(r) + w.whatIsMissing(), w.sums[0].Worst
 	}
 	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == problem.PartialInput && f.Severity > model.HarmNote }); i >= 0 {
-		return r.Findings[i].Title + ".", nil
+		return r.Findings[i].Title + ". " + w.restOfInput(r), nil
 	}
 	return w.allClear(r), nil
 }
@@ -48,28 +48,32 @@ func (w *writer) headline(r *Report) string {
 		text += "."
 	}
 	text += r.periodOf(gravest.Problem)
-	if cause := incident.PossibleCause(gravest.Worst, w.sums); cause != nil && gravest.Worst.CausedBy == nil {
+	cause, beside, further := incident.Companions(w.sums)
+	if cause != nil {
 		when := " At another time, "
 		if cause.IsNear(gravest) {
 			when = " Within minutes of it, "
 		}
 		text += when + w.teller.Clause(&cause.Bout.Incident) + "."
 	}
-	if other := incident.Beside(w.sums); other != nil {
-		text += " Also, " + w.teller.Clause(&other.Bout.Incident) + "."
+	if beside != nil {
+		text += " Also, " + w.teller.Clause(&beside.Bout.Incident) + "."
+	}
+	if further != nil {
+		text += " Apart from that, " + w.teller.Clause(&further.Bout.Incident) + "."
 	}
 	return text
 }
 
 func (w *writer) allClear(r *Report) string {
-	if unread := w.stats.Skipped[model.NotKlog] + w.stats.Skipped[model.AuditNotRead]; unread*mostNotUnderstood > r.Input.Lines {
+	if unread := w.stats.Skipped[model.NotKlog] + w.stats.Skipped[model.AuditNotRead]; unread*mostNotUnderstood > r.Input.Lines && len(w.servers.all) > 0 {
 		return fmt.Sprintf("Cannot tell whether all was well: %s of %s are in no format that klogtrace reads.", words.Number(unread), words.Count(r.Input.Lines, "line"))
 	}
 	if w.options.Filter.IsSet() {
 		return "Found nothing grave in what matches the filter." + whatWasNotJudged(r)
 	}
-	if len(w.servers.all) > 0 && !slices.ContainsFunc(w.servers.all, func(s *server) bool { return model.RoleOf(s.program) == model.RoleControlPlane }) {
-		return "Cannot tell whether the control plane was well: the input has only " + w.whatWasRead() + "." + w.failedStart()
+	if !w.hasControlPlane() {
+		return w.withoutControlPlane()
 	}
 	answer := "Found nothing wrong in "
 	if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind != problem.NoBlocks && !f.isUsual && !f.isAboutHosts() }) {
@@ -82,10 +86,30 @@ func (w *writer) allClear(r *Report) string {
 	return answer + w.whatWasRead() + w.teller.When(covered) + "." + whatWasNotJudged(r) + w.whatCannotShow() + w.whatIsMissing()
 }
 
+// restOfInput follows the word that a part of the input could not be used.
+func (w *writer) restOfInput(r *Report) string {
+	if !w.hasControlPlane() {
+		return w.withoutControlPlane()
+	}
+	return "The rest shows nothing grave." + whatWasNotJudged(r)
+}
+
+func (w *writer) hasControlPlane() bool {
+	return w.hasOnlyOrdinaryLines() || slices.ContainsFunc(w.servers.all, func(s *server) bool { return model.RoleOf(s.program) == model.RoleControlPlane })
+}
+
+func (w *writer) withoutControlPlane() string {
+	const cannotTell = "Cannot tell whether the control plane was well: the input has "
+	if len(w.servers.all) == 0 {
+		return cannotTell + "no log of it that klogtrace reads."
+	}
+	return cannotTell + "only " + w.whatWasRead() + "." + w.failedStart()
+}
+
 // failedStart tells of another program's failed start, which is often why the control plane has no log.
 func (w *writer) failedStart() string {
 	for _, sum := range w.sums {
-		if sum.Problem.Kind == problem.StartFailure {
+		if sum.Problem.Kind == problem.StartFailure && sum.UsualAt == 0 {
 			return " " + w.teller.Title(&sum.Bout.Incident) + "."
 		}
 	}

@@ -212,6 +212,10 @@ func (r *Reader) emitUnmarked(text []byte, h Handler) {
 	if r.line.Source == (Source{Origin: r.section}) && (isIndented || h.InValue()) {
 		r.line.Source = r.latest
 	}
+	if r.section.Writer == model.Kubectl && isErrorOfKubectl(text) {
+		r.caller = Caller{Severity: model.Error}
+		r.line.Caller = &r.caller
+	}
 	r.emit(text, h)
 }
 

@@ -52,6 +52,19 @@ func originOfTitle(title string) Origin {
 	if name == "Last Start" {
 		return Origin{Component: model.Minikube, Writer: model.Minikube} // Its own log, which klog writes too.
 	}
+	if name == "describe nodes" {
+		return Origin{Component: model.Kubectl, Writer: model.Kubectl}
+	}
 	name = cmp.Or(componentIn(name), strings.ToLower(name))
 	return Origin{Component: name, Writer: cmp.Or(programOfName(name), name)}
+}
+
+// isErrorOfKubectl reports whether a line is the one with which kubectl ends if the API server has failed it.
+func isErrorOfKubectl(line []byte) bool {
+	for _, beginning := range [...]string{"The connection to the server ", "Unable to connect to the server: ", "Error from server", "error: You must be logged in"} {
+		if scan.HasPrefix(line, beginning) {
+			return true
+		}
+	}
+	return false
 }

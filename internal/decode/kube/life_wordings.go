@@ -50,6 +50,7 @@ var lifeWordings = []lifeWording{
 
 	{"Serving securely on ", serves, ""},
 	{"Started kubelet", serves, model.Kubelet},
+	{"control plane version: v", serves, model.Minikube}, // It has found the API server healthy.
 
 	{"Starting autoregister controller", hasStarted, model.APIServer},
 	{"Caches are synced for autoregister controller", hasStarted, model.APIServer},
@@ -91,6 +92,7 @@ var lifeWordings = []lifeWording{
 	{"Error building controller context", fails, model.ControllerManager},
 	{"Error building controllers", fails, model.ControllerManager},
 	{"Error starting controllers", fails, model.ControllerManager},
+	{"Cloud provider could not be initialized", fails, ""},
 	{"Error creating lock", fails, model.ControllerManager},
 	{"Failed to start cAdvisor", fails, model.Kubelet},
 	{"Failed to initialize internal modules", fails, model.Kubelet},

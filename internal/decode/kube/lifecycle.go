@@ -9,6 +9,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
 	"github.com/klogtrace/klogtrace/internal/decode/scan"
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/problem"
 )
 
 // The components that a line can show itself to be from.
@@ -27,6 +28,8 @@ type lifecycle struct {
 	renewalFailed moment
 	// hasLed is set once the program has won an election.
 	hasLed bool
+	// hasWaited is set once minikube has found its API server away.
+	hasWaited bool
 }
 
 type codeLine struct {
@@ -57,6 +60,8 @@ func (h *History) lifeMeaning(e *klog.Entry, at time.Time) model.Meaning {
 		return h.ownerOf(e).fail(summary(e), at)
 	case wording.stage == prepares && (!h.writer.holdsAll() || !life.isLaunchedLately(at)):
 		life.prepare(wording.text, at)
+	case h.writer.named == model.Minikube:
+		return life.ofMinikube(e, wording)
 	case wording.stage == starts:
 		return h.start(e, wording, at)
 	case wording.stage == serves, wording.stage == hasStarted && (life.isStarting || life.beginsInStart()) && h.isSaidOnlyAtStart(e, wording):
@@ -65,6 +70,15 @@ func (h *History) lifeMeaning(e *klog.Entry, at time.Time) model.Meaning {
 		life.hasLed = true
 	case wording.stage == stops, wording.stage == isStopping, wording.stage == closesPort && !hasLostLease:
 		return life.stop(at, wording.stage == isStopping)
+	}
+	return model.Meaning{}
+}
+
+// ofMinikube tells only of the end of a wait. minikube's clock is the laptop's, and it quotes the starts of other programs.
+func (l *lifecycle) ofMinikube(e *klog.Entry, wording *lifeWording) model.Meaning {
+	l.hasWaited = l.hasWaited || strings.HasPrefix(e.Message, problem.MinikubeWaits)
+	if l.hasWaited && wording.program == model.Minikube {
+		return model.Meaning{Kind: model.ProcessServing}
 	}
 	return model.Meaning{}
 }

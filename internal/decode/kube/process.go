@@ -195,6 +195,7 @@ var startErrors = []string{
 	"-admission-plugins plugin ", "is a required flag", "--etcd-servers must be specified", "Unable to perform initial ", "loading audit policy file",
 	"unable to load client CA file", "unable to load server certificate", "delegated authentication kubeconfig", "command failed: open ", "command failed: stat ",
 	"open /etc/kubernetes/", "stat /etc/kubernetes/", "bootstrap data",
+	"ailed to create server", "erver failed to start", "Failed waiting for static pods to sync", "Cloud provider could not be initialized",
 }
 
 func isStartError(err string) bool { return containsAny(err, startErrors) }

@@ -81,6 +81,7 @@ var storageWordings = []storageWording{
 	{"error while range on ", (*StorageHistory).kineFailure},
 	{"Failed to list latest changes", (*StorageHistory).kineFailure},
 	{"fail to list latest changes", (*StorageHistory).kineFailure},
+	{"fail to get latest events", (*StorageHistory).kineFailure},
 	{"Failed to ping database connection", (*StorageHistory).kineFailure},
 	{"failed to ping connection", (*StorageHistory).kineFailure},
 }

@@ -28,6 +28,7 @@ var storageLifeWordings = []lifeWording{
 	{"ready to serve client requests", serves, ""},
 	{"Kine available at ", serves, ""},
 	{"Kine listening on ", serves, ""},
+	{"k8s-dqlite listening on ", serves, ""},
 	{"serving client traffic ", hasStarted, ""},
 	{"serving client requests on ", hasStarted, ""},
 	{"received signal; shutting down", stops, ""},

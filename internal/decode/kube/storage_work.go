@@ -7,6 +7,7 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/etcd"
 	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
+	"github.com/klogtrace/klogtrace/internal/decode/scan"
 	"github.com/klogtrace/klogtrace/internal/ids"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
@@ -57,6 +58,10 @@ func lasted(work model.StorageWork, label string) func(*StorageHistory, *etcd.En
 		}
 		t := newWork(e, work, string(work), at.Add(-took), at)
 		t.Root().Fields = storageFields(e.Pairs...)
+		// Before 3.5 the revision is part of the message.
+		if revision, _ := scan.Number(wordAfter(e.Message, " compaction at ")); revision > 0 {
+			t.Root().Fields = append(t.Root().Fields, model.Field{Key: "compact-revision", Number: revision})
+		}
 		return StorageReading{Trace: t}
 	}
 }

@@ -39,6 +39,8 @@ var supervisorMarks = []struct{ text, program string }{
 	{"/v1-rke2/", model.RKE2},
 	{"rancher/rke2/server/", model.RKE2},
 	{":9345", model.RKE2},
+	{"Pod for etcd not synced ", model.RKE2},
+	{"Pod for kube-apiserver not synced ", model.RKE2},
 	{"for k3s", model.K3s},
 	{"/v1-k3s/", model.K3s},
 	{"rancher/k3s/server/", model.K3s},
@@ -50,6 +52,13 @@ var supervisorMarks = []struct{ text, program string }{
 	{"Waiting to retrieve agent configuration; ", model.K3s},
 	{"failed to get CA certs: ", model.K3s},
 	{"bootstrap data already found", model.K3s},
+	{"Failed to connect to proxy", model.K3s},
+	{"failed to find Session for client ", model.K3s},
+	{"/cacerts is not trusted", model.K3s},
+	{"Waiting to retrieve kube-proxy configuration; ", model.K3s},
+	{"Waiting for etcd server to become available", model.K3s},
+	{"Waiting for API server to become available", model.K3s},
+	{"newer than datastore", model.K3s},
 	{"/var/lib/k0s/pki/", model.K0s},
 }
 

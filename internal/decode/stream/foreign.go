@@ -91,9 +91,16 @@ var dumpStarts = []string{
 // asides are single lines of that kind.
 var asides = []string{"-- ", "Flag --", "Log file created at: ", "Running on machine: ", "Binary: ", "Log line format: "}
 
+// isInPreamble counts a line in no known format, and reports whether a script may have printed it before it ran the container's program.
+func (s *source) isInPreamble() bool {
+	const longestPreamble = 100
+	s.unknownLines++
+	return s.key.Origin.Container != "" && s.unknownLines <= longestPreamble && !s.coverage.hasKnownLine && len(s.servers) == 0
+}
+
 // reasonToSkip tells text that belongs beside a log from text that may be a log in an unknown format.
 func (s *source) reasonToSkip(text []byte) model.SkipReason {
-	if s.isBeside || s.isInDump {
+	if s.isBeside || s.isInDump || s.isInPreamble() {
 		return model.OtherText
 	}
 	text = bytes.TrimLeft(text, " \t")

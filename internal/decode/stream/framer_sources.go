@@ -22,6 +22,10 @@ func (f *framer) source(key envelope.Source) *source {
 		s.setKey(key)
 		f.sources, f.index[key] = append(f.sources, s), s
 		f.to.addSource(s)
+		// The title of a pod's log, or of minikube's table of commands, shows a bundle, whatever that holds.
+		if origin := key.Origin; f.hasSections && (origin.Pod != "" || origin.Writer == "audit") {
+			f.stats.Known++
+		}
 	}
 	return s
 }

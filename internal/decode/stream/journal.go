@@ -25,7 +25,15 @@ func (j *journalClock) note(line *envelope.Line, at time.Time) {
 // timeOfWrapper returns the time of a line that has none of its own.
 func (d *Decoder) timeOfWrapper(s *source, line *envelope.Line) time.Time {
 	if _, isDated := line.Time.Read(); isDated || line.Clock == nil {
-		return s.calendar.wrapperTime(d, line.Time)
+		at := s.calendar.wrapperTime(d, line.Time)
+		if !isDated || at.Nanosecond() != 0 {
+			return at
+		}
+		// A stamp in whole seconds, as that of k0s, must not put a line before the one above it.
+		if latest := s.calendar.latestTime(d); latest.Truncate(time.Second).Equal(at) {
+			return latest
+		}
+		return at
 	}
 	clock, err := time.Parse(time.Stamp, string(line.Clock))
 	if err != nil {

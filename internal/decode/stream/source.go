@@ -17,6 +17,7 @@ type source struct {
 	// is no part of a control plane's log, and isInDump while such text lasts in any source.
 	named              string
 	isBeside, isInDump bool
+	unknownLines       int
 
 	// The rest is the Decoder's.
 	held     heldEntry

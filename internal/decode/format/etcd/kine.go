@@ -21,7 +21,8 @@ const (
 var kineMessages = []string{
 	slowSQLStarted, slowSQL,
 	"Kine available at ", "Kine listening on ", "Kine GPRC server exited", "Kine server shutdown",
-	"COMPACT ", "Compact failed: ", "Post-compact operations failed: ",
+	"COMPACT ", "Compact failed: ", "Post-compact operations failed: ", "failed to compact to revision ", "failed to record compact revision: ",
+	"k8s-dqlite listening on ", "fail to get latest events: ", "terminating due to failed available disk storage check",
 	"error in txn", "error in put ", "error in compact ", "error while range on ",
 	"Failed to list latest changes: ", "fail to list latest changes: ", "fail to convert rows changes: ",
 	"Failed to prepare to list latest changes: ", "Failed to convert rows to events: ", "Failed to close database: ",

@@ -48,6 +48,12 @@ func (e *Entry) Trace() (Trace, bool) {
 	} else {
 		trace.Start = e.Time.Instant().Add(-trace.Duration)
 	}
+	// The clock of a duration stands still while the host sleeps, and those of start and end do not.
+	if end, length := scan.ReadDateTime(e.Value("end")); length > 0 {
+		if lost := end.Instant().Sub(trace.Start) - trace.Duration; lost > time.Minute {
+			trace.Start = trace.Start.Add(lost)
+		}
+	}
 	trace.Fields = readFields(e.Value("detail"))
 	for it := jsonscan.Iterate([]byte(e.Value("steps"))); it.Next() && len(trace.Steps) < MaxPairs; {
 		if step, ok := readStep(valid(it.Value.Text())); ok {
