@@ -125,11 +125,12 @@ func TestAnAPIServerMayStartBeforeEtcd(t *testing.T) {
 	refused := repeated(8, 2000, func(at int) string {
 		return klogLine("W", 1000+at, `grpc: addrConn.createTransport failed to connect to {127.0.0.1:2379 <nil> 0 <nil>}. Err: dial tcp 127.0.0.1:2379: connect: connection refused`)
 	})
-	start, serves := klogLine("I", 0, "Version: v1.23.3"), klogLine("I", 500, "Serving securely on [::]:8443")
+	start := klogLine("I", 0, "Version: v1.23.3")
+	running := klogLine("I", -35_000, "Version: v1.23.3") + klogLine("I", -34_000, "Serving securely on [::]:8443")
 	again := klogLine("I", 38_000, "Version: v1.23.3") + klogLine("I", 40_000, "Serving securely on [::]:8443")
 	etcd := ofEtcd + etcdLine(22_000, "info", "embed/etcd.go:311", `"msg":"starting an etcd server"`) + etcdLine(23_000, "info", "embed/serve.go:103", `"msg":"ready to serve client requests"`)
 	assert.Regexp(t, `^none`, worstOf(t, ofAPIServer+start+refused+klogLine("E", 21_000, `"command failed" err="context deadline exceeded"`)+again+etcd))
-	assert.Regexp(t, `^critical: etcd .* was down`, worstOf(t, ofAPIServer+start+serves+refused+etcd), "it had served")
+	assert.Regexp(t, `^critical: etcd .* was down`, worstOf(t, ofAPIServer+running+refused+etcd), "it had served")
 	assert.Regexp(t, `^critical: etcd .* was down`, worstOf(t, ofAPIServer+start+refused), "etcd never comes")
 }
 

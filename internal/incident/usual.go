@@ -160,7 +160,9 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 	isQuick := (start.previous == serving && !start.server.IsSupervisor() && !t.lives.wasMeant(start)) ||
 		(start.previous == stopped && start.server.IsStorage() && g.Servers[0].IsStorage())
 	isNewTrouble := isQuick && g.Start > ready+reconnecting
-	return during, !hasFailed && !isNewTrouble
+	// Nothing shows that a start will end well which still lacks its storage when the logs end.
+	isStuck := g.IsOngoing && p.Breaks&problem.Datastore != 0 && start.server.Program() == model.APIServer && t.lives.of(start.server).stage == started
+	return during, !hasFailed && !isNewTrouble && !isStuck
 }
 
 func (l *lives) wasMeant(start change) bool {
