@@ -78,13 +78,24 @@ func (m *metadata) complete(page string) string {
 }
 
 func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	if err := rewrite("README.md", withoutBadges); err != nil {
+		return err
+	}
+	// A component that emits nothing has no such page.
+	if _, err := os.Stat("documentation.md"); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
 	m, err := load(".")
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
-	if err := errors.Join(rewrite("documentation.md", m.complete), rewrite("README.md", withoutBadges)); err != nil {
-		log.Fatal(err)
-	}
+	return rewrite("documentation.md", m.complete)
 }
 
 var badges = regexp.MustCompile(`(?m)^\| Issues .*\n`)
