@@ -77,11 +77,32 @@ func TestOneAPIServerForThreeMembersLacksNoOther(t *testing.T) {
 
 func TestARollingRestartIsOrdinaryWhicheverLogsAreGiven(t *testing.T) {
 	run := readRun(t, "clusters/ha-healthy")
-	for _, left := range [][]string{{"audit"}} {
+	for _, left := range [][]string{{"audit"}, {"etcd"}, {"apiserver"}, {"etcd", "audit"}} {
 		for _, f := range disturbed(t, &run, without(left...)).Findings {
-			assert.Equal(t, "note", f.Severity, "without %s: %s", left, f.Title)
+			// With neither of those, nothing at all shows slowness.
+			if f.Kind != "no_blocks" || len(left) == 1 {
+				assert.Equal(t, "note", f.Severity, "without %s: %s", left, f.Title)
+			}
 		}
 	}
+}
+
+func TestACrashIsNoRollingRestartWhicheverLogsAreGiven(t *testing.T) {
+	run := readRun(t, "clusters/ha-faults")
+	assert.Contains(t, story(new(disturbed(t, &run, without("etcd")))), "03:53 critical storage_stall/unknown[]", "etcd-2 was killed")
+	assert.Contains(t, story(new(disturbed(t, &run, without("apiserver")))), "03:55 warning server_errors/[]", "apiserver-3 was in a crash loop")
+}
+
+func TestAMemberThatIsDownOutranksAFlood(t *testing.T) {
+	r := reportOn(t, "--since=03:53:30", "--until=03:53:50", logtest.Path(t, "clusters/ha-faults/logs"))
+	assert.Regexp(t, "^etcd-1 was down", r.Verdict)
+}
+
+func TestASumDoesNotReadAsOneLongOutage(t *testing.T) {
+	r := reportOn(t, logtest.Path(t, "clusters/ha-faults/logs"))
+	assert.True(t, slices.ContainsFunc(r.Findings, func(f finding) bool {
+		return strings.HasPrefix(f.Title, "An etcd member had no leader in 3 incidents between 03:52:18 and 03:55:13")
+	}))
 }
 
 func TestNarrowingByTimeKeepsTheNameOfTheServer(t *testing.T) {

@@ -177,6 +177,7 @@ func TestWithoutOneHostNothingIsClaimedFalsely(t *testing.T) {
 		})
 		_, wrong := run.score(r.Incidents, nil)
 		assert.Empty(t, wrong, host)
+		assert.Regexp(t, "^etcd lost its quorum", r.Verdict, host)
 		assert.Contains(t, r.Verdict, "The logs of the etcd member etcd-"+host+" and of the API server on its host were not given.")
 	}
 }

@@ -82,17 +82,19 @@ func runReport(ctx context.Context, env *environment, f *reportFlags, args []str
 	if err = j.protect("--html", f.html); err != nil {
 		return err
 	}
-	builder := report.NewBuilder(report.Options{Zone: j.options.Zone, Rows: f.top, Filter: j.filter, By: ways})
-	j.observe, j.options.DescribeRequests = builder.AddInput, j.filter.NeedsDescriptions()
+	var builder *report.Builder
 	var sampler *sample.Sampler
-	if f.html != "" {
-		sampler = sample.NewSampler(builder)
-	}
-	result, err := j.run(ctx, func(batch *model.Batch) error {
-		if builder.Add(batch); sampler != nil {
-			sampler.Add(batch)
+	result, err := j.runOnOneClock(ctx, func() func(*model.Batch) {
+		builder = report.NewBuilder(report.Options{Zone: j.options.Zone, Rows: f.top, Filter: j.filter, By: ways})
+		j.observe, j.options.DescribeRequests = builder.AddInput, j.filter.NeedsDescriptions()
+		if f.html != "" {
+			sampler = sample.NewSampler(builder)
 		}
-		return nil
+		return func(batch *model.Batch) {
+			if builder.Add(batch); sampler != nil {
+				sampler.Add(batch)
+			}
+		}
 	})
 	if err != nil {
 		return failure{err}

@@ -54,11 +54,14 @@ func show(ctx context.Context, env *environment, f *decodingFlags, args []string
 	if err != nil {
 		return err
 	}
-	found, builder := newSearch(id), report.NewBuilder(report.Options{Zone: j.options.Zone})
-	result, err := j.run(ctx, func(batch *model.Batch) error {
-		found.add(batch)
-		builder.Add(batch)
-		return nil
+	var found *search
+	var builder *report.Builder
+	result, err := j.runOnOneClock(ctx, func() func(*model.Batch) {
+		found, builder = newSearch(id), report.NewBuilder(report.Options{Zone: j.options.Zone})
+		return func(batch *model.Batch) {
+			found.add(batch)
+			builder.Add(batch)
+		}
 	})
 	if err != nil {
 		return failure{err}

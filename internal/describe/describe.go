@@ -49,7 +49,14 @@ func (t *Teller) Brief(i *model.Incident) string {
 }
 
 // Title is the Brief with its time.
-func (t *Teller) Title(i *model.Incident) string {
+func (t *Teller) Title(i *model.Incident) string { return t.title(i, t.When(i.Interval)) }
+
+// TitleOfSum is the Title of the sum of several incidents, which must not pass for one long one.
+func (t *Teller) TitleOfSum(sum *model.Incident, incidents int) string {
+	return t.title(sum, " in "+words.Count(incidents, "incident")+t.When(sum.Interval))
+}
+
+func (t *Teller) title(i *model.Incident, when string) string {
 	title := capitalised(problem.TitleOf(i))
 	// The time goes with the first statement.
 	end := len(title)
@@ -58,7 +65,7 @@ func (t *Teller) Title(i *model.Incident) string {
 			end = min(end, at)
 		}
 	}
-	return t.fill(title[:end], i) + t.When(i.Interval) + t.fill(title[end:], i) + matches(i)
+	return t.fill(title[:end], i) + when + t.fill(title[end:], i) + matches(i)
 }
 
 // capitalised leaves the names of programs their small letters.

@@ -168,7 +168,8 @@ const (
 	felt = time.Second
 	down = time.Hour
 
-	outageOverSlowness = 4
+	// Most trouble slows some requests. A member that is gone answers none, and without a quorum no member does.
+	memberOverSlowness, quorumOverSlowness = 3, 6
 )
 
 // weightOf returns for about how long an incident did its harm.
@@ -176,11 +177,14 @@ func weightOf(i *model.Incident) time.Duration {
 	if i.IsDown && problem.ProvidedBy(i.Servers[0]) != 0 {
 		return i.Length() + down
 	}
-	// Most trouble slows some requests. Without a quorum no server answers any.
-	if i.Problem.Reason == model.ReasonQuorumLost {
-		return outageOverSlowness * max(felt, min(i.Length(), model.Never/outageOverSlowness))
+	times := time.Duration(1)
+	switch {
+	case i.Problem.Reason == model.ReasonQuorumLost:
+		times = quorumOverSlowness
+	case i.IsOfMembers && (i.Problem.Reason == model.ReasonMemberDown || i.Problem.Reason == model.ReasonPartition):
+		times = memberOverSlowness
 	}
-	return max(felt, i.Length())
+	return times * max(felt, min(i.Length(), model.Never/times))
 }
 
 // PossibleCause returns the gravest of some findings that can cause an incident, though at its own time it is not seen. It may be nil.

@@ -24,6 +24,7 @@ const (
 
 // placeFaults places those that began before a time, and again those that have grown.
 func (t *Timeline) placeFaults(until model.Instant) {
+	t.compareClocks()
 	for _, f := range t.members.Faults(model.Interval{Start: t.faultsFrom, End: until}) {
 		p := problem.Find(model.ProblemID{Kind: problem.EtcdFailure, Reason: f.Reason})
 		servers := append(f.Logs, f.Witness)[:max(1, len(f.Logs))]
@@ -95,6 +96,14 @@ func (t *Timeline) blameFault(stall *model.Stall) *group {
 
 // placeRun is place for a run of like events, some of which are about members.
 func (t *Timeline) placeRun(run *group) {
+	if t.moveRun(run) > 0 {
+		t.placeLater(run.key.problem, run.Start, func() { t.placeMovedRun(run) })
+	} else {
+		t.placeMovedRun(run)
+	}
+}
+
+func (t *Timeline) placeMovedRun(run *group) {
 	// An API server's word that a member is down only repeats what the other members have said.
 	if run.Problem.Reason == model.ReasonMemberDown && t.faultAt(run.Servers[0], run.Start, aftermath) != nil {
 		run.Problem.Reason, run.Subjects = "", model.Counts{}
@@ -165,6 +174,9 @@ func (t *Timeline) mostHarm(g *group) model.Harm {
 		return model.HarmNote
 	}
 	root := t.groups[g.Root()]
+	if root != nil && !g.IsDown && (t.isPartOfUpgrade(root) || t.isStartInAuditLog(g)) {
+		return model.HarmNote
+	}
 	if root == nil || !root.keepsQuorum() || g.IsDown || t.doubtsQuorum(g, root.fault) {
 		return model.HarmCritical
 	}

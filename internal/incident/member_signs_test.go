@@ -40,6 +40,7 @@ func clusterOf(t *testing.T, logs ...*memberLog) *members.Cluster {
 	for _, e := range events {
 		cluster.AddEvent(e)
 	}
+	cluster.SetClocks(0)
 	return cluster
 }
 

@@ -50,6 +50,9 @@ func NewReplay(use func(*model.Batch) error) *Replay { return &Replay{use: use} 
 
 // Add takes the next stretch of the logs.
 func (r *Replay) Add(in *model.Batch) error {
+	for _, clock := range in.Gaps.Clocks {
+		r.timelineOf(clock.Server).members.FixClock(clock)
+	}
 	traces, events, served := in.Traces, in.Events, in.Served
 	// The three lists are merged by time, so that the result does not depend on the size of a batch.
 	for len(traces)+len(events)+len(served) > 0 {
@@ -176,6 +179,7 @@ func (r *Replay) Finish() error {
 	}
 	for _, c := range r.clusters {
 		c.Finish()
+		c.out.Gaps.Clocks = c.members.SteadyClocks()
 	}
 	return r.emitAll()
 }

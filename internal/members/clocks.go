@@ -48,13 +48,14 @@ func compactionOf(revision int64) moment { return moment{compaction, strconv.For
 
 type sighting struct {
 	moment
-	log *memberLog
-	at  model.Instant
+	host string
+	at   model.Instant
 	// isPaired is set for a moment that recurs, once another member has logged it.
 	isPaired bool
 }
 
-type pair struct{ from, to *memberLog }
+// pair holds the hosts of two members.
+type pair struct{ from, to string }
 
 // skew is by how much the clock of one member is ahead of another's.
 type skew struct {
@@ -82,33 +83,35 @@ func areTerms(a, b measurement) bool { return a.of.sort == newTerm && b.of.sort 
 type clocks struct {
 	sightings []sighting
 	skews     map[pair]skew
-	// ahead holds by how much each host's clock is ahead of most others, unless that is little.
-	ahead map[string]time.Duration
-	// byServer saves working out the host of a server for each line.
-	byServer map[*model.Server]time.Duration
+	// amongMembers holds by how much the clock of each member's host is ahead of most others, unless that is little.
+	amongMembers map[string]time.Duration
+	// answers holds what the members have logged of the calls of the API servers, which are the callers.
+	answers marks
+	callers []*caller
+	// hasChanged is set if something is believed that is not yet in force, and wasSet once a belief has replaced another.
+	hasChanged, wasSet bool
 }
 
 func (c *clocks) add(log *memberLog, m moment, at model.Instant) {
 	m.name = strings.Clone(m.name[:min(len(m.name), 32)])
-	added := sighting{moment: m, log: log, at: at}
+	added := sighting{moment: m, host: log.host, at: at}
 	// A connection has several streams, and may flap while they come up.
 	if slices.ContainsFunc(c.sightings, func(s sighting) bool {
-		return s.moment == m && s.log == log && (!m.recurs() || (at-s.at).Abs() < time.Second)
+		return s.moment == m && s.host == log.host && (!m.recurs() || (at-s.at).Abs() < time.Second)
 	}) {
 		return
 	}
 	for i := range c.sightings {
-		if s := &c.sightings[i]; s.moment == m && s.log != log && !s.isPaired && !added.isPaired && (at-s.at).Abs() <= MaxSkew {
+		if s := &c.sightings[i]; s.moment == m && s.host != log.host && !s.isPaired && !added.isPaired && (at-s.at).Abs() <= MaxSkew {
 			s.isPaired, added.isPaired = m.recurs(), m.recurs()
 			c.measure(s, &added)
 		}
 	}
 	c.sightings = append(c.sightings[max(0, len(c.sightings)+1-maxSightings):], added)
-	c.settle()
 }
 
 func (c *clocks) measure(a, b *sighting) {
-	there, back := pair{a.log, b.log}, pair{b.log, a.log}
+	there, back := pair{a.host, b.host}, pair{b.host, a.host}
 	forward, backward := measurement{b.at - a.at, a.moment, b.at}, measurement{a.at - b.at, a.moment, a.at}
 	known, isKnown := c.skews[there]
 	// A leader that was frozen twice for as long hears of two terms equally late, so those alone overturn nothing.
@@ -116,6 +119,7 @@ func (c *clocks) measure(a, b *sighting) {
 	// That two clocks agree is believed at once: it corrects nothing.
 	isFirst := !known.isBelieved && (forward.ahead.Abs() <= sameSkew || c.isConfirmedByThird(there, forward) || c.isConfirmedByThird(back, backward))
 	if isFirst || (isConfirmed && (!known.isBelieved || (forward.ahead-known.believed).Abs() > sameSkew)) {
+		c.hasChanged, c.wasSet = true, c.wasSet || known.isBelieved
 		known.believed, known.isBelieved = forward.ahead, true
 	}
 	if c.skews == nil {
@@ -138,62 +142,25 @@ func (c *clocks) isConfirmedByThird(between pair, m measurement) bool {
 }
 
 // settle takes the clock in the middle for the right one. Of two, it takes the later.
-func (c *clocks) settle() {
-	aheadOfOthers := map[*memberLog][]time.Duration{}
+func (c *clocks) settle() map[string]time.Duration {
+	aheadOfOthers := map[string][]time.Duration{}
 	for between, known := range c.skews {
 		if known.isBelieved {
 			aheadOfOthers[between.to] = append(aheadOfOthers[between.to], known.believed)
 		}
 	}
-	c.ahead, c.byServer = map[string]time.Duration{}, map[*model.Server]time.Duration{}
-	for log, others := range aheadOfOthers {
+	ahead := map[string]time.Duration{}
+	for host, others := range aheadOfOthers {
 		all := slices.Concat(others, []time.Duration{0})
 		slices.Sort(all)
 		if middle := all[(len(all)-1)/2]; middle.Abs() >= leastSkew {
-			// Two members on one host have one clock. Taking the greater makes the order of the map no matter.
-			if known, isKnown := c.ahead[hostOf(log.server)]; !isKnown || middle > known {
-				c.ahead[hostOf(log.server)] = middle
-			}
+			ahead[host] = middle
 		}
-	}
-}
-
-func (c *clocks) forget(log *memberLog) {
-	maps.DeleteFunc(c.skews, func(between pair, _ skew) bool { return between.from == log || between.to == log })
-	c.sightings = slices.DeleteFunc(c.sightings, func(s sighting) bool { return s.log == log })
-}
-
-// hostOf takes a log whose host is not known for a host of its own.
-func hostOf(server *model.Server) string {
-	if node := server.Node(); node != "" {
-		return node
-	}
-	return server.Instance
-}
-
-// Ahead returns by how much the clock of a server's host is ahead of the cluster's. It is 0 unless etcd's logs have shown that.
-func (c *Cluster) Ahead(server *model.Server) time.Duration {
-	k := &c.clocks
-	if len(k.ahead) == 0 {
-		return 0
-	}
-	ahead, isKnown := k.byServer[server]
-	if !isKnown {
-		if len(k.byServer) >= 8*maxMembers {
-			clear(k.byServer)
-		}
-		ahead = k.ahead[hostOf(server)]
-		k.byServer[server] = ahead
 	}
 	return ahead
 }
 
-// Skews returns the members whose clocks are off.
-func (c *Cluster) Skews() (skews []model.Skew) {
-	for _, log := range c.logs {
-		if ahead := c.Ahead(log.server); ahead != 0 {
-			skews = append(skews, model.Skew{Name: log.label(), Ahead: ahead})
-		}
-	}
-	return skews
+func (c *clocks) forget(log *memberLog) {
+	maps.DeleteFunc(c.skews, func(between pair, _ skew) bool { return between.from == log.host || between.to == log.host })
+	c.sightings = slices.DeleteFunc(c.sightings, func(s sighting) bool { return s.host == log.host })
 }

@@ -25,19 +25,22 @@ const (
 type Cluster struct {
 	logs []*memberLog
 	// urls holds the peer URL of each ID, and names the name that goes with a peer URL.
-	urls, names map[string]string
-	clocks      clocks
+	urls, names    map[string]string
+	clocks         clocks
+	offsets        *Offsets
+	changes        []ClockChange
+	areClocksFixed bool
 	// troubled is the latest time of any sign of a fault, by any clock.
 	troubled model.Instant
-	// broken holds the times at which connections to a member broke, and
-	// late those for which a leader owed a heartbeat. Both are by the cluster's clock.
-	broken, late []model.Interval
+	// broken holds the times at which connections to a member broke, late those for which
+	// a leader owed a heartbeat, and unready those in which an API server was not ready.
+	broken, late, unready []LoggedTime
 }
 
 // memberLog is what one member has said. Its times are by the clock of its host.
 type memberLog struct {
 	server   *model.Server
-	node     string
+	host     string
 	id, name string
 	// voters is empty unless the log has shown them. joining holds those that it has not yet been connected to.
 	voters, joining []string
@@ -48,6 +51,9 @@ type memberLog struct {
 	// slow holds the times in which its disk or its CPU held it up.
 	slow          []model.Interval
 	starts, stops []model.Instant
+	// silence is the latest stretch without a line, and beforeStarts holds those that ended in a start.
+	silence      model.Interval
+	beforeStarts []model.Interval
 	// handOvers holds the leaders that asked it, or another member, to take over.
 	handOvers []episode
 	// led holds the times at which it learned of a leader.
@@ -77,17 +83,29 @@ func (e *episode) isOpenAt(at model.Instant) bool { return !e.isEnded && at-e.En
 func (c *Cluster) AddEvent(e *model.Event) {
 	at := e.At()
 	c.noteBreak(e)
+	c.noteUnready(e)
+	if e.Kind == model.EtcdFailure && e.Server.Program() == model.APIServer && at != 0 {
+		c.clocks.addFailedCall(e)
+	}
 	if e.Server.Program() != model.Etcd || at == 0 {
 		return
 	}
 	log, n := c.logOf(e.Server), readNews(e)
+	if log.heard > 0 && at-log.heard >= shortestDown {
+		log.silence = model.Interval{Start: log.heard, End: at}
+	}
 	log.heard = max(log.heard, at)
+	c.clocks.addWarning(log, e)
 	if n.self != log.id && isID(n.self) {
 		log.id = strings.Clone(n.self)
 	}
 	switch {
 	case e.Kind == model.ProcessStart:
 		log.starts = keepLatest(log.starts, at)
+		// A process warns of its flags just before it says that it starts.
+		if at-log.silence.End < shortestDown {
+			log.beforeStarts = keepLatest(log.beforeStarts, log.silence)
+		}
 		log.endAll()
 		c.learnNames(e.Fields.Text("initial-cluster"))
 	case e.Kind == model.ProcessStop && e.ErrorType == "":
@@ -120,6 +138,7 @@ func (c *Cluster) addNews(log *memberLog, n *news, e *model.Event) {
 			c.troubled = max(c.troubled, at)
 			if away.isClosed && away.Start == at {
 				c.clocks.add(log, moment{departure, n.peer}, at)
+				c.clocks.answers.add(memberGone, mark{at: at, host: log.host})
 			}
 			// A member that stops forgets its peers just before it closes its port.
 			if away.Start == at && (away.isClosed || away.isRefused || strings.Contains(e.Summary, "failed to find local node")) {
@@ -148,19 +167,23 @@ func (c *Cluster) addNews(log *memberLog, n *news, e *model.Event) {
 		}
 		c.end(log.leaderless, "", at)
 		c.clocks.add(log, moment{newTerm, n.text}, at)
+		c.clocks.answers.add(leaderChanged, mark{at: at, host: log.host})
 	case handOver:
 		extend(&log.handOvers, n.peer, at).isEnded = true
 	case lateHeartbeat:
 		if n.late >= electionTimeout/2 {
 			owed := model.Interval{Start: at - n.late, End: at}
 			log.addSlow(owed)
-			c.late = keepRecent(c.late, owed.Moved(-c.Ahead(log.server)))
+			c.late = keepRecent(c.late, LoggedTime{owed, log.server})
 		}
 	}
 }
 
 // AddTrace takes any trace.
 func (c *Cluster) AddTrace(t *model.Trace) {
+	if t.Request != nil && t.Server.Program() == model.APIServer {
+		c.clocks.addRequest(t)
+	}
 	if t.Source != model.SourceStorage || t.Server.Program() != model.Etcd {
 		return
 	}
@@ -169,6 +192,8 @@ func (c *Cluster) AddTrace(t *model.Trace) {
 	switch t.Work {
 	case model.WorkSync, model.WorkDefragmentation:
 		log.addSlow(root.Interval)
+	case model.WorkRequest:
+		c.clocks.addSlowKey(log, cmp.Or(root.Fields.Text("range_begin"), root.Fields.Text("key")), root.Interval)
 	case model.WorkCompaction:
 		if i := slices.IndexFunc(root.Fields, func(f model.Field) bool { return f.Key == "compact-revision" }); i >= 0 {
 			c.clocks.add(log, compactionOf(root.Fields[i].Number), root.Start)
@@ -202,7 +227,7 @@ func (c *Cluster) logOf(server *model.Server) *memberLog {
 			c.clocks.forget(c.logs[0])
 			c.logs = slices.Delete(c.logs, 0, 1)
 		}
-		log = &memberLog{node: server.Node()}
+		log = &memberLog{host: hostOf(server)}
 		c.logs = append(c.logs, log)
 	}
 	log.server = server

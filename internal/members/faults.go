@@ -105,6 +105,7 @@ func (c *Cluster) absences() (joined []absence) {
 			all = append(all, absence{episode: c.onOneClock(log, away), witness: log})
 		}
 	}
+	all = append(all, c.unwitnessedDeaths()...)
 	slices.SortStableFunc(all, func(a, b absence) int { return cmp.Compare(a.Start, b.Start) })
 	for _, a := range all {
 		i := slices.IndexFunc(joined, func(b absence) bool { return b.peer == a.peer && b.Overlap(a.Interval) >= -electionTimeout })
@@ -123,6 +124,28 @@ func (c *Cluster) absences() (joined []absence) {
 		c.judge(&joined[i])
 	}
 	return joined
+}
+
+// unwitnessedDeaths stands in for the members whose logs are missing. A member that restarts was
+// down from when, after its last line, the API server on its host lost the connection.
+func (c *Cluster) unwitnessedDeaths() (deaths []absence) {
+	if len(c.broken) == 0 || len(c.Missing()) == 0 {
+		return nil
+	}
+	for _, log := range c.logs {
+		for _, silence := range log.beforeStarts {
+			silence = silence.Moved(-c.Ahead(log.server))
+			for _, broken := range c.broken {
+				at := c.onClusterClock(broken)
+				if at.End >= silence.Start && at.Start < silence.End && broken.Server.Program() == model.APIServer && model.AreTogether(broken.Server, log.server) {
+					down := model.Interval{Start: max(at.Start, silence.Start), End: silence.End}
+					deaths = append(deaths, absence{episode: episode{Interval: down, peer: log.id, isEnded: true, isClosed: true}, witness: log})
+					break
+				}
+			}
+		}
+	}
+	return deaths
 }
 
 // judge looks in a member's own log for whether it ran.

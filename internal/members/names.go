@@ -60,7 +60,7 @@ func (l *memberLog) label() string {
 		return l.name
 	}
 	// A file that is named after its trouble names no member.
-	if l.node == "" && l.server.Pod == "" && l.id != "" {
+	if l.server.Node() == "" && l.server.Pod == "" && l.id != "" {
 		return l.id
 	}
 	return logtext.Keep(l.server.NameAmongHosts(), logtext.MaxName)
@@ -110,4 +110,9 @@ func (c *Cluster) HasAllLogs() bool {
 		size = max(size, len(log.voters))
 	}
 	return size > 0 && len(c.logs) >= size && len(c.Missing()) == 0
+}
+
+// HasLogFor reports whether the log of the member that an API server uses may be among those given.
+func (c *Cluster) HasLogFor(apiServer *model.Server) bool {
+	return slices.ContainsFunc(c.logs, func(log *memberLog) bool { return !model.AreApart(log.server, apiServer) }) || c.HasAllLogs()
 }

@@ -16,6 +16,14 @@ type Gaps struct {
 	// Missing holds the members whose logs were not given.
 	Missing []string
 	Skews   []Skew
+	// Clocks is set if some clock was off, and all ran steadily. A Replay that is given them first uses them from the start.
+	Clocks []Clock
+}
+
+// Clock is by how much the clock of a log is ahead of the cluster's.
+type Clock struct {
+	Server *Server
+	Ahead  time.Duration
 }
 
 // Skew is by how much the clock of a host is ahead of the others'.

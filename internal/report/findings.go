@@ -44,8 +44,11 @@ func (w *writer) findingOf(sum *incident.Finding) Finding {
 	case sum.Longest > 0 || sum.Subjects.Len() > 1:
 		// One sentence can add up events about one thing, but not stretches of time.
 		f.Title = fmt.Sprintf("%s (and %s)", w.teller.Title(&sum.Bout.Incident), moreIncidents(sum))
-	case !f.isUsual:
-		f.Evidence = slices.Insert(f.Evidence, 0, fmt.Sprintf("These are %s. The worst was%s.", words.Count(sum.Incidents, "incident"), w.teller.When(sum.Bout.Interval)))
+	case f.isUsual:
+		f.Title = w.teller.TitleOfSum(&sum.Incident, sum.Incidents)
+	default:
+		f.Title = w.teller.TitleOfSum(&sum.Incident, sum.Incidents)
+		f.Evidence = slices.Insert(f.Evidence, 0, "The worst was"+w.teller.When(sum.Bout.Interval)+".")
 	}
 	switch {
 	case sum.Explained == sum.Count:
