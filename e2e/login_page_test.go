@@ -50,3 +50,12 @@ func TestALoginPageGetsNoTokenAndLosesNothing(t *testing.T) {
 	collector.Stop()
 	assert.False(t, sawToken.Load())
 }
+
+func TestHelmFollowsNoRedirect(t *testing.T) {
+	config := render(t, leastValues, "--set=backend.endpoint=https://otlp.example.com").agentConfig(t, "agent.yaml")
+	assert.Equal(t, []any{map[string]any{"id": "no_redirects"}}, config.Section("exporters::otlp_http")["middlewares"])
+	config.Section("extensions::file_storage")["directory"] = t.TempDir()
+	env := harness.Env{"POD_IP": "127.0.0.1", "CLUSTER_NAME": "test", "NODE_NAME": "node"}
+	assert.Contains(t, config.Section("service")["extensions"], "no_redirects")
+	harness.Cmd(harness.Program(t, "otelcol-klogtrace"), "validate", "--config", config.Write(t)).With(env).Run(t)
+}

@@ -22,6 +22,7 @@ settings:
   {{- else }}
   {{- /* The exporter adds each signal's path. */}}
   endpoint: {{ print ($isPlain | ternary "http://" "https://") (trimSuffix "/v1/traces" $address) | quote }}
+  middlewares: [{id: no_redirects}]
   {{- end }}
   tls:
     insecure: {{ $isPlain }}
@@ -55,6 +56,10 @@ Takes the root and the configuration.
 {{- $exporter := include "klogtrace.backend.exporter" $root | fromYaml -}}
 {{- $settings := merge $exporter.settings (omit $config.exporters.otlp_grpc "endpoint" "tls") -}}
 {{- $_ := set (unset $config.exporters "otlp_grpc") $exporter.name $settings -}}
+{{- if eq $exporter.name "otlp_http" -}}
+  {{- $_ := set $config.extensions "no_redirects" dict -}}
+  {{- $_ := set $config.service "extensions" (append $config.service.extensions "no_redirects") -}}
+{{- end -}}
 {{- range $name, $pipeline := $config.service.pipelines -}}
   {{- if has "otlp_grpc" $pipeline.exporters -}}
     {{- $exporters := without $pipeline.exporters "otlp_grpc" -}}
