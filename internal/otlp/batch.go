@@ -50,6 +50,11 @@ func TraceBatches(traces []*model.Trace) (batches []Batch[ptrace.Traces]) {
 }
 
 func splitTrace(t *model.Trace) (batches []Batch[ptrace.Traces]) {
+	if t.Verdict.Cause == "" && len(t.Items) > 1 {
+		// Diagnosis will see only the first batch, and must know that there is more.
+		t = new(*t)
+		t.Incomplete = true
+	}
 	var size sizer
 	for _, g := range group(t.Items, func(item model.Item) (*model.Server, int) { return t.Server, size.ofItem(t, &item) }) {
 		batches = append(batches, spanBatch(g.to-g.from, g.isTooLarge, func() ptrace.Traces {
