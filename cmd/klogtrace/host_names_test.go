@@ -96,6 +96,7 @@ func TestACrashIsNoRollingRestartWhicheverLogsAreGiven(t *testing.T) {
 func TestAMemberThatIsDownOutranksAFlood(t *testing.T) {
 	r := reportOn(t, "--since=03:53:30", "--until=03:53:50", logtest.Path(t, "clusters/ha-faults/logs"))
 	assert.Regexp(t, "^etcd-1 was down", r.Verdict)
+	assert.Regexp(t, "^etcd was out of space", reportOn(t, logtest.Path(t, "incidents/v1.25-short/logs")).Verdict, "but not an outage of all members")
 }
 
 func TestASumDoesNotReadAsOneLongOutage(t *testing.T) {

@@ -168,8 +168,7 @@ const (
 	felt = time.Second
 	down = time.Hour
 
-	// Most trouble slows some requests. A member that is gone answers none, and without a quorum no member does.
-	memberOverSlowness, quorumOverSlowness = 3, 6
+	outageOverSlowness = 4
 )
 
 // weightOf returns for about how long an incident did its harm.
@@ -177,14 +176,15 @@ func weightOf(i *model.Incident) time.Duration {
 	if i.IsDown && problem.ProvidedBy(i.Servers[0]) != 0 {
 		return i.Length() + down
 	}
-	times := time.Duration(1)
-	switch {
-	case i.Problem.Reason == model.ReasonQuorumLost:
-		times = quorumOverSlowness
-	case i.IsOfMembers && (i.Problem.Reason == model.ReasonMemberDown || i.Problem.Reason == model.ReasonPartition):
-		times = memberOverSlowness
+	// Most trouble slows some requests. Without a quorum no server answers any.
+	if i.Problem.Reason == model.ReasonQuorumLost {
+		return outageOverSlowness * max(felt, min(i.Length(), model.Never/outageOverSlowness))
 	}
-	return times * max(felt, min(i.Length(), model.Never/times))
+	// A flood is measured by its own requests. For most of that time the others are served.
+	if i.Problem.Kind == problem.HeavyClient && i.Harm < model.HarmCritical {
+		return max(felt, i.Length()/outageOverSlowness)
+	}
+	return max(felt, i.Length())
 }
 
 // PossibleCause returns the gravest of some findings that can cause an incident, though at its own time it is not seen. It may be nil.
