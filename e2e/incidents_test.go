@@ -1,15 +1,12 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -42,12 +39,18 @@ func startGateway(t *testing.T, backend string, withoutPipelines ...string) gate
 // startAgent runs the DaemonSet's configuration on a node with those logs.
 func (g gateway) startAgent(t *testing.T, node, backend string, include ...string) *harness.Collector {
 	t.Helper()
+	config, env := g.agentConfig(t, node, backend, include...)
+	return harness.StartCollector(t, config, env)
+}
+
+func (g gateway) agentConfig(t *testing.T, node, backend string, include ...string) (harness.Config, harness.Env) {
+	t.Helper()
 	config, env := nodeConfig(t, harness.LoadConfig(t, daemonSetConfig), "", harness.NewSink(t))
 	for name := range config.Section("receivers") {
 		config.Section("receivers::" + name)["include"] = include
 	}
 	env["NODE_NAME"], env["GATEWAY_ENDPOINT"], env["OTLP_ENDPOINT"] = node, g.otlp, backend
-	return harness.StartCollector(t, config, env)
+	return config, env
 }
 
 // harmIn counts the incidents that follow from no other and are more than a note.
@@ -132,75 +135,4 @@ func TestAGatewayFindsTheIncidentsInWhatWasRedacted(t *testing.T) {
 		g.Stop()
 		assert.Equal(t, harmIn(convert(t, root)), harmIn(sink.Result()), run)
 	}
-}
-
-const prometheusConfig = `
-global: {scrape_interval: 2s, evaluation_interval: 2s}
-rule_files: [%q]
-scrape_configs:
-  - {job_name: klogtrace, honor_labels: true, static_configs: [{targets: [%q, %q, %q]}]}
-`
-
-// alert is one of Prometheus that fires or is pending.
-type alert struct{ Labels, Annotations map[string]string }
-
-// watchAlerts runs the shipped rules, and returns what lists the alerts.
-func watchAlerts(t *testing.T, g gateway, agent *harness.Collector) (alerts func() []alert) {
-	t.Helper()
-	target := func(c *harness.Collector) string {
-		return strings.TrimSuffix(strings.TrimPrefix(c.TelemetryURL, "http://"), "/metrics")
-	}
-	dir, address := t.TempDir(), harness.FreeAddress(t)
-	config := logtest.Write(t, dir, "prometheus.yaml", fmt.Appendf(nil, prometheusConfig, harness.Path(t, alertRules), g.metrics, target(g.Collector), target(agent)))
-	harness.Cmd(harness.Tool(t, "prometheus"), "--config.file="+config, "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+address).
-		Start(t).WaitForOutput("Server is ready")
-	return func() []alert {
-		var answer struct{ Data struct{ Alerts []alert } }
-		body, ok := harness.Get("http://" + address + "/api/v1/alerts")
-		require.True(t, ok)
-		require.NoError(t, json.Unmarshal(body, &answer))
-		return answer.Data.Alerts
-	}
-}
-
-func TestAFrozenEtcdFiresOneAlertAndIsFoundInJaeger(t *testing.T) {
-	c, j := startCluster(t, flagsFromKubeadmPatch(t)...), startJaeger(t)
-	g := startGateway(t, j.grpc, "logs/incidents")
-	// The agent's own backend is down throughout.
-	alerts := watchAlerts(t, g, g.startAgent(t, "cp1", harness.FreeAddress(t), c.apiserver.LogPath, c.etcd.LogPath))
-	harness.WaitFor(t, "Prometheus to scrape the gateway", func() bool {
-		return len(harness.Scrape("http://" + g.metrics + "/metrics")["klogtrace_clusters"]) > 0 && len(alerts()) == 0
-	})
-
-	frozen := time.Now()
-	c.etcd.Pause()
-	var requests sync.WaitGroup
-	for i := range 4 {
-		requests.Go(func() {
-			c.call("POST", "/api/v1/namespaces/default/configmaps", fmt.Sprintf(`{"metadata":{"name":"held-%d"}}`, i))
-		})
-	}
-	time.Sleep(4 * time.Second)
-	c.etcd.Signal(syscall.SIGCONT)
-	requests.Wait()
-
-	ofIncidents := func() []alert {
-		return slices.DeleteFunc(alerts(), func(a alert) bool { return a.Labels["alertname"] != "ControlPlaneIncident" })
-	}
-	require.True(t, harness.Poll(2*time.Minute-time.Since(frozen), func() bool { return len(ofIncidents()) > 0 }), "no alert within two minutes")
-	t.Logf("the alert fired %.0f s after etcd froze", time.Since(frozen).Seconds())
-
-	var found []jaegerSpan
-	harness.WaitFor(t, "the incident in Jaeger", func() bool {
-		found = j.spans(t, allIncidents+"&operation=incident+storage_stall")
-		return len(found) > 0
-	})
-	assert.NotEmpty(t, found[0].References, "it links to its requests")
-
-	// That the agent cannot deliver is still only pending.
-	all := slices.DeleteFunc(alerts(), func(a alert) bool { return a.Labels["alertname"] == "KlogtraceCannotDeliver" })
-	require.Len(t, all, 1)
-	assert.Subset(t, all[0].Labels, map[string]string{"cluster": "test", "kind": "storage_stall"})
-	assert.Contains(t, all[0].Annotations["summary"], all[0].Labels["subject"])
-	assert.Contains(t, all[0].Annotations["runbook_url"], "docs/runbook.md#storage_stall")
 }
