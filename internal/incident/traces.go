@@ -136,7 +136,7 @@ func (t *Timeline) decideFirst(q *queue) {
 	if key, _ := item.traces[0].Request(); t.traces.byRequest[key] == item {
 		delete(t.traces.byRequest, key)
 	}
-	t.engine.Decide(item.traces)
+	t.engine.Decide(item.traces, time.Time{})
 	for _, o := range item.traces {
 		defer t.returnClock(o.Trace())
 		t.out.Traces = append(t.out.Traces, o.Trace())

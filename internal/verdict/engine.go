@@ -162,37 +162,14 @@ func (e *Engine) planeOf(cluster string) *controlPlane {
 	return plane
 }
 
-// Hold stands for a batch on its way to a backend.
-type Hold []*server
-
-// Hold stops the clock of the traces' servers. Their next traces may be waiting
-// behind this batch, so their silence does not show that a stall is over.
-func (e *Engine) Hold(traces []*model.Trace) (hold Hold) {
-	for i, t := range traces {
-		if i == 0 || t.Server != traces[i-1].Server {
-			s := e.serverOf(t.Server).process()
-			s.holds++
-			hold = append(hold, s)
-		}
+// Tick lets the time of silent servers pass with the wall clock. Without it a stall would wait for the
+// next slow request, which may be days away. The servers of the traces that are undecided are not silent.
+func (e *Engine) Tick(now time.Time, undecided ...*model.Trace) {
+	for _, t := range undecided {
+		s := e.serverOf(t.Server)
+		s.seen, s.process().seen = now, now
 	}
-	return hold
-}
-
-// End lets the servers' clocks run again from that time on.
-func (h Hold) End(from time.Time) {
-	for _, s := range h {
-		s.holds--
-		s.seen = from
-	}
-}
-
-// Tick lets the time of silent servers pass with the wall clock. Without it a
-// stall would wait for the next slow request, which may be days away.
-func (e *Engine) Tick(now time.Time) {
 	for _, s := range e.servers.Values() {
-		if s.holds > 0 {
-			continue
-		}
 		silence := now.Sub(s.seen)
 		s.pass(silence)
 		e.collectStalls(s)

@@ -25,12 +25,12 @@ type RequestKey struct{ request *request }
 // Request returns the key of the trace's request. ok is false if it is of none.
 func (o Observed) Request() (_ RequestKey, ok bool) { return RequestKey{o.request}, o.request != nil }
 
-// Decide gives the traces of one request one verdict. The first becomes its server span.
-func (e *Engine) Decide(traces []Observed) {
+// Decide gives the traces of one request one verdict. The first becomes its server span. now is as for Diagnose.
+func (e *Engine) Decide(traces []Observed, now time.Time) {
 	sharePauses(traces)
 	first, last := traces[0].trace, traces[0].trace
 	for _, o := range traces {
-		e.decide(o, time.Time{})
+		e.decide(o, now)
 		if process := o.server.process(); process != o.server {
 			o.trace.Process = process.latest
 		}

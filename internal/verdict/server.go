@@ -31,8 +31,6 @@ type server struct {
 	closed []*model.Stall
 	// seen is when, by the wall clock, the latest trace came.
 	seen time.Time
-	// holds counts its batches that are on their way to a backend.
-	holds int
 }
 
 // process returns the server that keeps the state for all logs of this one's process.

@@ -35,9 +35,13 @@ type diagnoser struct {
 	// mu is not held while the pipeline works on a batch.
 	mu     sync.Mutex
 	reader otlp.Reader
+	// engine gives the verdicts at once. Its stalls depend on the order of reading, and are not used.
 	engine *verdict.Engine
-	pauses *pauseFilter
-	unsent []*model.Stall
+	stalls *stallFinder
+	// sending holds when each batch that the pipeline is working on came. retryUntil is set while one that it has refused may come again.
+	sending    []time.Time
+	retryUntil time.Time
+	unsent     []*model.Stall
 
 	cancel     context.CancelFunc
 	background sync.WaitGroup
@@ -45,10 +49,9 @@ type diagnoser struct {
 
 func newDiagnoser(settings component.TelemetrySettings, next consumer.Traces) (*diagnoser, error) {
 	telemetry, err := metadata.NewTelemetryBuilder(settings)
-	engine := verdict.New()
 	return &diagnoser{
 		next: next, notices: notice.NewLogger(settings.Logger, time.Now), telemetry: telemetry,
-		engine: engine, pauses: newPauseFilter(engine), cancel: func() {},
+		engine: verdict.New(), stalls: newStallFinder(), cancel: func() {},
 	}, err
 }
 
@@ -62,9 +65,7 @@ func (d *diagnoser) start(ctx context.Context, _ component.Host) error {
 			case <-ctx.Done():
 				return
 			case <-ticker.C:
-				d.mu.Lock()
-				d.engine.Tick(time.Now())
-				d.mu.Unlock()
+				d.tick(time.Now())
 				d.sendStalls(ctx)
 			}
 		}
@@ -72,13 +73,25 @@ func (d *diagnoser) start(ctx context.Context, _ component.Host) error {
 	return nil
 }
 
+func (d *diagnoser) tick(now time.Time) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.engine.Tick(now)
+	d.engine.TakeStalls()
+	// Further traces may be waiting behind a batch, so then silence does not show that a stall is over.
+	if now.Before(d.retryUntil) || (len(d.sending) > 0 && now.Sub(d.sending[0]) > tickInterval) {
+		d.stalls.pass(0)
+	} else {
+		d.stalls.pass(tickInterval)
+	}
+}
+
 func (d *diagnoser) shutdown(ctx context.Context) error {
 	d.cancel()
 	d.background.Wait()
 	defer d.telemetry.Shutdown()
 	d.mu.Lock()
-	d.engine.Flush()
-	d.unsent = append(d.unsent, d.pauses.take(time.Now(), true)...)
+	d.stalls.flush()
 	d.mu.Unlock()
 	d.sendStalls(ctx)
 	d.drop(ctx, "Lost stalls that the pipeline still refused at shutdown", len(d.unsent))
@@ -86,17 +99,11 @@ func (d *diagnoser) shutdown(ctx context.Context) error {
 }
 
 func (d *diagnoser) consume(ctx context.Context, batch ptrace.Traces) error {
-	hold, causes := d.diagnose(batch)
+	came, causes := d.diagnose(batch)
 	err := d.next.ConsumeTraces(ctx, batch)
-
-	silentFrom := time.Now()
-	if refusal.Temporary(err) != nil {
-		// The batches behind this one wait for its retry, and stalls must stay open for them.
-		silentFrom = silentFrom.Add(refusal.RetryWithin)
+	if !came.IsZero() {
+		d.noteAnswer(came, err)
 	}
-	d.mu.Lock()
-	hold.End(silentFrom)
-	d.mu.Unlock()
 	if err != nil {
 		return err
 	}
@@ -106,29 +113,46 @@ func (d *diagnoser) consume(ctx context.Context, batch ptrace.Traces) error {
 	return nil
 }
 
-// diagnose writes the verdicts into the batch, and counts them by cause.
-func (d *diagnoser) diagnose(batch ptrace.Traces) (verdict.Hold, map[model.Cause]int64) {
+// diagnose writes the verdicts into the batch, and counts them by cause. came is zero if it has nothing of a control plane.
+func (d *diagnoser) diagnose(batch ptrace.Traces) (came time.Time, causes map[model.Cause]int64) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	defer d.reader.Reset()
-	traces := d.reader.Read(batch)
-	d.pauses.learn(traces, otlp.ReadTraffic(batch).Pauses)
-	d.engine.Diagnose(traces, time.Now())
+
+	traces, now := d.reader.Read(batch), time.Now()
+	d.engine.Diagnose(traces, now)
 	d.reader.WriteVerdicts()
-	causes := map[model.Cause]int64{}
+	causes = map[model.Cause]int64{}
 	for _, t := range traces {
 		if t.Verdict.Cause != "" {
 			causes[t.Verdict.Cause]++
 		}
 	}
-	return d.engine.Hold(traces), causes
+	pauses := otlp.ReadTraffic(batch).Pauses
+	for _, pause := range pauses {
+		d.engine.AddPause(pause)
+	}
+	if d.stalls.add(traces, pauses); len(traces) > 0 {
+		came, d.sending = now, append(d.sending, now)
+	}
+	return came, causes
+}
+
+func (d *diagnoser) noteAnswer(came time.Time, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	i := slices.Index(d.sending, came)
+	d.sending, d.retryUntil = slices.Delete(d.sending, i, i+1), time.Time{}
+	if refusal.Temporary(err) != nil {
+		d.retryUntil = time.Now().Add(refusal.RetryWithin)
+	}
 }
 
 // sendStalls sends stalls in batches of their own. Nobody upstream could send
 // them again, so those that are refused are kept for the next tick.
 func (d *diagnoser) sendStalls(ctx context.Context) {
 	d.mu.Lock()
-	stalls := slices.Concat(d.unsent, d.pauses.take(time.Now(), false))
+	stalls := slices.Concat(d.unsent, d.stalls.engine.TakeStalls())
 	d.unsent = nil
 	d.mu.Unlock()
 	for _, batch := range otlp.StallBatches(stalls) {
