@@ -36,13 +36,7 @@ func startGateway(t *testing.T, backend string, withoutPipelines ...string) gate
 	return g
 }
 
-// startAgent runs the DaemonSet's configuration on a node with those logs.
-func (g gateway) startAgent(t *testing.T, node, backend string, include ...string) *harness.Collector {
-	t.Helper()
-	config, env := g.agentConfig(t, node, backend, include...)
-	return harness.StartCollector(t, config, env)
-}
-
+// agentConfig returns the DaemonSet's configuration for a node with those logs.
 func (g gateway) agentConfig(t *testing.T, node, backend string, include ...string) (harness.Config, harness.Env) {
 	t.Helper()
 	config, env := nodeConfig(t, harness.LoadConfig(t, daemonSetConfig), "", harness.NewSink(t))
@@ -103,7 +97,10 @@ func TestAgentsAndAGatewayFindWhatTheCommandFinds(t *testing.T) {
 			sink, agents := harness.NewSink(t), map[string]*harness.Collector{}
 			g := startGateway(t, sink.Address)
 			for host := range sizes {
-				agents[host] = g.startAgent(t, host, sink.Address, filepath.Join(root, host, "*.log"))
+				config, env := g.agentConfig(t, host, sink.Address, filepath.Join(root, host, "*.log"))
+				// So it sends its stalls when it stops.
+				delete(config.Section("processors::apiserver_diagnosis"), "storage")
+				agents[host] = harness.StartCollector(t, config, env)
 			}
 			for host, agent := range agents {
 				waitUntilRead(agent, 2*sizes[host])
@@ -113,6 +110,9 @@ func TestAgentsAndAGatewayFindWhatTheCommandFinds(t *testing.T) {
 			require.NotEmpty(t, harmIn(want))
 			assert.Equal(t, harmIn(want), harmIn(sink.Result()))
 
+			if len(agents) == 1 {
+				assert.Len(t, sink.Result().Named("storage stall"), len(want.Named("storage stall")))
+			}
 			pauses := sink.Result().Named("server paused")
 			require.NotEmpty(t, pauses)
 			for _, stall := range sink.Result().Named("storage stall") {
@@ -135,4 +135,17 @@ func TestAGatewayFindsTheIncidentsInWhatWasRedacted(t *testing.T) {
 		g.Stop()
 		assert.Equal(t, harmIn(convert(t, root)), harmIn(sink.Result()), run)
 	}
+}
+
+func TestAStallOutlastsARestartOfTheAgent(t *testing.T) {
+	pods, sink := t.TempDir(), harness.NewSink(t)
+	log := logtest.Write(t, pods, "apiserver.log", []byte(logtest.SlowGet(1, 0, 1000)+logtest.SlowGet(2, 0, 1001)))
+	config, env := nodeConfig(t, harness.LoadConfig(t, daemonSetConfig), log, sink)
+	agent := harness.StartCollector(t, config, env)
+	agent.WaitUntil("two requests", func() bool { return len(sink.Result().Roots()) == 2 })
+	agent.Stop()
+
+	logtest.Write(t, pods, "apiserver.log", []byte(logtest.SlowGet(1, 0, 1000)+logtest.SlowGet(2, 0, 1001)+logtest.SlowGet(3, 0, 1002)))
+	harness.StartCollector(t, config, env).WaitUntil("the stall", func() bool { return len(sink.Result().Named("storage stall")) > 0 })
+	assert.Len(t, sink.Result().Named("storage stall")[0].Links, 3)
 }

@@ -34,6 +34,7 @@ processors:
     limit_mib: 400
     spike_limit_mib: 100
   apiserver_diagnosis:
+    storage: file_storage
 
 exporters:
   otlp_grpc:

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/consumer/consumertest"
+	"go.opentelemetry.io/collector/processor/processortest"
 
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/logtest"
@@ -15,7 +15,7 @@ import (
 func BenchmarkProcessor(b *testing.B) {
 	batch := otlp.Write(logtest.Output(b, stream.Settings{}, logtest.Read(b, "captured/v1.29/apiserver.log.gz")).Traces)
 	for b.Loop() {
-		d, err := newDiagnoser(componenttest.NewNopTelemetrySettings(), consumertest.NewNop())
+		d, err := newDiagnoser(processortest.NewNopSettings(NewFactory().Type()), &Config{}, consumertest.NewNop())
 		require.NoError(b, err)
 		require.NoError(b, d.consume(b.Context(), batch))
 		require.NoError(b, d.shutdown(b.Context()))

@@ -20,7 +20,7 @@ func NewFactory() processor.Factory {
 func createDefaultConfig() component.Config { return &Config{} }
 
 func createTraces(ctx context.Context, settings processor.Settings, config component.Config, next consumer.Traces) (processor.Traces, error) {
-	p, err := newDiagnoser(settings.TelemetrySettings, next)
+	p, err := newDiagnoser(settings, config.(*Config), next)
 	if err != nil {
 		return nil, err
 	}

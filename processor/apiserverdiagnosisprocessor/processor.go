@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
@@ -17,6 +18,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/notice"
 	"github.com/klogtrace/klogtrace/internal/otlp"
 	"github.com/klogtrace/klogtrace/internal/refusal"
+	"github.com/klogtrace/klogtrace/internal/statefile"
 	"github.com/klogtrace/klogtrace/internal/verdict"
 	"github.com/klogtrace/klogtrace/processor/apiserverdiagnosisprocessor/internal/metadata"
 )
@@ -28,6 +30,11 @@ const (
 )
 
 type diagnoser struct {
+	id     component.ID
+	config *Config
+	logger *zap.Logger
+	// state is nil without storage.
+	state     *statefile.Client
 	next      consumer.Traces
 	notices   *notice.Logger
 	telemetry *metadata.TelemetryBuilder
@@ -47,15 +54,19 @@ type diagnoser struct {
 	background sync.WaitGroup
 }
 
-func newDiagnoser(settings component.TelemetrySettings, next consumer.Traces) (*diagnoser, error) {
-	telemetry, err := metadata.NewTelemetryBuilder(settings)
+func newDiagnoser(settings processor.Settings, config *Config, next consumer.Traces) (*diagnoser, error) {
+	telemetry, err := metadata.NewTelemetryBuilder(settings.TelemetrySettings)
 	return &diagnoser{
+		id: settings.ID, config: config, logger: settings.Logger,
 		next: next, notices: notice.NewLogger(settings.Logger, time.Now), telemetry: telemetry,
 		engine: verdict.New(), stalls: newStallFinder(), cancel: func() {},
 	}, err
 }
 
-func (d *diagnoser) start(ctx context.Context, _ component.Host) error {
+func (d *diagnoser) start(ctx context.Context, host component.Host) error {
+	if err := d.restore(ctx, host); err != nil {
+		return err
+	}
 	ctx, d.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	d.background.Go(func() {
 		ticker := time.NewTicker(tickInterval)
@@ -79,7 +90,7 @@ func (d *diagnoser) tick(now time.Time) {
 	d.engine.Tick(now)
 	d.engine.TakeStalls()
 	// Further traces may be waiting behind a batch, so then silence does not show that a stall is over.
-	if now.Before(d.retryUntil) || (len(d.sending) > 0 && now.Sub(d.sending[0]) > tickInterval) {
+	if now.Before(d.retryUntil) || len(d.unsent) > 0 || (len(d.sending) > 0 && now.Sub(d.sending[0]) > tickInterval) {
 		d.stalls.pass(0)
 	} else {
 		d.stalls.pass(tickInterval)
@@ -90,6 +101,9 @@ func (d *diagnoser) shutdown(ctx context.Context) error {
 	d.cancel()
 	d.background.Wait()
 	defer d.telemetry.Shutdown()
+	if d.save(ctx) {
+		return nil
+	}
 	d.mu.Lock()
 	d.stalls.flush()
 	d.mu.Unlock()
@@ -113,29 +127,36 @@ func (d *diagnoser) consume(ctx context.Context, batch ptrace.Traces) error {
 	return nil
 }
 
-// diagnose writes the verdicts into the batch, and counts them by cause. came is zero if it has nothing of a control plane.
+// diagnose also notes the batch as being sent. came is zero if it has no trace of a control plane.
 func (d *diagnoser) diagnose(batch ptrace.Traces) (came time.Time, causes map[model.Cause]int64) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	defer d.reader.Reset()
+	now := time.Now()
+	causes, hasTraces := d.judge(batch, now)
+	if hasTraces {
+		came, d.sending = now, append(d.sending, now)
+	}
+	return came, causes
+}
 
-	traces, now := d.reader.Read(batch), time.Now()
+// judge writes the verdicts into the batch, and counts them by cause.
+func (d *diagnoser) judge(batch ptrace.Traces, now time.Time) (causes map[model.Cause]int64, hasTraces bool) {
+	defer d.reader.Reset()
+	traces, pauses := d.reader.Read(batch), otlp.ReadTraffic(batch).Pauses
+	for _, pause := range pauses {
+		d.engine.AddPause(pause)
+	}
 	d.engine.Diagnose(traces, now)
 	d.reader.WriteVerdicts()
+	d.stalls.add(traces, pauses)
+
 	causes = map[model.Cause]int64{}
 	for _, t := range traces {
 		if t.Verdict.Cause != "" {
 			causes[t.Verdict.Cause]++
 		}
 	}
-	pauses := otlp.ReadTraffic(batch).Pauses
-	for _, pause := range pauses {
-		d.engine.AddPause(pause)
-	}
-	if d.stalls.add(traces, pauses); len(traces) > 0 {
-		came, d.sending = now, append(d.sending, now)
-	}
-	return came, causes
+	return causes, len(traces) > 0
 }
 
 func (d *diagnoser) noteAnswer(came time.Time, err error) {
@@ -152,7 +173,7 @@ func (d *diagnoser) noteAnswer(came time.Time, err error) {
 // them again, so those that are refused are kept for the next tick.
 func (d *diagnoser) sendStalls(ctx context.Context) {
 	d.mu.Lock()
-	stalls := slices.Concat(d.unsent, d.stalls.engine.TakeStalls())
+	stalls := slices.Concat(d.unsent, d.stalls.take())
 	d.unsent = nil
 	d.mu.Unlock()
 	for _, batch := range otlp.StallBatches(stalls) {
@@ -168,6 +189,9 @@ func (d *diagnoser) sendStalls(ctx context.Context) {
 			d.keepUnsent(ctx, stalls, err)
 			return
 		}
+		d.mu.Lock()
+		d.stalls.past.addStalls(stalls[:batch.Items], d.stalls.now)
+		d.mu.Unlock()
 		stalls = stalls[batch.Items:]
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/consumer/consumertest"
@@ -45,6 +46,11 @@ var errRefused = errors.New("refused")
 
 func start(t *testing.T) *fixture {
 	t.Helper()
+	return startWith(t, &Config{}, componenttest.NewNopHost())
+}
+
+func startWith(t *testing.T, config *Config, host component.Host) *fixture {
+	t.Helper()
 	f, factory := &fixture{telemetry: componenttest.NewTelemetry()}, NewFactory()
 	settings := processortest.NewNopSettings(factory.Type())
 	settings.TelemetrySettings = f.telemetry.NewTelemetrySettings()
@@ -57,9 +63,9 @@ func start(t *testing.T) *fixture {
 		return f.sink.ConsumeTraces(ctx, traces)
 	})
 	require.NoError(t, err)
-	f.Traces, err = factory.CreateTraces(t.Context(), settings, factory.CreateDefaultConfig(), next)
+	f.Traces, err = factory.CreateTraces(t.Context(), settings, config, next)
 	require.NoError(t, err)
-	require.NoError(t, f.Start(t.Context(), componenttest.NewNopHost()))
+	require.NoError(t, f.Start(t.Context(), host))
 	return f
 }
 

@@ -34,6 +34,8 @@ type stallFinder struct {
 	engine   *verdict.Engine
 	clusters map[string]*cluster
 	size     int
+	// past is nil unless a restart is to go on from here.
+	past *past
 	// now goes with the wall clock, but stands still while the logs wait for a backend.
 	now time.Time
 }
@@ -119,6 +121,7 @@ func (f *stallFinder) makeRoom() {
 // pass lets some time go by.
 func (f *stallFinder) pass(elapsed time.Duration) {
 	f.now = f.now.Add(elapsed)
+	f.past.forget(f.now)
 	var undecided []*model.Trace
 	for name, c := range f.clusters {
 		c.sort()
@@ -147,6 +150,16 @@ func (f *stallFinder) flush() {
 		f.decide(c, len(c.observed))
 	}
 	f.engine.Flush()
+}
+
+// take returns the stalls that have closed, but not those that were sent before a restart.
+func (f *stallFinder) take() []*model.Stall {
+	return slices.DeleteFunc(f.engine.TakeStalls(), f.past.wasSent)
+}
+
+func (f *stallFinder) retire(w *waiting) {
+	f.size -= w.size
+	f.past.add(w, f.now)
 }
 
 func (c *cluster) sort() {
@@ -186,7 +199,7 @@ func (f *stallFinder) observe(c *cluster, count int) {
 	for _, w := range c.unsorted[:count] {
 		if w.trace == nil {
 			f.engine.AddPause(w.pause)
-			f.size -= w.size
+			f.retire(w)
 			continue
 		}
 		for c.reached = w.at; len(c.observed) > 0 && c.reached-c.observed[0].at >= pauseWait; {
@@ -215,7 +228,7 @@ func (c *cluster) join(key verdict.RequestKey, later *waiting) {
 
 func (f *stallFinder) decide(c *cluster, count int) {
 	for _, w := range c.observed[:count] {
-		if f.size -= w.size; len(w.logs) == 0 {
+		if f.retire(w); len(w.logs) == 0 {
 			continue
 		}
 		if key, _ := w.logs[0].Request(); c.byRequest[key] == w {
