@@ -73,7 +73,7 @@ func New() *Timeline {
 		traces: newWaitingTraces(), signs: newSigns(), holdUps: newHoldUps(), lives: newLives(),
 		groups: map[*model.Incident]*group{}, moved: map[*model.Trace]time.Duration{}, out: &model.Batch{},
 	}
-	t.engine.TellOfLastingStalls()
+	t.engine.Tell(verdict.WhileLasting)
 	t.traffic = traffic.NewWatcher(t)
 	return t
 }

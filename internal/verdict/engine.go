@@ -35,8 +35,7 @@ type Engine struct {
 	// verdicts makes a repeat harmless: it gets the same answer, and changes nothing.
 	verdicts *recent.Map[traceKey, model.Verdict]
 	stalls   []*model.Stall
-	// tellsOfLasting is set if stalls holds those that last too.
-	tellsOfLasting bool
+	telling  Telling
 
 	attribution attribution
 	batch       []Observed

@@ -12,8 +12,20 @@ import (
 // firstLook is how long the waits that give up together are waited for.
 const firstLook = time.Second
 
-// TellOfLastingStalls makes TakeStalls give a stall each time that it has grown, and not only when it has closed.
-func (e *Engine) TellOfLastingStalls() { e.tellsOfLasting = true }
+// Telling says which stalls TakeStalls gives.
+type Telling uint8
+
+const (
+	// WhenClosed gives each stall once.
+	WhenClosed Telling = iota
+	// WhileLasting also gives it each time that it has grown.
+	WhileLasting
+	// NoStalls is for a caller that wants only verdicts.
+	NoStalls
+)
+
+// Tell must be called before the first trace.
+func (e *Engine) Tell(which Telling) { e.telling = which }
 
 // news is what a group has gained since it was last looked at.
 type news struct {

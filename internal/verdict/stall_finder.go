@@ -43,9 +43,8 @@ type stallFinder struct {
 	// reported is the end of the latest stall.
 	reported time.Duration
 	// spare is the memory of a closed group, for the next.
-	spare []wait
-	// tellsOfLasting is as in the Engine.
-	tellsOfLasting bool
+	spare   []wait
+	telling Telling
 }
 
 // group is a set of waits that overlap, directly or through others.
@@ -79,6 +78,9 @@ func (f *stallFinder) see(end time.Duration, closed []*model.Stall) []*model.Sta
 }
 
 func (f *stallFinder) add(w wait) {
+	if f.telling == NoStalls {
+		return
+	}
 	if len(f.queue) == 0 || f.queue[len(f.queue)-1].printed < w.printed {
 		f.queue = append(f.queue, w)
 	} else if at, repeated := slices.BinarySearchFunc(f.queue, w, compareWaits); !repeated {
@@ -148,7 +150,7 @@ func (f *stallFinder) closeBefore(now time.Duration, closed []*model.Stall) []*m
 		first, due := none, now
 		for i := range f.groups {
 			at := f.groups[i].deadline()
-			if f.tellsOfLasting {
+			if f.telling == WhileLasting {
 				at = min(at, f.groups[i].nextLook())
 			}
 			if at < due {

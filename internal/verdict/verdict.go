@@ -25,7 +25,7 @@ func (e *Engine) judge(s *server, t *model.Trace, r *request) (verdict model.Ver
 	var run *run
 	if !IsBrief(t) {
 		run = s.runOf(whole.End)
-		run.stalls.tellsOfLasting = e.tellsOfLasting
+		run.stalls.telling = e.telling
 		s.closed = run.stalls.see(whole.End, s.closed)
 		if r != nil {
 			whole = r.Interval

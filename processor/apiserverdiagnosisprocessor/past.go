@@ -11,7 +11,7 @@ const (
 	// keepPast is longer than any stall stays open.
 	keepPast = 7 * time.Minute
 	// maxPastSize is about how many bytes its traces may take, and maxSent how many stalls it knows.
-	maxPastSize = 8 << 20
+	maxPastSize = 2 << 20
 	maxSent     = 10_000
 )
 

@@ -42,7 +42,7 @@ type diagnoser struct {
 	// mu is not held while the pipeline works on a batch.
 	mu     sync.Mutex
 	reader otlp.Reader
-	// engine gives the verdicts at once. Its stalls depend on the order of reading, and are not used.
+	// engine gives the verdicts at once.
 	engine *verdict.Engine
 	stalls *stallFinder
 	// sending holds when each batch that the pipeline is working on came. retryUntil is set while one that it has refused may come again.
@@ -56,10 +56,12 @@ type diagnoser struct {
 
 func newDiagnoser(settings processor.Settings, config *Config, next consumer.Traces) (*diagnoser, error) {
 	telemetry, err := metadata.NewTelemetryBuilder(settings.TelemetrySettings)
+	engine := verdict.New()
+	engine.Tell(verdict.NoStalls)
 	return &diagnoser{
 		id: settings.ID, config: config, logger: settings.Logger,
 		next: next, notices: notice.NewLogger(settings.Logger, time.Now), telemetry: telemetry,
-		engine: verdict.New(), stalls: newStallFinder(), cancel: func() {},
+		engine: engine, stalls: newStallFinder(), cancel: func() {},
 	}, err
 }
 
@@ -88,7 +90,6 @@ func (d *diagnoser) tick(now time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.engine.Tick(now)
-	d.engine.TakeStalls()
 	// Further traces may be waiting behind a batch, so then silence does not show that a stall is over.
 	if now.Before(d.retryUntil) || len(d.unsent) > 0 || (len(d.sending) > 0 && now.Sub(d.sending[0]) > tickInterval) {
 		d.stalls.pass(0)

@@ -24,7 +24,7 @@ const (
 	// outOfOrder is how far the times of one log go back and forth.
 	outOfOrder = time.Second
 	// maxWaitingSize is about how many bytes all traces may take while they wait. Past it, they are judged earlier.
-	maxWaitingSize = 16 << 20
+	maxWaitingSize = 8 << 20
 	// forgetAfter is how long a silent cluster is remembered.
 	forgetAfter = time.Hour
 )
