@@ -6,7 +6,7 @@ groups:
     rules:
       # One alert for each incident that follows from no other, with that incident's severity.
       # The value is the log's own time, so a backlog pages nobody. Ten minutes outlast the
-      # connector's delay, and the kubelet's longest wait before a restart.
+      # connector's delay, and the kubelet's longest wait before a restart. For a program that stays down, the value goes on.
       - alert: ControlPlaneIncident
         expr: |
           time() - max by (cluster, kind, reason, severity, subject) (
