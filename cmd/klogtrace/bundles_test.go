@@ -148,6 +148,12 @@ func TestHowMuchTroubleIsAWarning(t *testing.T) {
 	k3s := func(second int, level, text string) string {
 		return fmt.Sprintf("time=%q level=%s msg=%q\n", logtest.At(1000*second).Format(time.RFC3339), level, text)
 	}
+	campaigns := func(seconds int) string {
+		raft := func(at int, text string) string {
+			return etcdLine(at, "info", "etcdserver/zap_raft.go:77", `"msg":"`+text+`"`)
+		}
+		return raft(0, "newRaft 3a57 [peers: [], term: 0, commit: 0]") + repeated(seconds, 1000, func(at int) string { return raft(at+1, "3a57 is starting a new election at term 1") })
+	}
 	const starting = "Starting k3s v1.31.9+k3s1 (5e0c77b1)"
 	secondTry := k3s(0, "info", starting) + k3s(1, "fatal", "preparing server: no") + k3s(6, "info", starting)
 	for _, c := range []struct{ name, log, want string }{
@@ -164,6 +170,11 @@ func TestHowMuchTroubleIsAWarning(t *testing.T) {
 		{"RKE2 waits for a pod", repeated(20, 20, func(at int) string {
 			return k3s(at, "info", "Pod for etcd not synced (pod sandbox not found), retrying")
 		}), `^critical: rke2 was waiting`},
+		{"k3s has lost its lease", k3s(0, "fatal", "leaderelection lost for k3s"), `^critical: .*lost the leader election`},
+		{"k3s never gets ready", repeated(20, 20, func(at int) string { return k3s(at, "error", "runtime core not ready") }), `^critical: k3s was waiting`},
+		{"a new cluster's first member waits", campaigns(100), `^none`},
+		{"and its peers never come", campaigns(300), `^critical: .*no leader`},
+		{"old etcd applies slowly", "2017-03-10 10:00:03.000001 W | etcdserver: apply entries took too long [3.2s for 1 entries]\n", `^warning: .*3.2 s`},
 		{"dqlite has no room", k3s(0, "error", "terminating due to failed available disk storage check"), `^critical: .*disk is full`},
 		{
 			"k0s stamps whole seconds",

@@ -161,7 +161,7 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 		(start.previous == stopped && start.server.IsStorage() && g.Servers[0].IsStorage())
 	isNewTrouble := isQuick && g.Start > ready+reconnecting
 	// Nothing shows that a start will end well which still lacks its storage when the logs end.
-	isStuck := g.IsOngoing && p.Breaks&problem.Datastore != 0 && start.server.Program() == model.APIServer && t.lives.of(start.server).stage == started
+	isStuck := g.IsOngoing && p.Kind == problem.EtcdFailure && start.server.Program() == model.APIServer && t.lives.of(start.server).stage == started
 	return during, !hasFailed && !isNewTrouble && !isStuck
 }
 

@@ -29,18 +29,34 @@ func isOfSystemPod(e *model.Event) bool {
 
 var ofControlPlane = []string{`for "kube-apiserver" with`, `for "etcd" with`, `for "kube-controller-manager" with`, `for "kube-scheduler" with`}
 
+const crashLoopAdvice = "Read the log of its last run: crictl ps -a, then crictl logs."
+
+// backOff returns the sign of a container of the control plane that the kubelet waits to start again.
+func backOff(texts ...string) Sign {
+	return Sign{
+		Has: append(texts, "with CrashLoopBackOff"), Any: ofControlPlane, When: isOfSystemPod,
+		Subject: []Capture{{After: `"StartContainer" for "`, Until: `"`}},
+	}
+}
+
 var ofKubelet = []*Problem{
 	{
-		Kind: OtherTrouble, Reason: "crash_loop", IsSeenFromNodes: true,
-		Signs: []Sign{{
-			Has: []string{"with CrashLoopBackOff"}, Subject: []Capture{{After: `"StartContainer" for "`, Until: `"`}},
-			Any: ofControlPlane, When: isOfSystemPod,
-		}},
+		Kind: OtherTrouble, Reason: "long_crash_loop", IsSeenFromNodes: true,
+		// The wait doubles from 10 s with each end, so one line shows a long history.
+		Signs: []Sign{backOff("ack-off 2m40s"), backOff("ack-off 5m0s")},
+		Calm:  backOffCalm, Apart: BySubject, Warning: always, Critical: []Bar{{IsOngoing: true}, {Lasting: 3 * time.Minute}},
+		Title:   "the kubelet found {subject} in a crash loop, and waits minutes before each restart",
+		Meaning: "A container of the control plane has ended at least five times in a row.",
+		Advice:  crashLoopAdvice,
+		Sample:  "problems/other_trouble-long_crash_loop.log",
+	},
+	{
+		Kind: OtherTrouble, Reason: "crash_loop", IsSeenFromNodes: true, Signs: []Sign{backOff()},
 		Calm: backOffCalm, Apart: BySubject, UsualAt: atBoot, WarmUp: bootTime,
-		Warning: []Bar{{Count: runOfFailures, Lasting: 25 * time.Second}}, Critical: []Bar{{Lasting: 3 * time.Minute}},
+		Warning: []Bar{{Count: runOfFailures, Lasting: 25 * time.Second}, {Count: 2, IsOngoing: true}}, Critical: []Bar{{Lasting: 3 * time.Minute}},
 		Title:   "the kubelet found {subject} in a crash loop",
 		Meaning: "A container of the control plane keeps ending, and the kubelet waits longer before each start.",
-		Advice:  "Read the log of its last run: crictl ps -a, then crictl logs.",
+		Advice:  crashLoopAdvice,
 		Sample:  "problems/other_trouble-crash_loop.log",
 	},
 	{
@@ -147,6 +163,10 @@ var ofSupervisor = []*Problem{
 			{Begins: "Waiting for other members to finish joining etcd cluster: "},
 			{Begins: "Waiting for etcd server to become available"},
 			{Begins: "Waiting for API server to become available"},
+			{Begins: "Waiting for control-plane node ", Has: []string{" startup: "}},
+			{Begins: "Waiting for master node ", Has: []string{" startup: "}},
+			{Begins: "runtime core not ready"},
+			{Begins: "Sending HTTP", Any: []string{": runtime core not ready", ": apiserver not ready", ": starting"}},
 			{Begins: "Waiting for cri connection: "},
 			{Begins: "Pod for etcd not synced "},
 			{Begins: "Pod for kube-apiserver not synced "},

@@ -52,7 +52,7 @@ func unreachableAPI(isOfCaller func(*model.Event) bool, p Problem) *Problem {
 	p.Signs = []Sign{callOf(isOfCaller, "dial tcp", "TLS handshake timeout", "while waiting for connection", ": EOF", "connection reset by peer")}
 	p.Shows, p.Breaks, p.UsualAt, p.WarmUp = API, OwnLease, anyOccasion|model.EtcdStarts, bootTime
 	// A tail of a kubelet's log holds only the last seconds of an outage.
-	p.Warning, p.Critical = append([]Bar{{Count: 5, IsOngoing: true}}, unending...), []Bar{{Count: 10, Lasting: 2 * time.Minute}}
+	p.Warning, p.Critical = append([]Bar{{Count: runOfFailures, IsOngoing: true}}, unending...), []Bar{{Count: 10, Lasting: 2 * time.Minute}}
 	p.Advice = "Check that kube-apiserver runs on that host, and read its log. If it does, check the load balancer and the network."
 	return &p
 }
@@ -178,6 +178,18 @@ var reach = slices.Concat(
 			Meaning: "Lists got no connection to the API server, and the log does not show which component made them.",
 			Sample:  "problems/apiserver_unreachable-informer.log",
 		}),
+		{
+			Kind: APIServerUnreachable, Reason: "no_answer", IsSeenFromNodes: true,
+			Signs: []Sign{callOf(
+				func(e *model.Event) bool { return isNoEvent(e) && isOfAClient(e) },
+				"Client.Timeout exceeded", "context deadline exceeded", "use of closed network connection")},
+			Calm: retryCalm, Warning: append([]Bar{{Count: runOfFailures, Lasting: 2 * halfADeadline, IsOngoing: true}}, persisting...),
+			Shows: API, UsualAt: atBoot | anyOccasion, WarmUp: bootTime,
+			Title:   "{program} got no answer from the API server[ at {subject}] {times}",
+			Meaning: "A component had a connection, and its requests timed out. The server or its storage is stuck, or a balancer has kept a dead connection.",
+			Advice:  "Read the logs of the API server and its storage for that time. If other clients are served, restart this one.",
+			Sample:  "problems/apiserver_unreachable-no_answer.log",
+		},
 		{
 			Kind: ServerErrors, Reason: "informer", IsSeenFromNodes: true,
 			Signs: []Sign{{

@@ -121,6 +121,20 @@ var requests = []*Problem{
 		Sample:  "captured/v1.29/apiserver.log.gz",
 	},
 	{
+		Kind: RequestTimeout, Reason: "late_answer",
+		// Before 1.23 these are all that a timeout leaves in the log.
+		Signs: []Sign{
+			{When: isNoEvent, Has: []string{"not an metav1.Status"}, Any: []string{"http: Handler timeout", "context.deadlineExceededError"}},
+			{When: isNoEvent, Has: []string{"killing connection/stream because serving request timed out"}},
+		},
+		Warning: []Bar{{Count: 2 * runOfFailures, Lasting: halfADeadline, Gap: 10 * time.Second}},
+		Calm:    30 * time.Second, Shows: API, UsualAt: anyOccasion,
+		Title:   "{count answer} of the server came after the request had timed out",
+		Meaning: "A handler still worked, or waited for storage, when the request's time was over or its client had gone.",
+		Advice:  "Look for a stall or a slow webhook at that time, and check the server's CPU.",
+		Sample:  "problems/request_timeout-late_answer.log",
+	},
+	{
 		Kind: OtherTrouble, Reason: "not_ready",
 		Signs: failedChecks("poststarthook/", "informer-sync", "autoregister-completion", "etcd,", "etcd-readiness,"),
 		Calm:  30 * time.Second, Warning: persisting, Critical: []Bar{{Lasting: 5 * time.Minute, IsOngoing: true}},

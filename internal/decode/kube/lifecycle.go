@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"strings"
@@ -112,8 +113,10 @@ func (h *History) See(clock time.Duration, processID int64) { h.life.see(clock, 
 
 // mentionsLostElection recognises the last words of controller-runtime, and those of k3s and RKE2.
 func mentionsLostElection(text string) bool {
-	return strings.HasSuffix(text, "leader election lost") || strings.Contains(text, ` msg="leaderelection lost for `)
+	return strings.HasSuffix(text, "leader election lost") || strings.Contains(text, lostLeaseOfK3s)
 }
+
+const lostLeaseOfK3s = ` msg="leaderelection lost for `
 
 func isFailure(e *klog.Entry) bool {
 	wording := findLifeWording(e.Message)
@@ -141,8 +144,10 @@ func (h *History) isExitError(e *klog.Entry, at time.Time) bool {
 		isStartError(e.Message) || e.Message == "Error: context deadline exceeded"
 }
 
-// MayEndStart reports whether a line that stands alone can only be the error of a program that did not start.
-func MayEndStart(line []byte) bool { return isStartError(string(line)) }
+// MayEndStart reports whether a line that stands alone can only be the error of a program that did not start, or the last words of k3s.
+func MayEndStart(line []byte) bool {
+	return isStartError(string(line)) || bytes.Contains(line, []byte(lostLeaseOfK3s))
+}
 
 func (h *History) loseElection(at time.Time) model.Meaning {
 	l := &h.life

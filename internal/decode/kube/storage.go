@@ -55,6 +55,7 @@ var storageWordings = []storageWording{
 	{"trace", (*StorageHistory).ownTrace},
 	{"Slow SQL", (*StorageHistory).slowStatement},
 	{"apply request took too long", (*StorageHistory).slowRequest},
+	{"apply entries took too long [", lasted(model.WorkRequest, " too long [")},
 	{`request "`, (*StorageHistory).slowRequestInText},
 	{`read-only `, (*StorageHistory).slowRequestInText},
 
@@ -72,6 +73,7 @@ var storageWordings = []storageWording{
 	{"health check for peer ", lastingFailure(model.ErrUnreachable, "could not connect")},
 	{"timed out waiting for read index response", lastingFailure(model.ErrTimeout, "")},
 	{"failed to publish local member to cluster", lastingFailure(model.ErrTimeout, "timed out")},
+	{"failed to revoke ", lastingFailure(model.ErrTimeout, "timed out")},
 	{"publish error: ", lastingFailure(model.ErrTimeout, "timed out")},
 	{"serving /health false", (*StorageHistory).failedHealthCheck},
 	{"/health error", (*StorageHistory).failedHealthCheck},
@@ -140,7 +142,7 @@ func storageFailure(errorType model.ErrorType, text string) func(*StorageHistory
 func lastingFailure(errorType model.ErrorType, text string) func(*StorageHistory, *etcd.Entry, string, time.Time) StorageReading {
 	read := storageFailure(errorType, text)
 	return func(h *StorageHistory, e *etcd.Entry, rest string, at time.Time) StorageReading {
-		if h.raft.isNewMember {
+		if h.waitsForFirstPeers(at) {
 			return StorageReading{}
 		}
 		return read(h, e, rest, at)
@@ -148,10 +150,10 @@ func lastingFailure(errorType model.ErrorType, text string) func(*StorageHistory
 }
 
 // failedHealthCheck reads the answer to a probe of /health, /livez or /readyz.
-func (h *StorageHistory) failedHealthCheck(e *etcd.Entry, rest string, _ time.Time) StorageReading {
+func (h *StorageHistory) failedHealthCheck(e *etcd.Entry, rest string, at time.Time) StorageReading {
 	why := strings.Join([]string{rest, e.Value("reason"), e.Value("error"), e.Value("alarm")}, " ")
 	switch {
-	case h.raft.isNewMember:
+	case h.waitsForFirstPeers(at):
 		return StorageReading{}
 	case strings.Contains(why, "NOSPACE"):
 		return failedStorage(model.ErrNoSpace)

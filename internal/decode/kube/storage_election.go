@@ -23,6 +23,7 @@ type raftHistory struct {
 	term int64
 	// isJoining is set from a start to the first leader, and isNewMember if the member began without data.
 	isJoining, isNewMember bool
+	began                  time.Time
 	election
 }
 
@@ -65,8 +66,10 @@ func (h *StorageHistory) electionSign(e *etcd.Entry, at time.Time) StorageReadin
 	switch {
 	case strings.Contains(e.Message, campaign):
 		raft.begin(at)
-		raft.campaigns++
-		if raft.campaigns == hopelessCampaigns && !raft.isNewMember {
+		if h.waitsForFirstPeers(at) {
+			break
+		}
+		if raft.campaigns++; raft.campaigns == hopelessCampaigns {
 			return failedStorage(model.ErrNoLeader)
 		}
 	case strings.Contains(e.Message, stands), strings.Contains(e.Message, isAsked):
@@ -77,9 +80,15 @@ func (h *StorageHistory) electionSign(e *etcd.Entry, at time.Time) StorageReadin
 }
 
 // raftStart reads `newRaft ME [peers: [], term: N, ...`.
-func (h *StorageHistory) raftStart(_ *etcd.Entry, rest string, _ time.Time) StorageReading {
-	h.raft = raftHistory{isJoining: true, isNewMember: wordAfter(rest, " term: ") == "0"}
+func (h *StorageHistory) raftStart(_ *etcd.Entry, rest string, at time.Time) StorageReading {
+	h.raft = raftHistory{isJoining: true, isNewMember: wordAfter(rest, " term: ") == "0", began: at}
 	return StorageReading{}
+}
+
+// waitsForFirstPeers reports whether the other members of a new cluster may still be being set up.
+func (h *StorageHistory) waitsForFirstPeers(at time.Time) bool {
+	const longestSetUp = 3 * time.Minute
+	return h.raft.isNewMember && at.Sub(h.raft.began) < longestSetUp
 }
 
 func (h *StorageHistory) leaderChange(e *etcd.Entry, rest string, at time.Time) StorageReading {

@@ -59,6 +59,12 @@ var supervisorMarks = []struct{ text, program string }{
 	{"Waiting for etcd server to become available", model.K3s},
 	{"Waiting for API server to become available", model.K3s},
 	{"newer than datastore", model.K3s},
+	{"Waiting for control-plane node ", model.K3s},
+	{"Waiting for master node ", model.K3s},
+	{"Waiting for other members to finish joining etcd cluster", model.K3s},
+	{"CA cert validation failed", model.K3s},
+	{"runtime core not ready", model.K3s},
+	{": apiserver not ready", model.K3s},
 	{"/var/lib/k0s/pki/", model.K0s},
 }
 
