@@ -154,6 +154,19 @@ func TestHowMuchTroubleIsAWarning(t *testing.T) {
 		}
 		return raft(0, "newRaft 3a57 [peers: [], term: 0, commit: 0]") + repeated(seconds, 1000, func(at int) string { return raft(at+1, "3a57 is starting a new election at term 1") })
 	}
+	kubeletStarts := func(at int) string {
+		return klogLine("I", at, `"Kubelet version" kubeletVersion="v1.31.0"`) + klogLine("I", at+50, `"Started kubelet"`)
+	}
+	kubeletFails := func(at int) string {
+		return kubeletStarts(at) + klogLine("E", at+100, `"Failed to start ContainerManager" err="no cgroup"`)
+	}
+	stalls := func(times, lengthMS int) string {
+		return repeated(times, lengthMS+2000, func(at int) string {
+			return repeated(3, 1, func(n int) string {
+				return logtest.LeaseRead(at+n+1, time.Duration(at+n)*time.Millisecond, time.Duration(lengthMS)*time.Millisecond, "lease", "elector") + "\n"
+			})
+		})
+	}
 	const starting = "Starting k3s v1.31.9+k3s1 (5e0c77b1)"
 	secondTry := k3s(0, "info", starting) + k3s(1, "fatal", "preparing server: no") + k3s(6, "info", starting)
 	for _, c := range []struct{ name, log, want string }{
@@ -175,6 +188,9 @@ func TestHowMuchTroubleIsAWarning(t *testing.T) {
 		{"a new cluster's first member waits", campaigns(100), `^none`},
 		{"and its peers never come", campaigns(300), `^critical: .*no leader`},
 		{"old etcd applies slowly", "2017-03-10 10:00:03.000001 W | etcdserver: apply entries took too long [3.2s for 1 entries]\n", `^warning: .*3.2 s`},
+		{"a kubelet that fails right after it has started", "==> kubelet <==\n" + repeated(5, 2000, kubeletFails) + kubeletStarts(10_000), `^warning: kubelet could not start`},
+		{"many short stalls", stalls(4, 1400), `^warning: Storage stalled`},
+		{"fewer that are long", stalls(2, 3000), `^critical: Storage stalled`},
 		{"dqlite has no room", k3s(0, "error", "terminating due to failed available disk storage check"), `^critical: .*disk is full`},
 		{
 			"k0s stamps whole seconds",

@@ -121,7 +121,7 @@ var processes = []*Problem{
 	{
 		Kind: StartFailure, Reason: "node", Signs: []Sign{{When: failedStartOnNode}}, IsSeenFromNodes: true,
 		// A new node's kubelet fails until kubeadm has written its configuration.
-		Calm: backOffCalm, Apart: ByServer, EndsProcess: true, Warning: []Bar{{IsDown: true}}, Shows: OwnProcess,
+		Calm: backOffCalm, Apart: ByServer, EndsProcess: true, Warning: []Bar{{IsDown: true}, {Count: runOfFailures, IsOngoing: true}}, Shows: OwnProcess,
 		Title:   startFailureTitle,
 		Meaning: "A node starts no pods without its kubelet, and neither the static pods of a control plane.",
 		Advice:  "Correct what its last line names. If its certificate ran out while the node was off, join the node again.",

@@ -24,7 +24,9 @@ const (
 func stall(p Problem) *Problem {
 	p.Kind, p.Calm, p.Breaks, p.UsualAt = StorageStall, briefCalm, p.Breaks|Calls|Seats|API, model.EtcdStops|model.APIServerStops|model.HostWakes
 	// A request that takes under a second meets the latency objective of Kubernetes.
-	p.Warning, p.Critical = []Bar{{Longest: time.Second}, {Total: feltRequest}}, []Bar{{Total: halfADeadline}}
+	p.Warning = []Bar{{Longest: time.Second}, {Total: feltRequest}}
+	// Short stalls time no client out, so it takes more of them to make the API unusable.
+	p.Critical = []Bar{{Total: halfADeadline, Longest: feltRequest}, {Total: 3 * halfADeadline}}
 	return &p
 }
 
