@@ -203,6 +203,14 @@ func TestHowMuchTroubleIsAWarning(t *testing.T) {
 	}
 }
 
+func TestATimeoutIsToldOnce(t *testing.T) {
+	log := repeated(9, 2000, func(at int) string {
+		return klogLine("E", at, `"Timeout or abort while handling" method="GET" URI="/api/v1/pods"`) +
+			klogLine("E", at+1, "apiserver received an error that is not an metav1.Status: http: Handler timeout")
+	})
+	assert.Len(t, reportOn(t, saved(t, log)).grave(), 1)
+}
+
 func TestTheVerdictNamesASecondFault(t *testing.T) {
 	log := ofEtcd + etcdLine(0, "warn", "wal/wal.go:805", `"msg":"slow fdatasync","took":"1.5s"`) + compactedAt(3*hour, 1) + ofAPIServer +
 		repeated(9, 10_000, func(at int) string { return klogLine("E", hour+at, "oidc authenticator: initializing plugin: no") })

@@ -59,6 +59,8 @@ type life struct {
 	seen model.Instant
 	// served is when it last began to serve.
 	served model.Instant
+	// logsTimeouts is set once it has told of a request that timed out.
+	logsTimeouts bool
 	// stage is 0 until the log has shown one.
 	stage      stage
 	compaction compaction

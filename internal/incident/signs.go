@@ -73,8 +73,12 @@ func (t *Timeline) AddEvent(e *model.Event) {
 	t.members.AddEvent(e)
 	given, e := e, t.onOneClock(e)
 	t.noteSign(e.Server, e.At())
+	if e.Kind == model.RequestTimeout {
+		t.lives.of(e.Server).logsTimeouts = true
+	}
 	switch {
 	case p == nil || p.Calm == 0 || e.IsRepeat || t.signs.isSecondAnswer(e):
+	case p.RepeatsTimeout && t.lives.of(e.Server).logsTimeouts:
 	case p == problem.HostSlept && problem.SleepIn(e).End > 0:
 		t.noteSuspension(e)
 	case p.LengthField != "":

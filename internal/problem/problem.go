@@ -28,6 +28,8 @@ type Problem struct {
 	IsFromTool bool
 	// IsAtEnd is set if its sign was written while the logs were saved. It lies at their end, whatever time it shows.
 	IsAtEnd bool
+	// RepeatsTimeout is set if its signs count only for a server that logs no event for a request's timeout.
+	RepeatsTimeout bool
 
 	// Calm is how long it must be quiet for its incident to end. It is 0 for
 	// what is no stretch of trouble, and so has no incidents.

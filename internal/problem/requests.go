@@ -121,8 +121,8 @@ var requests = []*Problem{
 		Sample:  "captured/v1.29/apiserver.log.gz",
 	},
 	{
-		Kind: RequestTimeout, Reason: "late_answer",
-		// Before 1.23 these are all that a timeout leaves in the log.
+		Kind: OtherTrouble, Reason: "late_answer", RepeatsTimeout: true,
+		// In old releases these are all that a timeout leaves in the log.
 		Signs: []Sign{
 			{When: isNoEvent, Has: []string{"not an metav1.Status"}, Any: []string{"http: Handler timeout", "context.deadlineExceededError"}},
 			{When: isNoEvent, Has: []string{"killing connection/stream because serving request timed out"}},
@@ -132,7 +132,7 @@ var requests = []*Problem{
 		Title:   "{count answer} of the server came after the request had timed out",
 		Meaning: "A handler still worked, or waited for storage, when the request's time was over or its client had gone.",
 		Advice:  "Look for a stall or a slow webhook at that time, and check the server's CPU.",
-		Sample:  "problems/request_timeout-late_answer.log",
+		Sample:  "problems/other_trouble-late_answer.log",
 	},
 	{
 		Kind: OtherTrouble, Reason: "not_ready",

@@ -26,7 +26,7 @@ func stall(p Problem) *Problem {
 	// A request that takes under a second meets the latency objective of Kubernetes.
 	p.Warning = []Bar{{Longest: time.Second}, {Total: feltRequest}}
 	// Short stalls time no client out, so it takes more of them to make the API unusable.
-	p.Critical = []Bar{{Total: halfADeadline, Longest: feltRequest}, {Total: 3 * halfADeadline}}
+	p.Critical = []Bar{{Total: halfADeadline, Longest: feltRequest}, {Total: 2 * halfADeadline}}
 	return &p
 }
 
