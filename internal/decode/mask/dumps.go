@@ -23,8 +23,24 @@ func (m *masker) dump(before string, at int) int {
 		if followsName(m.text[:isQuote.skipBack(m.text, at-1)-len(key)]) {
 			return m.namedValue(at, key == "Value")
 		}
+		return m.storedValue(at)
 	}
 	return 0
+}
+
+// storedValue hides what a request puts into etcd. Early releases print that, and not its size.
+func (m *masker) storedValue(at int) int {
+	const longestKey = 1024
+	if start, end, isQuoted := m.quoted(at); isQuoted && strings.Contains(m.text[max(0, at-longestKey):at], "put:<key:") {
+		return m.hide(start, end)
+	}
+	return 0
+}
+
+// excerpt hides the piece of a body that an API server up to 1.22 quotes if it cannot decode it. What marks a secret may be cut off.
+func (m *masker) excerpt(start int) int {
+	const longest = 256
+	return m.hide(start, start+max(0, strings.Index(m.text[start:min(len(m.text), start+longest)], "|...")))
 }
 
 // data hides the content of a Secret or a ConfigMap.

@@ -87,7 +87,10 @@ func (m *masker) look(at int) int {
 		}
 		return m.pair(at)
 	case '.':
-		return m.bootstrapToken(at)
+		if strings.HasPrefix(rest, "...|") {
+			return m.excerpt(at + len("...|"))
+		}
+		return max(m.prefixedToken(at), m.bootstrapToken(at))
 	case '%':
 		return m.escapedUserInfo(at)
 	case '=':

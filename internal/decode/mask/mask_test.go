@@ -73,6 +73,12 @@ var secretTexts = []string{
 	`err="Get \"https://a.test/x?key=«say \\\"two words\\\" twice»\": EOF"`,
 	`/exec?container=c&command=«echo two words»`,
 	`called /exec?command=«echo two words»&labelSelector=a in (b)&sig=«abc» and failed & left`,
+	`invalid token: «0123456789abcdef0123456789abcdef»: not found; bad password: «Swordfish»: denied`,
+	`KeyData:[]uint8{«0x2d, 0x42»}, CAData:[]uint8{0x1}`,
+	`{"variable-name":"ETCD_DISCOVERY_PASSWORD","variable-value":"«abc»"} --certificate-key «0a1b»`,
+	`request "txn:<success:<request_put:<key:\"/registry/secrets/a/b\" value:\"«k8s\\000\\\"abc»\" > > >" took too long`,
+	`illegal base64 data, error found in #10 byte of ...|«b":"abc"},"ki»|..., bigger context ...|«a":{"db":"abc"},"kind":"Secret"»|...`,
+	`refused k8s-aws-v1.«aHR0cHM6Ly9z», ya29.«c.b0Abc» and hvs.«CAESIabc».`,
 }
 
 var harmlessTexts = []string{
@@ -99,6 +105,12 @@ var harmlessTexts = []string{
 	`events "master.17a8b9c0d1e2f3a4" is forbidden: lookup server.controllerplanes on [fd00:10::a]:53`,
 	`W | auth: simple token is not signed; authorization: token expired; --client-cert-auth=x bypass=1`,
 	`image a.test/b:1@sha256:abc: invalid character 'x'; bad data: {1 2}`,
+	`failed to list a.test/v1, Kind=ExternalSecret: conversion webhook for a.test/v1beta1, Kind=ExternalSecret failed: EOF`,
+	`failed to list a.test/v1, Kind=Token: whatever; failed to watch *v1.Secret: very short watch`,
+	`oauth2: cannot fetch token: 401 Unauthorized; failed to get token: i/o timeout; getting credentials: decoding stdout`,
+	`failed to retrieve credentials: NoCredentialProviders: no valid providers; failed authorization: RBAC: no role`,
+	`failed to fetch token: pod "a" not found; failed to fetch token: serviceaccounts is forbidden`,
+	`lookup hvs.vault.svc.cluster.local: no such host`,
 }
 
 func TestText(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 var secretKeys = []string{
 	"password", "passwd", "passwords", "passphrase", "pass", "pwd", "token", "tokens", "secret", "credential", "credentials", "authorization", "cookie",
 	"apikey", "accesskey", "secretkey", "privatekey", "accountkey", "keydata", "command", "cmd", "auth", "discoveryurl",
+	"certificatekey", "encryptionkey", "variablevalue",
 }
 
 const maxKey = 64
@@ -106,7 +107,7 @@ func (m *masker) pair(sign int) int {
 		}
 		return m.value(key, at)
 	}
-	if at++; ending == "command" || ending == "cmd" || ending == "auth" || (m.anySchemeLength(key, at) == 0 && m.beginsError(at)) {
+	if at++; endsInType(before) || ending == "command" || ending == "cmd" || ending == "auth" || (m.anySchemeLength(key, at) == 0 && m.beginsError(at)) {
 		return 0
 	}
 	return m.value(key, at)
@@ -164,11 +165,12 @@ func (m *masker) quoted(at int) (start, end int, isQuoted bool) {
 
 // list hides the items of the list at that place, if there is one.
 func (m *masker) list(at int) int {
-	const goType = "[]string{"
-	switch rest := m.text[at:]; {
-	case strings.HasPrefix(rest, goType):
-		return m.hide(at+len(goType), m.closingBracket(at, '{', '}'))
-	case strings.HasPrefix(rest, "["):
+	for _, goType := range []string{"[]string{", "[]byte{", "[]uint8{"} {
+		if strings.HasPrefix(m.text[at:], goType) {
+			return m.hide(at+len(goType), m.closingBracket(at, '{', '}'))
+		}
+	}
+	if strings.HasPrefix(m.text[at:], "[") {
 		return m.hide(at+1, m.closingBracket(at, '[', ']'))
 	}
 	return 0

@@ -14,7 +14,8 @@ var firstWordsOfErrors = wordsOf(`
 	expired revoked denied forbidden unauthorized unauthenticated authentication permission access
 	error failed failure unable cannot can't could couldn't must too timed timeout context operation internal eof
 	get post put patch delete dial read write open stat lookup parse connection client request rpc server service resource
-	token secret key user signature`)
+	token secret key user signature issuer audiences claim jwt
+	while decoding exceeded transport stream apiserver storage admission conversion`)
 
 func wordsOf(text string) map[string]bool {
 	words := map[string]bool{}
@@ -40,19 +41,35 @@ func (m *masker) isProse(at int) bool {
 	return m.isPackage(at, word) || (len(word) <= longestWord && isInProse.hasAll(word))
 }
 
-// isPackage reports whether a word stands as in "oidc: verify token".
+// isPackage reports whether a word stands as in "oidc: verify token" or "AccessDenied: no right".
 func (m *masker) isPackage(at int, word string) bool {
-	return strings.HasPrefix(m.text[at:], word) && strings.HasPrefix(m.text[at+len(word):], ": ") && isInName.hasAll(word)
+	const longest = 30
+	if word == "" || len(word) > longest || !strings.HasPrefix(m.text[at:], word) || !strings.HasPrefix(m.text[at+len(word):], ": ") {
+		return false
+	}
+	isCode := isInProse.hasAll(word) && !isInName[word[0]] && !isInName.hasAll(word[1:])
+	return isCode || isObjectName(word)
+}
+
+// endsInType reports whether the last word of a text names a type, as Kind=ExternalSecret and *v1.Secret do.
+func endsInType(text string) bool {
+	word := text[strings.LastIndexByte(text, ' ')+1:]
+	return strings.HasPrefix(word, "Kind=") || strings.HasPrefix(word, "*")
 }
 
 // beginsError tells "invalid token: expired" from "password: swordfish". People choose
 // words as passwords, so only those count that errors are known to begin with.
 func (m *masker) beginsError(at int) bool {
+	word, rest := m.wordAt(at)
+	if isStatus := len(word) == len("401") && isDigit.hasAll(word) && (word[0] == '4' || word[0] == '5'); isStatus || word == "i/o" {
+		return strings.HasPrefix(rest, " ")
+	}
 	if !m.isProse(at) {
 		return false
 	}
-	word, rest := m.wordAt(at)
-	isResource := strings.HasSuffix(word, "s") && (strings.HasPrefix(rest, ` "`) || strings.HasPrefix(rest, ` \"`)) // pods "a" not found
+	// pods "a" not found, pods is forbidden
+	isResource := strings.HasPrefix(rest, " is forbidden") ||
+		((strings.HasSuffix(word, "s") || word == "pod" || word == "namespace") && (strings.HasPrefix(rest, ` "`) || strings.HasPrefix(rest, ` \"`)))
 	if word == "" || isResource || m.isPackage(at, word) {
 		return true
 	}
