@@ -26,6 +26,15 @@ func isCompressed(path string) bool {
 
 func isPacked(path string) bool { return isCompressed(path) && !isGzip(path) }
 
+// withoutEarlyFlush joins a gzip file's first token to the next, if it ends within a line. If an entry was
+// unfinished when its log was compressed, the file consumer takes a short first read for a writer's pause.
+func withoutEarlyFlush(path string, tokens [][]byte) [][]byte {
+	if !isGzip(path) || len(tokens) < 2 || bytes.HasSuffix(tokens[0], []byte("\n")) {
+		return tokens
+	}
+	return slices.Concat([][]byte{slices.Concat(tokens[0], tokens[1])}, tokens[2:])
+}
+
 // unpackFile delivers the text of a packed file, less what was delivered while it was
 // plain. It reports false if the path no longer names the file that the piece is from.
 func (t *tailer) unpackFile(ctx context.Context, p *piece) bool {

@@ -147,6 +147,7 @@ func (t *tailer) take(ctx context.Context, p *piece, budget *budget, reading *ac
 	default:
 		if p.start == 0 {
 			t.files.paths.follow(p.path)
+			p.tokens = withoutEarlyFlush(p.path, p.tokens)
 		}
 		t.sizes.note(p.path, p.start == 0)
 		t.consume(ctx, p)

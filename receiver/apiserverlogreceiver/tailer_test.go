@@ -1,8 +1,10 @@
 package apiserverlogreceiver
 
 import (
+	"errors"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -163,5 +165,25 @@ func TestCopyAndTruncate(t *testing.T) {
 		f.write("a.log", blocks(102, 10))
 		logtest.RequireSameContent(t, logtest.Decode(t, blocks(1, 111)), f.after(settled))
 		assert.Zero(t, f.logged.Len())
+	})
+}
+
+func TestABlockThatIsUnfinishedWhenItsLogIsCompressed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// A read of gzip ends at each multiple of its window, which here lies in the block's first line.
+		const window = 32 << 10
+		filler := func(size int) string {
+			return cri(blocks(10, 1) + "I0310 11:00:05.000000 1 a.go:1] " + strings.Repeat("x", size) + "\n")
+		}
+		log := filler(window-100-len(filler(0))) + cri(blocks(1, 2))
+		f := newFixture(t)
+		path := f.write(podLog, log[:window+strings.IndexByte(log[window:], '\n')+1])
+		f.refuse(errors.New("down"), nil)
+		f.start()
+		f.after(settled)
+		require.NoError(t, os.Remove(path))
+		f.writeNow(podLog+".20260310-000001.gz", logtest.Gzip(t, []byte(log)))
+		f.refuse(nil, nil)
+		logtest.RequireSameContent(t, logtest.Decode(t, log), f.after(time.Minute))
 	})
 }
