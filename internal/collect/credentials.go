@@ -9,18 +9,14 @@ import (
 	"github.com/klogtrace/klogtrace/internal/decode/mask"
 )
 
-var (
-	// jsonValue matches a string or a number, with its key if it has one.
-	jsonValue = regexp.MustCompile(`(?:"((?:[^"\\]|\\.)*)":\s*)?("(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*)`)
-	// authorizationTime is how long authorization took. Its key looks like that of a credential.
-	authorizationTime = regexp.MustCompile(`authorization[\\":=]+\d[\d.hmµn]*s\b[\\"]*`)
-)
+// jsonValue matches a string or a number, with its key if it has one.
+var jsonValue = regexp.MustCompile(`(?:"((?:[^"\\]|\\.)*)":\s*)?("(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*)`)
 
 // withoutCredentials hides in a line what a report would hide. Unlike a report's
-// text the line is yet to be read, so JSON must stay JSON, and times must stay.
+// text the line is yet to be read, so JSON must stay JSON.
 func withoutCredentials(line string) string {
 	text := strings.TrimRight(line, "\r\n")
-	masked := maskAroundTimes(text)
+	masked := mask.Text(text)
 	if masked == text {
 		return line
 	}
@@ -28,19 +24,6 @@ func withoutCredentials(line string) string {
 		masked = text[:start] + maskJSON(text[start:])
 	}
 	return masked + line[len(text):]
-}
-
-func maskAroundTimes(text string) string {
-	if mask.Text(text) == text {
-		return text
-	}
-	var out strings.Builder
-	at := 0
-	for _, kept := range authorizationTime.FindAllStringIndex(text, -1) {
-		out.WriteString(mask.Text(text[at:kept[0]]) + text[kept[0]:kept[1]])
-		at = kept[1]
-	}
-	return out.String() + mask.Text(text[at:])
 }
 
 // isWrapper tells what a runtime or the journal puts before a line of JSON from a message that ends in some.
@@ -64,9 +47,6 @@ func maskJSON(text string) string {
 		// One that begins inside a string ends with it, though only its own quotes show that.
 		for len(secrets) > 0 && secrets[0].Start > content.Start && secrets[0].Start < content.End {
 			secrets = secrets[1:]
-		}
-		if strings.HasSuffix(key, "authorization") && authorizationTime.MatchString(text[match[0]:end]) {
-			continue
 		}
 		out.WriteString(text[copied:start] + maskJSONValue(key, text[start:end], isSecret))
 		copied = end

@@ -110,6 +110,7 @@ var harmlessTexts = []string{
 	`oauth2: cannot fetch token: 401 Unauthorized; failed to get token: i/o timeout; getting credentials: decoding stdout`,
 	`failed to retrieve credentials: NoCredentialProviders: no valid providers; failed authorization: RBAC: no role`,
 	`failed to fetch token: pod "a" not found; failed to fetch token: serviceaccounts is forbidden`,
+	`fl_authorization="1.2s" {"apiserver.latency.k8s.io/authorization":"85.3µs"}`,
 	`lookup hvs.vault.svc.cluster.local: no such host`,
 }
 

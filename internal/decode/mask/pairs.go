@@ -15,9 +15,10 @@ var secretKeys = []string{
 const maxKey = 64
 
 var (
-	isInKey   = setOf(letters + digits + "_-")
-	isInName  = setOf(lower + digits + "-./")
-	endsValue = setOf(spaces + `"`)
+	isInKey      = setOf(letters + digits + "_-")
+	isInName     = setOf(lower + digits + "-./")
+	isInDuration = setOf(digits + ".hmµns")
+	endsValue    = setOf(spaces + `"`)
 	// secretKeysByEnd goes by a key's last letter, which spares nearly every other key the search.
 	secretKeysByEnd = func() (byEnd [256][]string) {
 		for _, key := range secretKeys {
@@ -60,6 +61,9 @@ func isSecretPair(key, value string) bool {
 	case ending == "auth":
 		// That is Docker's key. Longer ones name a method.
 		return len(key) == len(ending)
+	case ending == "authorization":
+		// Request lines and audit events tell how long that took.
+		return !isDigit[value[0]] || !strings.HasSuffix(value, "s") || !isInDuration.hasAll(value)
 	case ending == "pass":
 		return !strings.HasSuffix(key, "ypass")
 	}
