@@ -189,6 +189,7 @@ func TestHowMuchTroubleIsAWarning(t *testing.T) {
 		{"and its peers never come", campaigns(300), `^critical: .*no leader`},
 		{"old etcd applies slowly", "2017-03-10 10:00:03.000001 W | etcdserver: apply entries took too long [3.2s for 1 entries]\n", `^warning: .*3.2 s`},
 		{"a kubelet that fails right after it has started", "==> kubelet <==\n" + repeated(5, 2000, kubeletFails) + kubeletStarts(10_000), `^warning: kubelet could not start`},
+		{"one that waits for kubeadm", "==> kubelet <==\n" + every(5, 2000, "F", "failed to load kubelet config file: no such file or directory") + kubeletStarts(10_000), `^none`},
 		{"many short stalls", stalls(4, 1400), `^warning: Storage stalled`},
 		{"fewer that are long", stalls(2, 3000), `^critical: Storage stalled`},
 		{"dqlite has no room", k3s(0, "error", "terminating due to failed available disk storage check"), `^critical: .*disk is full`},

@@ -119,8 +119,16 @@ func failedStartOnNode(e *model.Event) bool {
 
 var processes = []*Problem{
 	{
+		Kind: StartFailure, Reason: "node_without_config", IsSeenFromNodes: true,
+		Signs: []Sign{{When: failedStartOnNode, Has: []string{"ubelet config file", "no such file or directory"}}},
+		Calm:  backOffCalm, Apart: ByServer, EndsProcess: true, Warning: []Bar{{IsDown: true}},
+		Title:   startFailureTitle,
+		Meaning: "A new node's kubelet fails until kubeadm has written its configuration.",
+		Advice:  "Run kubeadm init or kubeadm join on that node. If one has failed, read its output.",
+		Sample:  "problems/start_failure-node_without_config.log",
+	},
+	{
 		Kind: StartFailure, Reason: "node", Signs: []Sign{{When: failedStartOnNode}}, IsSeenFromNodes: true,
-		// A new node's kubelet fails until kubeadm has written its configuration.
 		Calm: backOffCalm, Apart: ByServer, EndsProcess: true, Warning: []Bar{{IsDown: true}, {Count: runOfFailures, IsOngoing: true}}, Shows: OwnProcess,
 		Title:   startFailureTitle,
 		Meaning: "A node starts no pods without its kubelet, and neither the static pods of a control plane.",
