@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
+	"github.com/klogtrace/klogtrace/internal/statefile"
 )
 
 const (
@@ -64,21 +64,19 @@ func (r *logReceiver) openCheckpoints(ctx context.Context, host component.Host) 
 	if r.config.Storage == nil {
 		return c, nil
 	}
-	extension, ok := host.GetExtensions()[*r.config.Storage].(storage.Extension)
-	if !ok {
-		return nil, fmt.Errorf("'storage' names %q, which is no storage extension of this service", r.config.Storage)
-	}
-	var err error
-	if c.hasRunBefore, err = setAsideIfDamaged(extension, r.id, r.logger); err != nil {
+	client, err := statefile.NewClient(host, *r.config.Storage, component.KindReceiver, r.id)
+	if err != nil {
 		return nil, err
 	}
-	client := &stateClient{extension: extension, receiver: r.id}
-	offsets, written, err := client.read(ctx)
+	if c.hasRunBefore, err = client.SetAsideIfDamaged(r.logger, damageWarning); err != nil {
+		return nil, err
+	}
+	stored, err := client.Read(ctx, offsetsKey, notesKey)
 	if err != nil {
 		return nil, errors.Join(err, client.Close(ctx))
 	}
 	c.Client = client
-	c.load(ctx, offsets, written, r.logger)
+	c.load(ctx, stored[offsetsKey], stored[notesKey], r.logger)
 	return c, nil
 }
 
@@ -87,7 +85,7 @@ func (c *checkpoints) load(ctx context.Context, offsets, written []byte, logger 
 	c.hasRunBefore = c.hasRunBefore || offsets != nil || written != nil
 	if damage := c.restore(offsets, written); damage != nil {
 		logger.Warn(damageWarning, zap.Error(damage))
-		err = c.Client.Batch(ctx, storage.SetOperation(offsetsKey+damagedSuffix, offsets))
+		err = c.Client.Batch(ctx, storage.SetOperation(offsetsKey+statefile.DamagedSuffix, offsets))
 	}
 	// The file consumer saves nothing while no file matches, but the next start must know of this one.
 	if err = errors.Join(err, c.store(ctx)); err != nil {

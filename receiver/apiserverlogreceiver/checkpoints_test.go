@@ -1,21 +1,15 @@
 package apiserverlogreceiver
 
 import (
-	"bytes"
-	"fmt"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"go.etcd.io/bbolt"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/statefile"
 )
 
 func TestADamagedCheckpointIsSetAside(t *testing.T) {
@@ -41,7 +35,7 @@ func TestADamagedCheckpointIsSetAside(t *testing.T) {
 				f.start()
 				assert.Len(t, f.after(settled).Roots(), 2)
 				assert.Equal(t, 1, f.logged.FilterMessage(damageWarning).Len())
-				assert.Equal(t, damaged, f.store.snapshot()[offsetsKey+damagedSuffix])
+				assert.Equal(t, damaged, f.store.snapshot()[offsetsKey+statefile.DamagedSuffix])
 				restart(f, 0)
 				assert.Len(t, f.after(settled).Roots(), 2)
 				assert.Zero(t, f.logged.Len())
@@ -64,47 +58,4 @@ func TestAFullDiskLosesAndRepeatsNothing(t *testing.T) {
 		restart(f, 0)
 		assert.Len(t, f.after(time.Minute).Roots(), 10)
 	})
-}
-
-// A file that passes the check must not crash bbolt when it is opened for writing.
-func TestDamageToTheStateFileIsFound(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "state")
-	use := func() {
-		db, err := bbolt.Open(path, 0o600, &bbolt.Options{NoSync: true, NoFreelistSync: true})
-		require.NoError(t, err)
-		require.NoError(t, db.Update(func(tx *bbolt.Tx) error {
-			bucket, err := tx.CreateBucketIfNotExists([]byte("default"))
-			require.NoError(t, err)
-			require.NoError(t, bucket.Put([]byte(notesKey), []byte("{}")))
-			return bucket.Put([]byte(offsetsKey), bytes.Repeat([]byte("x"), 9000))
-		}))
-		require.NoError(t, db.Close())
-	}
-	use()
-	use()
-	values, err := readStateFile(path)
-	require.NoError(t, err)
-	assert.Equal(t, "{}", string(values[notesKey]))
-	whole, err := os.ReadFile(path)
-	require.NoError(t, err)
-	const page = 4096
-	damaged := map[string][]byte{"zeroed": make([]byte, len(whole)), "text": []byte("no database")}
-	for at := 0; at < len(whole); at += page {
-		zeroed, noisy := bytes.Clone(whole), bytes.Clone(whole)
-		clear(zeroed[at : at+page])
-		_, _ = rand.NewChaCha8([32]byte{byte(at / page)}).Read(noisy[at : at+page])
-		damaged[fmt.Sprint("cut at ", at)], damaged[fmt.Sprint("zeroed at ", at)], damaged[fmt.Sprint("noise at ", at)] = whole[:at], zeroed, noisy
-	}
-	found := map[string]bool{}
-	for name, content := range damaged {
-		require.NoError(t, os.Remove(path))
-		require.NoError(t, os.WriteFile(path, content, 0o600))
-		_, err = readStateFile(path)
-		if found[name] = err != nil; !found[name] {
-			use()
-		}
-	}
-	for _, name := range []string{"zeroed", "text", "cut at 0", "cut at 4096", "cut at 8192", "cut at 16384"} {
-		assert.True(t, found[name], name)
-	}
 }
