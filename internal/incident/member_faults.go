@@ -28,13 +28,21 @@ func (t *Timeline) placeFaults(until model.Instant) {
 	for _, f := range t.members.Faults(model.Interval{Start: t.faultsFrom, End: until}) {
 		p := problem.Find(model.ProblemID{Kind: problem.EtcdFailure, Reason: f.Reason})
 		servers := append(f.Logs, f.Witness)[:max(1, len(f.Logs))]
-		part := newGroup(groupKey{problem: p, subject: strings.Join(f.Names, " "), isEvidence: true}, servers[0], f.Interval)
+		key := groupKey{problem: p, subject: strings.Join(f.Names, " "), isEvidence: true}
+		// A death is no repeat of a planned stop, however soon it follows.
+		if f.IsPlanned {
+			key.subject += " stopped"
+		}
+		part := newGroup(key, servers[0], f.Interval)
 		part.IsOfMembers, part.fault = true, &f
 		for _, server := range servers {
 			part.AddServer(server)
 		}
 		// It may have been given a cause that has closed since.
-		if earlier := t.findOpen(func(g *group) bool { return g.key == part.key && g.Overlap(f.Interval) >= 0 }); earlier != nil {
+		earlier := t.findOpen(func(g *group) bool {
+			return g.fault != nil && g.key.problem == p && slices.Equal(g.fault.Names, f.Names) && g.Overlap(f.Interval) >= 0
+		})
+		if earlier != nil {
 			earlier.Interval, earlier.touched = earlier.Union(f.Interval), t.settled
 			earlier.fault, earlier.Longest = &f, max(earlier.Longest, f.Length())
 			earlier.Total = max(earlier.Total, earlier.Longest)

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/klogtrace/klogtrace/internal/logtext"
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -17,8 +16,6 @@ const (
 	maxMembers = 32
 	// maxEpisodes is how many of its latest episodes of each sort a log remembers.
 	maxEpisodes = 32
-	// longestSilence is how long an episode goes on without a line. A member probes a healthy peer every 30 s.
-	longestSilence = 40 * time.Second
 )
 
 // Cluster is what the logs of etcd have shown, in bounded memory. The zero value has seen nothing.
@@ -60,24 +57,6 @@ type memberLog struct {
 	led   []model.Instant
 	heard model.Instant
 }
-
-// episode lasts from its first line to the line that ends it, or else to its latest.
-type episode struct {
-	model.Interval
-	peer      string
-	isEnded   bool
-	campaigns int
-	// term is that in which a member lost its leader. hasSameTerm is set if it found one again without a new one.
-	term        string
-	hasSameTerm bool
-	// leader is the one that it lost, and wasLeader is set if that was itself.
-	leader    string
-	wasLeader bool
-	// isRefused is set if nothing listened at the peer's port, and isClosed if the peer's end closed a connection.
-	isRefused, isClosed bool
-}
-
-func (e *episode) isOpenAt(at model.Instant) bool { return !e.isEnded && at-e.End <= longestSilence }
 
 // AddEvent takes any event.
 func (c *Cluster) AddEvent(e *model.Event) {
@@ -131,19 +110,8 @@ func (c *Cluster) addNews(log *memberLog, n *news, e *model.Event) {
 		log.setVoters(votersIn(n.text))
 	case peerLost:
 		remember(&c.urls, n.peer, n.text)
-		if !slices.Contains(log.joining, n.peer) {
-			away := extend(&log.away, n.peer, at)
-			away.isRefused = away.isRefused || strings.Contains(e.Summary, "connection refused")
-			away.isClosed = away.isClosed || strings.Contains(e.Summary, "EOF") || strings.Contains(e.Summary, "connection reset")
-			c.troubled = max(c.troubled, at)
-			if away.isClosed && away.Start == at {
-				c.clocks.add(log, moment{departure, n.peer}, at)
-				c.clocks.answers.add(memberGone, mark{at: at, host: log.host})
-			}
-			// A member that stops forgets its peers just before it closes its port.
-			if away.Start == at && (away.isClosed || away.isRefused || strings.Contains(e.Summary, "failed to find local node")) {
-				log.noteHandOver(n.peer, at)
-			}
+		if !slices.Contains(log.joining, n.peer) && (!n.isProbe || !log.isJustBack(n.peer, at)) {
+			c.addLoss(log, n, e)
 		}
 	case peerBack:
 		log.joining = slices.DeleteFunc(log.joining, func(id string) bool { return id == n.peer })
@@ -176,6 +144,25 @@ func (c *Cluster) addNews(log *memberLog, n *news, e *model.Event) {
 			log.addSlow(owed)
 			c.late = keepRecent(c.late, LoggedTime{owed, log.server})
 		}
+	}
+}
+
+// addLoss takes a line that says that a peer is out of reach.
+func (c *Cluster) addLoss(log *memberLog, n *news, e *model.Event) {
+	at := e.At()
+	isNew := openAt(log.away, n.peer, at) == nil
+	away := extend(&log.away, n.peer, at)
+	away.hasOnlyProbes = n.isProbe && (isNew || away.hasOnlyProbes)
+	away.isRefused = away.isRefused || strings.Contains(e.Summary, "connection refused")
+	away.isClosed = away.isClosed || strings.Contains(e.Summary, "EOF") || strings.Contains(e.Summary, "connection reset")
+	c.troubled = max(c.troubled, at)
+	if away.isClosed && away.Start == at {
+		c.clocks.add(log, moment{departure, n.peer}, at)
+		c.clocks.answers.add(memberGone, mark{at: at, host: log.host})
+	}
+	// A member that stops forgets its peers just before it closes its port.
+	if away.Start == at && (away.isClosed || away.isRefused || strings.Contains(e.Summary, "failed to find local node")) {
+		log.noteHandOver(n.peer, at)
 	}
 }
 
@@ -258,32 +245,6 @@ func (l *memberLog) endAll() {
 		for i := range episodes {
 			episodes[i].isEnded = true
 		}
-	}
-}
-
-func openAt(episodes []episode, peer string, at model.Instant) *episode {
-	for i := len(episodes) - 1; i >= 0; i-- {
-		if e := &episodes[i]; e.peer == peer && e.isOpenAt(at) {
-			return e
-		}
-	}
-	return nil
-}
-
-// extend returns the episode that goes on at a time, which may be a new one.
-func extend(episodes *[]episode, peer string, at model.Instant) *episode {
-	e := openAt(*episodes, peer, at)
-	if e == nil {
-		*episodes = keepLatest(*episodes, episode{Interval: model.Interval{Start: at, End: at}, peer: strings.Clone(peer)})
-		e = &(*episodes)[len(*episodes)-1]
-	}
-	e.End = max(e.End, at)
-	return e
-}
-
-func (c *Cluster) end(episodes []episode, peer string, at model.Instant) {
-	if e := openAt(episodes, peer, at); e != nil {
-		e.End, e.isEnded, c.troubled = max(e.End, at), true, max(c.troubled, at)
 	}
 }
 

@@ -39,6 +39,8 @@ type news struct {
 	text string
 	// late is by how much a heartbeat was.
 	late time.Duration
+	// isProbe is set if a peer has only failed a probe, and its connection may still stand.
+	isProbe bool
 }
 
 func readNews(e *model.Event) news {
@@ -66,6 +68,7 @@ func readNews(e *model.Event) news {
 		n.topic = peerBack
 	case e.Problem.Reason == model.ReasonUnreachable:
 		n.topic, n.text = peerLost, strings.TrimSuffix(e.Fields.Text("address"), "/version")
+		n.isProbe = !strings.Contains(message, " became inactive")
 	}
 	return n
 }
