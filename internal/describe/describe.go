@@ -41,7 +41,12 @@ type Logs struct {
 }
 
 // Clause says what happened, without its time, as a part of a sentence.
-func (t *Teller) Clause(i *model.Incident) string { return t.fill(problem.TitleOf(i), i) }
+func (t *Teller) Clause(i *model.Incident) string {
+	if problem.IsMemberStillAway(i) {
+		return t.fill(problem.TitleOf(i), i) + ", until the logs end"
+	}
+	return t.fill(problem.TitleOf(i), i)
+}
 
 // Brief is the Clause as the beginning of a sentence.
 func (t *Teller) Brief(i *model.Incident) string {

@@ -41,8 +41,7 @@ func (t *Teller) Headline(cause *model.Incident, effects []*model.Incident) stri
 func (t *Teller) withEffects(first string, cause *model.Incident, effects []*model.Incident) string {
 	var sums []*model.Incident
 	for _, effect := range effects {
-		// What the members saw of each other is how their fault was found.
-		if !isWorthTelling(effect) || (cause.IsOfMembers && effect.Problem.Kind == problem.EtcdPeerFailure) {
+		if !isWorthTelling(effect) || (cause.IsOfMembers && repeatsFaultOfMembers(effect)) {
 			continue
 		}
 		i := slices.IndexFunc(sums, func(sum *model.Incident) bool { return sum.Problem == effect.Problem })
@@ -63,6 +62,12 @@ func (t *Teller) withEffects(first string, cause *model.Incident, effects []*mod
 		previous = sum
 	}
 	return logtext.Line(strings.Join(clauses, "; ")+".", 3*logtext.MaxMessage)
+}
+
+// repeatsFaultOfMembers reports whether an effect is only what the members saw of each other, or an API server of their addresses.
+func repeatsFaultOfMembers(effect *model.Incident) bool {
+	isRefusal := effect.Problem == model.ProblemID{Kind: problem.EtcdFailure, Reason: model.ReasonMemberDown} && !effect.IsOfMembers
+	return isRefusal || effect.Problem.Kind == problem.EtcdPeerFailure
 }
 
 // isRestartAfter reports whether an incident is the restart of a program that ended in another.

@@ -173,7 +173,7 @@ const (
 
 // weightOf returns for about how long an incident did its harm.
 func weightOf(i *model.Incident) time.Duration {
-	if i.IsDown && problem.ProvidedBy(i.Servers[0]) != 0 {
+	if (i.IsDown && problem.ProvidedBy(i.Servers[0]) != 0) || problem.IsMemberStillAway(i) {
 		return i.Length() + down
 	}
 	// Most trouble slows some requests. Without a quorum no server answers any.
@@ -217,13 +217,19 @@ func (f *Finding) IsNear(other *Finding) bool {
 }
 
 // Beside returns the first of some sorted findings that is as grave as the gravest, and of its time or
-// still going on, but has nothing to do with it. It may be nil.
+// still going on, but has nothing to do with it. It may be nil. A member of etcd that is still away
+// comes first if the gravest is over, or the reader would take it that all is well again.
 func Beside(findings []*Finding) *Finding {
 	ofStorage := func(f *Finding) bool {
 		p := problem.Find(f.Problem)
 		return (p.Breaks|p.Shows)&(problem.Datastore|problem.Calls) != 0
 	}
 	gravest := findings[0]
+	for _, f := range findings[1:] {
+		if !gravest.Bout.IsOngoing && f.Bout.Harm > model.HarmNote && problem.IsMemberStillAway(&f.Bout.Incident) {
+			return f
+		}
+	}
 	for _, f := range findings[1:] {
 		if f.Harm == gravest.Harm && (f.Bout.IsOngoing || f.IsNear(gravest)) && (standingOf(f.Worst) > standingOfSymptom || isOutageAtEnd(f)) && (!ofStorage(f) || !ofStorage(gravest)) {
 			return f
