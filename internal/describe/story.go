@@ -27,10 +27,14 @@ func (t *Teller) Headline(cause *model.Incident, effects []*model.Incident) stri
 	if cause.Stop != nil {
 		sentence += " Just before, " + t.stop(cause.Stop) + "."
 	}
+	hasOngoingEffect := slices.ContainsFunc(effects, func(i *model.Incident) bool { return i.IsOngoing && i.Harm > model.HarmNote })
 	switch {
 	case cause.IsDown:
 		return sentence + " It was still down when the logs end."
-	case cause.IsOngoing || slices.ContainsFunc(effects, func(i *model.Incident) bool { return i.IsOngoing && i.Harm > model.HarmNote }):
+	case hasOngoingEffect && !cause.IsOngoing && cause.Problem == model.ProblemID{Kind: problem.EtcdFailure, Reason: model.ReasonQuorumLost}:
+		// One member that returns can restore it, while the API server beside another goes on failing.
+		return sentence + " Trouble that began with it was still going on when the logs end."
+	case cause.IsOngoing || hasOngoingEffect:
 		return sentence + " It was still going on when the logs end."
 	case cause.End > 0:
 		return sentence + " It was over when the logs end."

@@ -24,6 +24,8 @@ type Finding struct {
 	// weight is for how long its gravest parts without a cause lasted.
 	weight time.Duration
 	latest *Bout
+	// away is the bout of a member of etcd that is still down or cut off when the logs end, or nil.
+	away *Bout
 }
 
 // Bout sums incidents about one thing that came in quick succession. One sentence can tell of them.
@@ -111,8 +113,12 @@ func (f *Findings) Add(i *model.Incident) {
 			sum.weight += min(weightOf(i), model.Never-sum.weight)
 		}
 	}
-	if bout := sum.extend(i); i == sum.Worst || CompareHarm(i, sum.Worst) < 0 {
+	bout := sum.extend(i)
+	if i == sum.Worst || CompareHarm(i, sum.Worst) < 0 {
 		sum.Worst, sum.Bout = i, bout
+	}
+	if i.Harm > model.HarmNote && problem.IsMemberStillAway(i) {
+		sum.away = bout
 	}
 	// The words about a sum take their example from its worst part.
 	sum.Example, sum.Stop, sum.Client = sum.Worst.Example, sum.Worst.Stop, sum.Worst.Client
@@ -173,7 +179,7 @@ const (
 
 // weightOf returns for about how long an incident did its harm.
 func weightOf(i *model.Incident) time.Duration {
-	if (i.IsDown && problem.ProvidedBy(i.Servers[0]) != 0) || problem.IsMemberStillAway(i) {
+	if i.IsDown && problem.ProvidedBy(i.Servers[0]) != 0 {
 		return i.Length() + down
 	}
 	// Most trouble slows some requests. Without a quorum no server answers any.
@@ -226,8 +232,14 @@ func Beside(findings []*Finding) *Finding {
 	}
 	gravest := findings[0]
 	for _, f := range findings[1:] {
-		if !gravest.Bout.IsOngoing && f.Bout.Harm > model.HarmNote && problem.IsMemberStillAway(&f.Bout.Incident) {
+		switch {
+		case gravest.Bout.IsOngoing || f.away == nil:
+		case f.away == f.Bout:
 			return f
+		default:
+			atEnd := *f
+			atEnd.Bout = f.away
+			return &atEnd
 		}
 	}
 	for _, f := range findings[1:] {

@@ -32,11 +32,11 @@ func TestAMemberIsDownOnlyUntilItIsBack(t *testing.T) {
 }
 
 func TestADeathIsNoPartOfThePlannedRestartBeforeIt(t *testing.T) {
-	witness := member(1)
-	witness.raft(100, fmt.Sprintf("[term 4] received MsgTimeoutNow from %x and starts an election to get leadership.", memberID(2)))
-	witness.loses(100, 2, "unexpected EOF")
-	witness.misses(101, 101, refused, true, 2).regains(103, 2).loses(140, 2, "unexpected EOF")
-	witness.misses(145, 170, refused, true, 2)
-	assert.ElementsMatch(t, []string{"note etcd_failure/member_down [cp2] 3s false", "warning etcd_failure/member_down [cp2] 30s true"},
-		faultsIn(replay(t, "etcd-1.log", witness.String())))
+	witness := member(2)
+	witness.raft(100, fmt.Sprintf("[term 4] received MsgTimeoutNow from %x and starts an election to get leadership.", memberID(3)))
+	witness.loses(100, 3, "unexpected EOF")
+	witness.misses(101, 101, refused, true, 3).regains(103, 3).loses(140, 3, "unexpected EOF")
+	witness.misses(145, 170, refused, true, 3)
+	assert.ElementsMatch(t, []string{"note etcd_failure/member_down [cp3] 3s false", "warning etcd_failure/member_down [cp3] 30s true"},
+		faultsIn(replay(t, "etcd-2.log", witness.String())))
 }
