@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/klogtrace/klogtrace/internal/logtest"
 )
@@ -97,6 +98,13 @@ func TestAMemberThatIsDownOutranksAFlood(t *testing.T) {
 	r := reportOn(t, "--since=03:53:30", "--until=03:53:50", logtest.Path(t, "clusters/ha-faults/logs"))
 	assert.Regexp(t, "^etcd-1 was down", r.Verdict)
 	assert.Regexp(t, "^etcd was out of space", reportOn(t, logtest.Path(t, "incidents/v1.25-short/logs")).Verdict, "but not an outage of all members")
+}
+
+func TestAFreezeAfterAMemberIsBackIsAnIncidentOfItsOwn(t *testing.T) {
+	r := reportOn(t, logtest.Path(t, "incidents/v1.25-short/logs"))
+	freeze := slices.IndexFunc(r.Incidents, func(i finding) bool { return strings.HasPrefix(i.Title, "Storage stalled for 2.9 s between 15:31:10") })
+	require.GreaterOrEqual(t, freeze, 0)
+	assert.Empty(t, r.Incidents[freeze].CausedBy, "etcd-1 was back at 15:31:01")
 }
 
 func TestASumDoesNotReadAsOneLongOutage(t *testing.T) {

@@ -184,9 +184,9 @@ func (t *Timeline) findCauseOfStall(part *group) {
 	if part.CausedBy = cmp.Or(part.CausedBy, t.failuresBefore(part)); part.CausedBy != nil {
 		return
 	}
-	// A stall and a fault of members have a sharp end, so they explain no stall that begins after a calm.
+	// A stall and a fault of members have a sharp end, so they explain no stall that begins after their aftermath.
 	cause := t.groups[t.causeOf(part)]
-	if cause != nil && (cause.Problem.Kind != problem.StorageStall && cause.fault == nil || cause.Overlap(part.Interval) > -cause.calm()) {
+	if cause != nil && (cause.Problem.Kind != problem.StorageStall && cause.fault == nil || cause.Overlap(part.Interval) > -aftermath) {
 		part.CausedBy = cause.Incident
 	} else if part.key.problem.Shows != 0 {
 		stall := part.Incident
