@@ -91,6 +91,8 @@ func (t *Timeline) windowsFor(g *group) (windows []window) {
 		case starts == 0 || c.at < g.Start-time.Hour || c.at > g.End+longestStartOf(c.server):
 		case c.stage == stopped:
 			windows = append(windows, window{t.lives.stopWindow(c), stops})
+		case c.at+longestStartOf(c.server)+max(warmUp, g.key.problem.WarmUp, g.key.problem.Deadline) < g.Start:
+			// Its windows have ended. A crash loop has hundreds of such starts.
 		case c.stage == started && !t.isDown(g):
 			if during, isLate := t.lives.waitForStorage(c, g); isLate {
 				windows = append(windows, window{during, model.APIServerStarts})

@@ -60,13 +60,14 @@ func beginsSign[T scan.Text](message T) bool {
 }
 
 // ShowsTrouble reports whether an entry of a server must be kept whatever its severity.
-func ShowsTrouble(server *model.Server, entry model.Event) bool {
+func ShowsTrouble(server *model.Server, entry *model.Event) bool {
 	if entry.Kind != "" {
 		return true
 	}
-	entry.Server = server
-	FindProblem(&entry)
-	return entry.Problem.Kind != "" && entry.Problem.Kind != problem.Harmless
+	trial := *entry
+	trial.Server = server
+	FindProblem(&trial)
+	return trial.Problem.Kind != "" && trial.Problem.Kind != problem.Harmless
 }
 
 // FindProblem gives an event the first problem that it shows, if any.

@@ -117,7 +117,7 @@ func (d *Decoder) emitEntry(s *source, h *heldEntry, identity string) {
 		return
 	}
 	server, event := d.writerOf(s, &d.entry, &meaning), kube.Event(&d.entry, &meaning, d.out.Arena)
-	if event.Severity >= d.options.MinSeverity || kube.ShowsTrouble(server, *event) {
+	if event.Severity >= d.options.MinSeverity || kube.ShowsTrouble(server, event) {
 		d.addEntryOf(s, server, event, h.time, h.place, identity)
 	} else {
 		d.out.Stats.Skipped[model.BelowSeverity] += h.lines

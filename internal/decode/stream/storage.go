@@ -36,7 +36,7 @@ func (d *Decoder) storageLine(s *source, wrapper *envelope.Line, line *etcd.Line
 			return
 		}
 	}
-	if event := kube.StorageEvent(&d.storageEntry, &found.Meaning); isSevere || kube.ShowsTrouble(server, *event) {
+	if event := kube.StorageEvent(&d.storageEntry, &found.Meaning); isSevere || kube.ShowsTrouble(server, event) {
 		d.addEntryOf(s, server, event, at, d.framer.place, identity)
 	} else {
 		d.out.Stats.Skipped[model.BelowSeverity]++
