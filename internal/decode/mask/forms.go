@@ -70,17 +70,15 @@ func (m *masker) bootstrapToken(dot int) int {
 
 // prefixedToken hides the tokens of EKS, Google and Vault, and one that a WebSocket's protocol carries.
 func (m *masker) prefixedToken(dot int) int {
-	for _, prefix := range []string{"k8s-aws-v1", "ya29", "hvs", "bearer.authorization.k8s.io"} {
-		if !strings.HasSuffix(m.text[:dot], prefix) {
-			continue
-		}
-		end := m.withoutPunctuation(dot+1, isInWebToken.skip(m.text, dot+1))
-		if isInName.hasAll(m.text[dot+1 : end]) {
-			return end // That is a host.
-		}
-		return m.hide(dot+1, end)
+	if before := m.text[:dot]; !strings.HasSuffix(before, "k8s-aws-v1") && !strings.HasSuffix(before, "ya29") &&
+		!strings.HasSuffix(before, "hvs") && !strings.HasSuffix(before, "bearer.authorization.k8s.io") {
+		return 0
 	}
-	return 0
+	end := m.withoutPunctuation(dot+1, isInWebToken.skip(m.text, dot+1))
+	if isInName.hasAll(m.text[dot+1 : end]) {
+		return end // That is a host.
+	}
+	return m.hide(dot+1, end)
 }
 
 // authorization hides what follows the scheme of an Authorization header.

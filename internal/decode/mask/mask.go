@@ -63,12 +63,10 @@ var isSign = setOf(":=?@-.%BJ")
 
 // nextSign returns the first place from at on that is worth a look, or the end. The single dashes of names and IDs are not.
 func nextSign(text string, at int) int {
-	for ; at < len(text); at++ {
-		if c := text[at]; isSign[c] && (c != '-' || strings.HasPrefix(text[at+1:], "-")) {
-			return at
-		}
+	for at = isSign.find(text, at); at < len(text) && text[at] == '-' && !strings.HasPrefix(text[at+1:], "-"); {
+		at = isSign.find(text, at+1)
 	}
-	return len(text)
+	return min(at, len(text))
 }
 
 // look hides the secret that the sign at that place belongs to, if there is one.
