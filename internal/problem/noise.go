@@ -52,9 +52,12 @@ var noise = []*Problem{
 			From: Kubernetes, When: isNoEvent,
 			Any: []string{"Error proxying data from ", "Error on socket receive", "unable to encode watch object", "error encountered while streaming results via websocket"},
 		}, {
+			// The same failure is logged once more as "not an metav1.Status", and that line is counted.
+			From: Kubernetes, When: isNoEvent, Has: []string{"apiserver was unable to write a ", "http: Handler timeout"},
+		}, {
 			From: Storage, When: isNoEvent, Any: []string{"context canceled", "WATCH Failed to send ", "failed to send watch ", "failed to receive watch request"},
 		}},
-		Meaning: "A client closed its request before the answer was sent, as kubectl does at Ctrl-C, or at the end of exec.",
+		Meaning: "A client closed its request before the answer was sent, as kubectl does at Ctrl-C, or at the end of exec. Or its time was over, which other lines tell.",
 	}),
 	harmless(Problem{
 		Reason: "last_words",
@@ -113,8 +116,11 @@ var noise = []*Problem{
 		Signs: []Sign{
 			{From: Storage, Begins: "setting up serving from embedded etcd failed", Any: []string{"Server closed", "server closed", "use of closed network connection"}},
 			{From: Storage, Has: []string{"grpc server due to error", "use of closed network connection"}},
+			// Both ends log a refused stream, and from 3.5 not as an error. The caller's next line says that the peer is inactive.
+			{From: Storage, When: isNoEvent, Begins: "failed to find member ", Has: []string{" in cluster "}},
+			{From: Storage, When: isNoEvent, Begins: "failed to dial ", Has: []string{"failed to find local node"}},
 		},
-		Meaning: "etcd reports the closing of its own ports as errors when it stops.",
+		Meaning: "etcd reports the closing of its own ports as errors when it stops. While it stops or starts, it does not know the peers that call.",
 	}),
 	harmless(Problem{
 		Reason:  "port_probe",

@@ -126,6 +126,7 @@ var requests = []*Problem{
 		Signs: []Sign{
 			{When: isNoEvent, Has: []string{"not an metav1.Status"}, Any: []string{"http: Handler timeout", "context.deadlineExceededError"}},
 			{When: isNoEvent, Has: []string{"killing connection/stream because serving request timed out"}},
+			{When: isNoEvent, Has: []string{"FinishRequest: post-timeout activity", "panicked: false"}},
 		},
 		Warning: []Bar{{Count: 2 * runOfFailures, Lasting: halfADeadline, Gap: 10 * time.Second}},
 		Calm:    30 * time.Second, Shows: API, UsualAt: anyOccasion,
