@@ -24,6 +24,9 @@ func (Syntax) Begins(text []byte) bool {
 
 // Index returns where a log's own text begins within the first limit bytes of a line, or -1.
 func (s Syntax) Index(line []byte, limit int) int {
+	if indent := indentOfLogrus(line); indent > 0 && indent < limit {
+		return indent
+	}
 	found, head := IndexText(line, limit), line[:min(len(line), limit)]
 	if found >= 0 {
 		head = line[:found]
@@ -72,4 +75,17 @@ func IndexText(line []byte, limit int) int {
 		return i
 	}
 	return found
+}
+
+// indentOfLogrus counts the spaces before a line of k3s or its kind, as in a paste in Markdown.
+// klog indents what it quotes with a tab.
+func indentOfLogrus(line []byte) int {
+	text := bytes.TrimLeft(line, " ")
+	if len(text) == len(line) {
+		return 0
+	}
+	if _, isLogrus := etcd.ScanLogrus(text); !isLogrus {
+		return 0
+	}
+	return len(line) - len(text)
 }
