@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// coreDNSPlugin is what CoreDNS puts before the lines of its Kubernetes client, Trace blocks among them.
+const coreDNSPlugin = "plugin/kubernetes"
+
 // isStern reports whether the names are stern's [NAMESPACE] POD CONTAINER.
 // Any two words would pass for that, so the pod must be named after the container.
 func (p *prefix) isStern() bool {
@@ -69,6 +72,8 @@ func (p *prefix) origin() Origin {
 		if len(names) == 3 {
 			o.Namespace = names[0]
 		}
+	case len(names) == 1 && names[0] == coreDNSPlugin:
+		o.Stream, o.Writer = names[0], "coredns"
 	case len(names) > 0:
 		o.Stream = strings.Join(names, " ")
 		o.Component = componentIn(o.Stream)
