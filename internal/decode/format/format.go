@@ -137,12 +137,12 @@ func isLostElectionOfK3s(text []byte) bool {
 }
 
 // isForeignText recognises a line of logrus or of the standard library's
-// logger, and another field of the journal's verbose output.
+// logger, another field of the journal's verbose output, and the line of a program's help that names it.
 func isForeignText(text []byte) bool {
 	_, dateLen := scan.ReadDateTime(text)
 	key, _, isPair := bytes.Cut(bytes.TrimLeft(text[:min(len(text), 64)], " "), []byte("="))
 	isJournalField := isPair && len(key) > 0 && !bytes.ContainsFunc(key, func(r rune) bool { return r != '_' && (r < 'A' || r > 'Z') })
-	return dateLen > 0 || scan.HasPrefix(text, `time="`) || isJournalField || isLogrusOnTerminal(text)
+	return dateLen > 0 || scan.HasPrefix(text, `time="`) || isJournalField || isLogrusOnTerminal(text) || scan.HasSuffix(text, " [flags]")
 }
 
 func isLogrusOnTerminal(text []byte) bool {

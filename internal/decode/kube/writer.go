@@ -90,6 +90,14 @@ func (h *History) SeeWriter(file, text []byte) {
 	}
 }
 
+// SeeUsage takes a line that is no entry. A program that ends on a wrong flag logs nothing, so only its help says which it is.
+func (h *History) SeeUsage(text []byte) {
+	name, isUsage := bytes.CutSuffix(bytes.TrimSpace(text), []byte(" [flags]"))
+	if isUsage && model.RoleOf(string(name)) != model.RoleOther && !h.writer.isSettled() {
+		h.writer.note(string(name))
+	}
+}
+
 func (w *writer) note(program string) {
 	switch {
 	case program == apiLibrary:

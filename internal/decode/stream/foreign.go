@@ -31,6 +31,8 @@ func (d *Decoder) foreign(s *source, line *envelope.Line) {
 		d.storageLine(s, line, &etcd.Line{Program: etcd.Etcd, Level: etcd.Info, Message: line.Text})
 	default:
 		d.out.Stats.Skipped[s.reasonToSkip(line.Text)]++
+		s.history.SeeUsage(line.Text)
+		d.followProgram(s)
 	}
 }
 

@@ -116,6 +116,8 @@ func TestStartsAndStops(t *testing.T) {
 			klogAt(9, "I shared_informer.go:1] Caches are synced for node"),
 		}, ""},
 		"an unknown flag in a bare file": {"", []string{"Error: unknown flag: --insecure-port", "Usage:", "  kube-apiserver [flags]"}, "apiserver stop failed early"},
+		"one of another program":         {"", []string{"Error: unknown flag: --port", "Usage:", "  kube-scheduler [flags]"}, "scheduler stop failed early"},
+		"one after the help":             {"", []string{"Usage:", "  kube-scheduler [flags]", "", "Misc flags:", "Error: unknown flag: --port"}, "scheduler stop failed early"},
 		"an unknown flag in a container": {
 			"pods/kube-system_etcd-cp_u/etcd/3.log", []string{"2026-03-10T10:00:00Z stderr F flag provided but not defined: -x"}, "etcd stop failed early",
 		},
