@@ -39,10 +39,12 @@ func (w *writer) headline(r *Report) string {
 			effects = append(effects, source)
 		}
 	}
-	text := w.teller.Headline(&gravest.Bout.Incident, effects)
+	told := gravest.Bout.Incident
+	told.IsOngoing = told.IsOngoing || isBackAtEnd(&told, r.Incidents)
+	text := w.teller.Headline(&told, effects)
 	if gravest.Incidents > gravest.Bout.Incidents {
 		text += " The logs have " + moreIncidents(gravest)
-		if gravest.IsOngoing && !gravest.Bout.IsOngoing {
+		if gravest.IsOngoing && !told.IsOngoing {
 			text += ", and end during one"
 		}
 		text += "."
@@ -65,9 +67,22 @@ func (w *writer) headline(r *Report) string {
 	return text
 }
 
+// isBackAtEnd reports whether the same trouble came again, as grave, and was still felt when the logs end.
+func isBackAtEnd(worst *model.Incident, incidents []Incident) bool {
+	return slices.ContainsFunc(incidents, func(i Incident) bool {
+		root := i.Source.Root()
+		return i.Source.IsOngoing && i.Source.Harm > model.HarmNote &&
+			root.Problem == worst.Problem && root.Harm == worst.Harm && slices.Equal(root.Subjects.Sorted(), worst.Subjects.Sorted())
+	})
+}
+
 func (w *writer) allClear(r *Report) string {
 	if unread := w.stats.Skipped[model.NotKlog] + w.stats.Skipped[model.AuditNotRead]; unread*mostNotUnderstood > r.Input.Lines && len(w.servers.all) > 0 {
-		return fmt.Sprintf("Cannot tell whether all was well: %s of %s are in no format that klogtrace reads.", words.Number(unread), words.Count(r.Input.Lines, "line"))
+		answer := fmt.Sprintf("Cannot tell whether all was well: %s of %s are in no format that klogtrace reads.", words.Number(unread), words.Count(r.Input.Lines, "line"))
+		if w.hasControlPlane() {
+			answer += " " + w.restOfInput(r)
+		}
+		return answer
 	}
 	if w.options.Filter.IsSet() {
 		return "Found nothing grave in what matches the filter." + whatWasNotJudged(r)
