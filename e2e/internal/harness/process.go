@@ -75,6 +75,9 @@ func (c Command) Start(tb testing.TB) *Process {
 	require.NoError(tb, err)
 	defer log.Close()
 	p.cmd.Stdout, p.cmd.Stderr = log, log
+	// In the test's process group, a paused process gets SIGHUP from the kernel when the shell that started the
+	// test exits. In its own it misses Ctrl-C too, so it is killed with the test.
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	require.NoError(tb, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait() // Stop looks at the exit code.
