@@ -131,16 +131,20 @@ groups:
           description: Its log has the reason.
 
       - alert: KlogtraceCannotDeliver
+        # Where a connector tries again by itself, no receiver sees the refusal. An exporter without a queue does.
         expr: |
-          (increase(otelcol_receiver_refused_spans[2m]) > 0 or increase(otelcol_receiver_refused_log_records[2m]) > 0)
+          (increase(otelcol_receiver_refused_spans[2m]) > 0 or increase(otelcol_receiver_refused_log_records[2m]) > 0
+            or on (job, instance) ((increase(otelcol_exporter_send_failed_spans[2m]) > 0 or increase(otelcol_exporter_send_failed_log_records[2m]) > 0)
+              unless on (instance, exporter) otelcol_exporter_queue_capacity))
           and on (job, instance) klogtrace:collectors
           unless on (instance) increase(otelcol_apiserver_log_dropped_items[2m]) > 0
+          unless on (instance) increase(otelcol_apiserver_incidents_dropped_items[2m]) > 0
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: The collector {{ $labels.instance }} cannot deliver, and reading waits.
-          description: Its log has the reason, such as an expired token. Logs that rotation removes meanwhile are lost.
+          summary: The collector {{ $labels.instance }} cannot deliver.
+          description: Its log has the reason, such as an expired token. Logs that rotation removes while it waits are lost.
 
       - alert: KlogtraceQueueFillsUp
         expr: otelcol_exporter_queue_size / otelcol_exporter_queue_capacity > 0.5 and on (job, instance) klogtrace:collectors

@@ -143,7 +143,7 @@ tests:
   - name: a collector that waits drops nothing
     interval: 1m
     input_series:
-      - series: otelcol_exporter_send_failed_spans{instance="c"}
+      - series: otelcol_exporter_send_failed_spans{instance="c", exporter="otlp_grpc"}
         values: _ 40+40x10
       - series: otelcol_receiver_refused_spans{instance="c"}
         values: 0+40x11
@@ -161,8 +161,42 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: c}
             exp_annotations:
-              summary: The collector c cannot deliver, and reading waits.
-              description: Its log has the reason, such as an expired token. Logs that rotation removes meanwhile are lost.
+              summary: The collector c cannot deliver.
+              description: Its log has the reason, such as an expired token. Logs that rotation removes while it waits are lost.
+
+  - name: a connector that waits hides the refusals from its receiver
+    interval: 1m
+    input_series:
+      - series: otelcol_exporter_send_failed_log_records{instance="c", exporter="otlp_grpc"}
+        values: _ 40+40x10
+      - series: otelcol_receiver_refused_log_records{instance="c"}
+        values: 0x11
+      - series: otelcol_klog_trace_skipped_lines{instance="c"}
+        values: 1x11
+      # These two drop, and do not wait.
+      - series: otelcol_exporter_send_failed_spans{instance="queue", exporter="otlp_grpc"}
+        values: _ 40+40x10
+      - series: otelcol_exporter_queue_capacity{instance="queue", exporter="otlp_grpc"}
+        values: 100x11
+      - series: otelcol_klog_trace_skipped_lines{instance="queue"}
+        values: 1x11
+      - series: otelcol_exporter_send_failed_log_records{instance="gateway", exporter="otlp_grpc"}
+        values: _ 1+1x10
+      - series: otelcol_apiserver_incidents_dropped_items{instance="gateway"}
+        values: _ 1+1x10
+      # Another team's collector.
+      - series: otelcol_exporter_send_failed_spans{instance="other", exporter="otlp_grpc"}
+        values: _ 40+40x10
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: KlogtraceCannotDeliver
+      - eval_time: 9m
+        alertname: KlogtraceCannotDeliver
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: c, exporter: otlp_grpc}
+            exp_annotations:
+              summary: The collector c cannot deliver.
+              description: Its log has the reason, such as an expired token. Logs that rotation removes while it waits are lost.
 
   - name: all of a counter that is new, or comes back after it has expired, is its increase
     interval: 1m
