@@ -34,6 +34,7 @@ connectors:
 
 processors:
   apiserver_diagnosis:
+    storage: file_storage
   # The prefix also matches the audit streams, and the receiver cannot leave them out.
   # They are dropped unless asked for, because they bring the names of users.
   filter/audit:

@@ -25,6 +25,7 @@ receivers:
 
 processors:
   apiserver_diagnosis:
+    storage: file_storage
 
 exporters:
   otlp_grpc:

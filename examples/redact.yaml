@@ -24,6 +24,7 @@ receivers:
 
 processors:
   apiserver_diagnosis:
+    storage: file_storage
   # It stands after apiserver_diagnosis, which reads names to tell leases apart.
   transform/redact:
     # An error must hold the data back, not let it through as it is.

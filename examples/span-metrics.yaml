@@ -26,6 +26,7 @@ receivers:
 
 processors:
   apiserver_diagnosis:
+    storage: file_storage
   # One server span stands for each request. Steps, calls and stalls are no requests.
   filter/requests:
     error_mode: ignore

@@ -19,6 +19,7 @@ receivers:
 
 processors:
   apiserver_diagnosis:
+    storage: file_storage
 
 connectors:
   # It needs all logs of a cluster. With several nodes, run it in a gateway: see deploy/kubernetes.

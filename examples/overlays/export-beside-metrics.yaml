@@ -15,6 +15,11 @@ receivers:
     start_at: beginning
     storage: file_storage
 
+processors:
+  # Its state is stored under its name, so each pipeline needs its own.
+  apiserver_diagnosis/export:
+    storage: file_storage
+
 exporters:
   otlp_grpc:
     endpoint: ${env:OTLP_ENDPOINT}
@@ -31,7 +36,7 @@ service:
   pipelines:
     traces/export:
       receivers: [apiserver_log/export]
-      processors: [apiserver_diagnosis]
+      processors: [apiserver_diagnosis/export]
       exporters: [otlp_grpc]
     logs/export:
       receivers: [apiserver_log/export]
