@@ -53,7 +53,7 @@ func TestAnArchiveIsReadAsAFolder(t *testing.T) {
 	want, files := logtest.Decode(t, logtest.SlowGet(1, 0, 600)+logtest.SlowGet(2, 0, 700)), bundle(t)
 	for name, data := range map[string][]byte{
 		"a.tar": tarOf(t, files), "a.tar.gz": logtest.Gzip(t, tarOf(t, files)), "A.TGZ": logtest.Gzip(t, tarOf(t, files)), "a.zip": zipOf(t, files),
-		"nodes.zip": zipOf(t, fstest.MapFS{"node.tgz": {Data: logtest.Gzip(t, tarOf(t, files))}}),
+		"a.gz": logtest.Gzip(t, tarOf(t, files)), "nodes.zip": zipOf(t, fstest.MapFS{"node.tgz": {Data: logtest.Gzip(t, tarOf(t, files))}}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -46,8 +46,22 @@ var (
 )
 
 func isArchive(file File) bool {
-	name, _ := unpack.CutSuffix(strings.ToLower(file.Path))
-	return file.Info != nil && file.Info.Mode().IsRegular() && (path.Ext(name) == ".tar" || path.Ext(name) == ".zip")
+	name, isCompressed := unpack.CutSuffix(strings.ToLower(file.Path))
+	return file.Info != nil && file.Info.Mode().IsRegular() && (path.Ext(name) == ".tar" || path.Ext(name) == ".zip" || (isCompressed && holdsTar(file)))
+}
+
+// holdsTar finds a bundle that is named after its compression alone.
+func holdsTar(file File) bool {
+	raw, err := file.Open()
+	if err != nil {
+		return false
+	}
+	defer raw.Close()
+	_, plain, err := text.Decompress(raw, nil)
+	if err == nil {
+		_, err = tar.NewReader(plain).Next()
+	}
+	return err == nil
 }
 
 // Unpack puts the members of each archive in its place. They are copied into the
