@@ -157,6 +157,21 @@ func TestWhatEtcdsLogSaysOfAStall(t *testing.T) {
 	}
 }
 
+func TestTheTimeBetweenTwoContainersLastLinesIsNotCovered(t *testing.T) {
+	tail := func(id string, atMS int) string {
+		return "==> etcd [" + strings.Repeat(id, 12) + "] <==\n" + etcdLine(atMS, "info", "mvcc/index.go:214", `"msg":"compact tree index","revision":7`) + "\n"
+	}
+	r := reportOn(t, stallWith(t, map[string]string{"logs.txt": tail("a", -60_000) + tail("b", 3_600_000)}))
+	assert.Contains(t, r.grave()[0].text(), "does not cover that time")
+}
+
+func TestACallToKinesSocketShowsThatThereIsNoEtcd(t *testing.T) {
+	refused := "W" + logtest.At(600_000).Format("0102 15:04:05.000000") + `       1 logging.go:59] [core] grpc: addrConn.createTransport failed to connect to ` +
+		`{Addr: "unix:///run/kine.sock", ServerName: "kine.sock", }. Err: connection error: desc = "transport: Error while dialing: dial unix /run/kine.sock: connect: connection refused"` + "\n"
+	r := reportOn(t, stallWith(t, map[string]string{"kube-apiserver-later.log": refused}))
+	assert.Contains(t, r.grave()[0].text(), "the size of kine's database")
+}
+
 func TestTheChronologyJoinsCauseAndEffect(t *testing.T) {
 	lost := func(atMS int) string {
 		return "E" + logtest.At(atMS).Format("0102 15:04:05.000000") + `       1 server.go:312] "Leaderelection lost"` + "\n"

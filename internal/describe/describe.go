@@ -28,6 +28,8 @@ type Teller struct {
 type Logs struct {
 	// Storage holds the time that each log of etcd or kine covers.
 	Storage []model.Interval
+	// StorageGaps holds the times between two parts of such a log, as between the last lines of two containers.
+	StorageGaps []model.Interval
 	// Missing holds the members of etcd that those logs name, and whose own were not given.
 	Missing []string
 	// HasKine is set if the cluster is known to have kine in etcd's place.
@@ -39,6 +41,13 @@ type Logs struct {
 	// LacksRequests is set if there is an API server whose requests no log shows.
 	LacksRequests bool
 }
+
+// ShowsKine reports whether an event shows kine in etcd's place. Without its own log, only a failed call to its socket does.
+func ShowsKine(e *model.Event) bool {
+	return e.Server.Program() == model.Kine || (e.Problem.Kind == problem.EtcdFailure && strings.Contains(e.Summary, kineSocket))
+}
+
+const kineSocket = "kine.sock"
 
 // Clause says what happened, without its time, as a part of a sentence.
 func (t *Teller) Clause(i *model.Incident) string {

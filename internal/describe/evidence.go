@@ -132,7 +132,8 @@ func (t *Teller) ofStall(i *model.Incident, add adder) {
 // whyUnknown says what storage's log has to say of a stall that has no reason.
 func (t *Teller) whyUnknown(stall *model.Incident) (evidence, advice string) {
 	const addLogs = "Add the logs of all etcd members for that time: they show a slow disk, a defragmentation or an election."
-	isCovered := slices.ContainsFunc(t.Logs.Storage, func(log model.Interval) bool { return log.Start <= stall.Start && stall.Start-log.End <= quietEtcd })
+	isCovered := slices.ContainsFunc(t.Logs.Storage, func(log model.Interval) bool { return log.Start <= stall.Start && stall.Start-log.End <= quietEtcd }) &&
+		!slices.ContainsFunc(t.Logs.StorageGaps, func(gap model.Interval) bool { return gap.Start < stall.Start && stall.End < gap.End })
 	switch {
 	case t.storage(stall) == model.Kine:
 		return "kine's log does not tell a slow disk from a busy database", "Check the disk, the CPU and the size of kine's database."

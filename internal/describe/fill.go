@@ -203,7 +203,7 @@ func (t *Teller) requests(i *model.Incident) string {
 
 // storage returns etcd or kine, whichever the incident or the logs show.
 func (t *Teller) storage(i *model.Incident) string {
-	if t.Logs.HasKine || i.Servers[0].Program() == model.Kine || strings.Contains(i.Example, "kine.sock") {
+	if t.Logs.HasKine || i.Servers[0].Program() == model.Kine || strings.Contains(i.Example, kineSocket) {
 		return model.Kine
 	}
 	return model.Etcd

@@ -47,7 +47,8 @@ func (u *Updates) Learn(batch *model.Batch) {
 		}
 	}
 	for _, e := range batch.Events {
-		u.see(e.Server, model.Interval{Start: e.At(), End: e.At()})
+		logs := u.see(e.Server, model.Interval{Start: e.At(), End: e.At()})
+		logs.hasKine = logs.hasKine || ShowsKine(e)
 	}
 	for _, log := range batch.Coverage {
 		if !log.First.IsZero() {

@@ -108,6 +108,9 @@ func (b *Builder) addCoverage(log *model.Coverage) {
 	default:
 		b.inKnownZone.Add(&covered)
 	}
+	if s.program == model.Etcd && !s.Last.IsZero() && s.Last.Before(log.First) {
+		b.servers.storageGaps = append(b.servers.storageGaps, model.Interval{Start: model.InstantOf(s.Last), End: model.InstantOf(log.First)})
+	}
 	covered.Add(&table.Tally{First: s.First, Last: s.Last})
 	s.First, s.Last = covered.First, covered.Last
 }

@@ -23,6 +23,9 @@ type servers struct {
 	all   []*server
 	byKey map[model.ServerKey]*server
 	gaps  model.Gaps
+	// storageGaps and hasKine are as in describe.Logs.
+	storageGaps []model.Interval
+	hasKine     bool
 }
 
 // server holds the figures of one server that no limit on tables may bend.
@@ -70,6 +73,7 @@ func (l *servers) learnFrom(batch *model.Batch) {
 	for _, e := range batch.Events {
 		s := l.of(e.Server)
 		s.printsBlocks = s.printsBlocks || e.Kind == model.Fragment
+		l.hasKine = l.hasKine || describe.ShowsKine(e)
 	}
 }
 
@@ -174,6 +178,7 @@ func (s *server) isNamedAsAPIServer() bool {
 // logs says what the servers' logs can show.
 func (l *servers) logs() (logs describe.Logs) {
 	missing, withRequests := l.missing(), 0
+	logs.StorageGaps, logs.HasKine = l.storageGaps, l.hasKine
 	for _, s := range l.all {
 		logs.HasKine = logs.HasKine || s.program == model.Kine
 		if s.program == model.Etcd && !s.First.IsZero() {
