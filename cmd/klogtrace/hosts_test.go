@@ -193,14 +193,13 @@ func TestWithoutAuditLogsEtcdStillSaysWhy(t *testing.T) {
 	assert.Equal(t, []string{"02-apiserver-cpu-throttled", "04-list-flood", "11-mutating-webhook-slow"}, missing, "only requests show these")
 }
 
-// Frozen members look like lost hosts from outside, so no member is blamed for those.
+// Two frozen members lose the quorum, as two killed ones do. One frozen follower is only out of reach.
 func TestFaultsOfOldEtcd(t *testing.T) {
 	r := reportOn(t, logtest.Path(t, "clusters/etcd-alone/logs"))
 	assert.Equal(t, []string{
 		"06:08 warning etcd_failure/member_down[3]", "06:09 warning etcd_failure/partition[1]",
-		"06:09 critical slow_storage/election[]", "06:09 warning etcd_peer_failure/unreachable[1 2 3]",
-		"06:09 critical etcd_failure/quorum_lost[1 2]",
-		"06:10 critical slow_storage/election[]", "06:10 warning etcd_peer_failure/unreachable[1 3]",
+		"06:09 critical etcd_failure/quorum_lost[1 2]", "06:09 critical etcd_failure/quorum_lost[1 2]",
+		"06:10 critical etcd_failure/quorum_lost[1 3]",
 		"06:10 warning etcd_peer_failure/unreachable[1 2]",
 	}, story(&r))
 }

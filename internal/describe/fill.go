@@ -99,6 +99,12 @@ func (t *Teller) word(name string, i *model.Incident) string {
 		return t.storage(i)
 	case "member":
 		return listOf(membersOf(i), shortName)
+	case "hung leader":
+		// An election that follows from a fault has the members of that.
+		if !i.IsOfMembers || i.CausedBy != nil {
+			return ""
+		}
+		return t.word("member", i)
 	case "disk":
 		names, disks := membersOf(i), " disks"
 		if len(names) == 1 {

@@ -148,6 +148,12 @@ type suspects struct {
 // nameSuspect names the one member that was slow, if there was just one. A slow leader
 // makes all members slow, but only it is late with its heartbeats.
 func (t *Timeline) nameSuspect(g *group) {
+	if g.Problem == (model.ProblemID{Kind: problem.StorageStall, Reason: model.ReasonElection}) && g.CausedBy == nil && !g.IsOfMembers {
+		if name := t.members.HungLeader(g.Interval); name != "" {
+			g.Subjects.Add(name, 1)
+			g.IsOfMembers = true
+		}
+	}
 	if g.Problem != (model.ProblemID{Kind: problem.StorageStall, Reason: model.ReasonUnknown}) && g.Problem != (model.ProblemID{Kind: problem.SlowStorage}) {
 		return
 	}

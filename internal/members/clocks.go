@@ -160,6 +160,11 @@ func (c *clocks) settle() map[string]time.Duration {
 	return ahead
 }
 
+// areCompared reports whether it is known how the clocks of two members differ.
+func (c *clocks) areCompared(a, b *memberLog) bool {
+	return a.host == b.host || c.skews[pair{a.host, b.host}].isBelieved
+}
+
 func (c *clocks) forget(log *memberLog) {
 	maps.DeleteFunc(c.skews, func(between pair, _ skew) bool { return between.from == log.host || between.to == log.host })
 	c.sightings = slices.DeleteFunc(c.sightings, func(s sighting) bool { return s.host == log.host })

@@ -32,6 +32,8 @@ type Cluster struct {
 	// broken holds the times at which connections to a member broke, late those for which
 	// a leader owed a heartbeat, and unready those in which an API server was not ready.
 	broken, late, unready []LoggedTime
+	// apiStarts holds the starts of the API servers.
+	apiStarts []LoggedTime
 }
 
 // memberLog is what one member has said. Its times are by the clock of its host.
@@ -45,12 +47,13 @@ type memberLog struct {
 	peers []string
 	// away holds the times in which it could not reach a peer, and leaderless those in which it had no leader.
 	away, leaderless []episode
-	// slow holds the times in which its disk or its CPU held it up.
-	slow          []model.Interval
+	// slow holds the times in which its disk held it up, and owed those in which it led and sent no heartbeat.
+	slow, owed    []model.Interval
 	starts, stops []model.Instant
 	// silence is the latest stretch without a line, and beforeStarts holds those that ended in a start.
-	silence      model.Interval
-	beforeStarts []model.Interval
+	// silences holds those that were longer than a follower waits for its leader.
+	silence                model.Interval
+	beforeStarts, silences []model.Interval
 	// handOvers holds the leaders that asked it, or another member, to take over.
 	handOvers []episode
 	// led holds the times at which it learned of a leader.
@@ -63,6 +66,7 @@ func (c *Cluster) AddEvent(e *model.Event) {
 	at := e.At()
 	c.noteBreak(e)
 	c.noteUnready(e)
+	c.noteAPIStart(e)
 	if e.Kind == model.EtcdFailure && e.Server.Program() == model.APIServer && at != 0 {
 		c.clocks.addFailedCall(e)
 	}
@@ -70,10 +74,7 @@ func (c *Cluster) AddEvent(e *model.Event) {
 		return
 	}
 	log, n := c.logOf(e.Server), readNews(e)
-	if log.heard > 0 && at-log.heard >= shortestDown {
-		log.silence = model.Interval{Start: log.heard, End: at}
-	}
-	log.heard = max(log.heard, at)
+	log.hear(at)
 	c.clocks.addWarning(log, e)
 	if n.self != log.id && isID(n.self) {
 		log.id = strings.Clone(n.self)
@@ -141,7 +142,7 @@ func (c *Cluster) addNews(log *memberLog, n *news, e *model.Event) {
 	case lateHeartbeat:
 		if n.late >= electionTimeout/2 {
 			owed := model.Interval{Start: at - n.late, End: at}
-			log.addSlow(owed)
+			log.owed = addStretch(log.owed, owed)
 			c.late = keepRecent(c.late, LoggedTime{owed, log.server})
 		}
 	}
@@ -175,10 +176,10 @@ func (c *Cluster) AddTrace(t *model.Trace) {
 		return
 	}
 	log, root := c.logOf(t.Server), t.Root()
-	log.heard = max(log.heard, root.End)
+	log.hear(root.End)
 	switch t.Work {
 	case model.WorkSync, model.WorkDefragmentation:
-		log.addSlow(root.Interval)
+		log.slow = addStretch(log.slow, root.Interval)
 	case model.WorkRequest:
 		c.clocks.addSlowKey(log, cmp.Or(root.Fields.Text("range_begin"), root.Fields.Text("key")), root.Interval)
 	case model.WorkCompaction:
@@ -231,12 +232,12 @@ func (l *memberLog) setVoters(ids []string) {
 	l.voters = ids
 }
 
-func (l *memberLog) addSlow(during model.Interval) {
-	if last := len(l.slow) - 1; last >= 0 && l.slow[last].Overlap(during) > -electionTimeout {
-		l.slow[last] = l.slow[last].Union(during)
-	} else {
-		l.slow = keepLatest(l.slow, during)
+func addStretch(list []model.Interval, during model.Interval) []model.Interval {
+	if last := len(list) - 1; last >= 0 && list[last].Overlap(during) > -electionTimeout {
+		list[last] = list[last].Union(during)
+		return list
 	}
+	return keepLatest(list, during)
 }
 
 // endAll ends what a process had to say, with its latest line about each.

@@ -53,6 +53,7 @@ func (c *Cluster) Faults(within model.Interval) []Fault {
 	}
 	absences := c.absences()
 	lost := c.lostQuorums(absences)
+	lost = c.addSilentMajorities(lost)
 	faults := slices.Clone(lost)
 	for i := range absences {
 		a := &absences[i]
@@ -63,7 +64,8 @@ func (c *Cluster) Faults(within model.Interval) []Fault {
 	}
 	for _, log := range c.logs {
 		for _, without := range log.leaderless {
-			if without = c.onOneClock(log, without); c.wasCutOff(log, &without, absences) {
+			without = c.onOneClock(log, without)
+			if c.wasCutOff(log, &without, absences) && len(c.silentMajority(log, &without)) == 0 {
 				faults = append(faults, Fault{
 					Reason: model.ReasonPartition, Interval: without.Interval, Names: []string{log.label()},
 					Logs: []*model.Server{log.server}, Witness: log.server, IsOpen: !without.isEnded,
@@ -97,6 +99,12 @@ func (c *Cluster) firstIn(log *memberLog, times []model.Instant, start, end mode
 	return 0, false
 }
 
+// hasStretch reports whether one of some stretches of a log fits, by the cluster's clock.
+func (c *Cluster) hasStretch(log *memberLog, stretches []model.Interval, fits func(model.Interval) bool) bool {
+	ahead := c.Ahead(log.server)
+	return slices.ContainsFunc(stretches, func(during model.Interval) bool { return fits(during.Moved(-ahead)) })
+}
+
 // absences joins what all logs say of each peer, in order of time.
 func (c *Cluster) absences() (joined []absence) {
 	var all []absence
@@ -124,28 +132,6 @@ func (c *Cluster) absences() (joined []absence) {
 		c.judge(&joined[i])
 	}
 	return joined
-}
-
-// unwitnessedDeaths stands in for the members whose logs are missing. A member that restarts was
-// down from when, after its last line, the API server on its host lost the connection.
-func (c *Cluster) unwitnessedDeaths() (deaths []absence) {
-	if len(c.broken) == 0 || len(c.Missing()) == 0 {
-		return nil
-	}
-	for _, log := range c.logs {
-		for _, silence := range log.beforeStarts {
-			silence = silence.Moved(-c.Ahead(log.server))
-			for _, broken := range c.broken {
-				at := c.onClusterClock(broken)
-				if at.End >= silence.Start && at.Start < silence.End && broken.Server.Program() == model.APIServer && model.AreTogether(broken.Server, log.server) {
-					down := model.Interval{Start: max(at.Start, silence.Start), End: silence.End}
-					deaths = append(deaths, absence{episode: episode{Interval: down, peer: log.id, isEnded: true, isClosed: true}, witness: log})
-					break
-				}
-			}
-		}
-	}
-	return deaths
 }
 
 // judge looks in a member's own log for whether it ran.
@@ -197,40 +183,6 @@ func (c *Cluster) faultOf(reason model.Reason, during model.Interval, absences .
 	return f
 }
 
-// lostQuorums looks, at the start of each absence, at who else was gone.
-func (c *Cluster) lostQuorums(absences []absence) (faults []Fault) {
-	for i := range absences {
-		last := &absences[i]
-		if !last.isDown && !last.isClosed {
-			continue
-		}
-		gone, during, down := []*absence{}, last.Interval, 0
-		for j := range absences[:i+1] {
-			a := &absences[j]
-			isPeer := a.witness == last.witness || slices.Contains(last.witness.peers, a.peer)
-			if isPeer && (a.isDown || a.isClosed) && a.Overlap(during) >= electionTimeout {
-				gone, during = append(gone, a), model.Interval{Start: max(during.Start, a.Start), End: min(during.End, a.End)}
-				if a.isDown {
-					down++
-				}
-			}
-		}
-		// Of two members, one is too many to lose.
-		size := len(last.witness.voters)
-		areTooFew := size > 1 && size-down <= size/2
-		if areTooFew || (len(gone) >= 2 && down > 0 && c.campaignsInVain(last.witness, during)) {
-			faults = append(faults, c.faultOf(model.ReasonQuorumLost, during, gone...))
-		}
-	}
-	return faults
-}
-
-func (c *Cluster) campaignsInVain(log *memberLog, during model.Interval) bool {
-	return slices.ContainsFunc(log.leaderless, func(without episode) bool {
-		return without.campaigns >= vainCampaigns && c.onOneClock(log, without).Overlap(during) >= electionTimeout
-	})
-}
-
 // wasCutOff reports whether a member that had no leader was alone in that.
 func (c *Cluster) wasCutOff(log *memberLog, without *episode, absences []absence) bool {
 	if without.campaigns < vainCampaigns || without.Length() < shortestCutOff {
@@ -246,8 +198,7 @@ func (c *Cluster) wasCutOff(log *memberLog, without *episode, absences []absence
 	}
 	hasLeaderElsewhere := false
 	for _, other := range c.logs {
-		ahead := c.Ahead(other.server)
-		if slices.ContainsFunc(other.slow, func(slow model.Interval) bool { return isMuchOf(slow.Moved(-ahead)) }) {
+		if c.hasStretch(other, other.slow, isMuchOf) || c.hasStretch(other, other.owed, isMuchOf) {
 			return false
 		}
 		if other == log {

@@ -49,6 +49,12 @@ func (c *Cluster) noteUnready(e *model.Event) {
 	}
 }
 
+func (c *Cluster) noteAPIStart(e *model.Event) {
+	if e.Kind == model.ProcessStart && e.Server.Program() == model.APIServer {
+		c.apiStarts = keepLatest(c.apiStarts, LoggedTime{model.Interval{Start: e.At(), End: e.At()}, e.Server})
+	}
+}
+
 // addToBurst prolongs the latest stretch of an event's server, or begins another after a gap.
 func addToBurst(bursts []LoggedTime, e *model.Event, gap time.Duration) []LoggedTime {
 	now := model.Interval{Start: e.At(), End: e.At()}

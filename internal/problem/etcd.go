@@ -153,7 +153,7 @@ var etcd = []*Problem{
 		Kind: EtcdFailure, Reason: model.ReasonQuorumLost,
 		Calm: briefCalm, Critical: always, Shows: Peers, Breaks: storage, UsualAt: model.EtcdStops,
 		Title:   "etcd lost its quorum[ {repeats}] for {up to}: {member} {was} down",
-		Meaning: "Half of the members or more were down at once. The rest can elect no leader, and serve nobody.",
+		Meaning: "Half of the members or more were down or frozen at once. The rest can elect no leader, and serve nobody.",
 		Advice:  quorumAdvice, Sample: haRun,
 	},
 	{

@@ -87,7 +87,7 @@ var stalls = []*Problem{
 	}),
 	stall(Problem{
 		Reason: model.ReasonElection, Breaks: Datastore,
-		Title:   "etcd elected a new leader; {requests} waited, for up to {longest wait}",
+		Title:   "etcd elected a new leader[ while {hung leader} hung]; {requests} waited, for up to {longest wait}",
 		Meaning: "Requests waited together while etcd had no leader.",
 		Advice:  electionAdvice, Sample: labRun,
 	}),
