@@ -44,7 +44,7 @@ func TestEventsOfTroubleCases(t *testing.T) {
 		},
 		"leader-election-lost":   {"kube-controller-manager lease.failure timeout": 2, "kube-controller-manager leader_election.lost": 1},
 		"planned-stop-as-outage": {"etcd process.stop": 1, "etcd.failure connection_refused": 5},
-		"webhook-wordings":       {"webhook.failure unreachable": 5, "webhook.failure http_error": 1, "webhook.failure _OTHER": 1, "entry": 1},
+		"webhook-wordings":       {"webhook.failure unreachable": 5, "webhook.failure http_error": 1, "webhook.failure _OTHER": 1, "entry timeout": 1},
 	} {
 		out, got := troubleCase(t, name), counts{}
 		for _, text := range told(out) {
