@@ -25,10 +25,7 @@ type neighbour struct {
 
 func folderOf(l *savedLog) string { return filepath.Dir(l.parts[0].Path) }
 
-// newNeighbours also tells each log what the others show of its host.
 func newNeighbours(options stream.Options, logs []*savedLog) *neighbours {
-	labelHosts(logs)
-	placeAuditLogs(logs)
 	n := &neighbours{byFolder: map[string][]*neighbour{}}
 	for _, l := range logs {
 		if !l.isPipe {

@@ -142,6 +142,8 @@ func (r *reading) logsOf(files []File) (logs []*savedLog) {
 		}
 		logs = append(logs, l)
 	}
+	labelHosts(logs)
+	placeAuditLogs(logs)
 	r.neighbours = newNeighbours(r.Options, logs)
 	return logs
 }
