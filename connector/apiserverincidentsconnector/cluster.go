@@ -147,7 +147,7 @@ func (c *cluster) tick(now time.Time) {
 
 func (c *cluster) giveEarliest(now time.Time) {
 	first := c.waiting.takeEarliest()
-	if first.at < c.clock-incident.LookAhead {
+	if first.at < c.clock-model.LookAhead {
 		c.out.late++
 	}
 	c.moveClock(first.at, now)
@@ -158,7 +158,7 @@ func (c *cluster) giveEarliest(now time.Time) {
 
 // isAtRest reports whether time alone can change nothing. What etcd's members say leaves nothing waiting, and yet is judged later.
 func (c *cluster) isAtRest() bool {
-	return (c.given == 0 || c.clock > c.given+incident.LookAhead) && c.timeline.IsIdle()
+	return (c.given == 0 || c.clock > c.given+model.LookAhead) && c.timeline.IsIdle()
 }
 
 // moveClock goes second by second while anything waits, so that a backlog takes the same steps as a live log.

@@ -15,8 +15,6 @@ const (
 	backlogAge  = time.Minute
 	// longestWait is how long a log that stays behind can hold up what happens now.
 	longestWait = time.Minute
-	// outOfOrder is how far the times of one log go back and forth.
-	outOfOrder = time.Second
 )
 
 // waitingRoom puts a cluster's items into the order of time. Only the earliest can leave, and
@@ -43,11 +41,8 @@ type arrival struct {
 }
 
 func (w *waitingRoom) add(added *item, now time.Time) {
-	// A call is printed before its request and must stay there, though rounding can make it end later.
 	if key := (logKey{added.server.Key(), added.order}); added.order != 0 {
-		if before := w.latest[key]; before > added.at && before-added.at <= outOfOrder {
-			added.at = before
-		}
+		added.at = model.InLogOrder(w.latest[key], added.at)
 		if w.latest == nil {
 			w.latest = map[logKey]model.Instant{}
 		}

@@ -9,7 +9,7 @@ import (
 // IsIdle reports whether nothing waits and nothing is open.
 func (t *Timeline) IsIdle() bool {
 	waiting := len(t.traces.slow.items) + len(t.traces.brief.items) + len(t.traces.ahead.items) + len(t.parts.early.tasks) + len(t.parts.late.tasks)
-	return waiting == 0 && len(t.open) == 0 && t.settled >= t.stepped-LookAhead
+	return waiting == 0 && len(t.open) == 0 && t.settled >= t.stepped-model.LookAhead
 }
 
 // LastSign returns until when an open incident is known to have lasted. A program

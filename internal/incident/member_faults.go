@@ -14,7 +14,7 @@ import (
 
 const (
 	// faultWait is how long a member's fault waits for what tells its sort: a restart, a second member that
-	// goes, a way back. It is shorter than LookAhead, so that a fault has its place before all its effects.
+	// goes, a way back. It is shorter than model.LookAhead, so that a fault has its place before all its effects.
 	faultWait = 50 * time.Second
 	// noticing is how long the members may take to notice a fault: two election timeouts, and a little.
 	noticing = 2500 * time.Millisecond

@@ -18,9 +18,6 @@ import (
 )
 
 const (
-	// LookAhead is how much of the log's time a trace waits for its verdict: until
-	// the requests beside it have ended, and a pause can be told.
-	LookAhead = model.LongestRequest + 8*time.Second
 	// stepLength is how far the clock must move before anything is looked at again.
 	stepLength = time.Second
 	// maxSeen is how many of the latest traces and events are known if they come again.
@@ -111,9 +108,9 @@ func (t *Timeline) step(now model.Instant) {
 	t.placeFaults(now - faultWait)
 	t.traffic.Advance(now - model.LongestRequest)
 	t.decideTraces(now)
-	t.engine.Advance(now - LookAhead)
+	t.engine.Advance(now - model.LookAhead)
 	t.takeStalls()
-	t.settle(now - LookAhead)
+	t.settle(now - model.LookAhead)
 	t.parts.late.run(t.settled)
 	t.announce()
 	t.closeQuiet()

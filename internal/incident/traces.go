@@ -55,10 +55,10 @@ func (t *Timeline) AddTrace(trace *model.Trace) {
 		t.noteCompaction(trace)
 	}
 	w, observed := &t.traces, t.engine.Observe(trace)
-	item := &waitingRequest{traces: []verdict.Observed{observed}, start: model.Never, due: t.now + LookAhead, size: trace.Size(), in: &w.slow}
+	item := &waitingRequest{traces: []verdict.Observed{observed}, start: model.Never, due: t.now + model.LookAhead, size: trace.Size(), in: &w.slow}
 	switch root := trace.Root(); {
 	case root.End > t.now+maxAhead:
-		item.in, item.due = &w.ahead, root.End+LookAhead
+		item.in, item.due = &w.ahead, root.End+model.LookAhead
 	case verdict.IsBrief(trace):
 		item.in, item.due = &w.brief, t.now+briefWait
 	case trace.Request == nil || !trace.Request.IsStream:

@@ -65,7 +65,7 @@ func (p *past) forget(now time.Time) {
 	}
 	// After a restart, its requests may be judged again two waits later, and are then kept anew.
 	for _, list := range [...]*[]sentStall{&p.sent, &p.sentBefore} {
-		for len(*list) > 0 && now.Sub((*list)[0].when) > keepPast+longestWait+pauseWait {
+		for len(*list) > 0 && now.Sub((*list)[0].when) > keepPast+longestWait+model.LookAhead {
 			*list = (*list)[1:]
 		}
 	}

@@ -19,10 +19,6 @@ const (
 	backlogAge  = time.Minute
 	// longestWait is how long a log that stays behind can hold up the others.
 	longestWait = 2 * time.Minute
-	// pauseWait is how long a trace then waits for the requests beside it to end, and for word of a pause.
-	pauseWait = model.LongestRequest + 8*time.Second
-	// outOfOrder is how far the times of one log go back and forth.
-	outOfOrder = time.Second
 	// maxWaitingSize is about how many bytes all traces may take while they wait. Past it, they are judged earlier.
 	maxWaitingSize = 8 << 20
 	// forgetAfter is how long a silent cluster is remembered.
@@ -81,11 +77,8 @@ func (f *stallFinder) add(traces []*model.Trace, pauses []model.Pause) {
 		if c.hasAllRequests = c.hasAllRequests || (t.Request != nil && t.Source != model.SourceBlock); verdict.IsBrief(t) {
 			continue
 		}
-		// A call is printed before its request and must stay there, though rounding can make it end later.
-		at, log := t.Root().End, t.Server.Key()
-		if before := c.latest[log]; before > at && before-at <= outOfOrder {
-			at = before
-		}
+		log := t.Server.Key()
+		at := model.InLogOrder(c.latest[log], t.Root().End)
 		c.latest[log] = at
 		wait(c, &waiting{trace: t.Clone(), at: at, size: t.Size()})
 	}
@@ -180,7 +173,7 @@ func (c *cluster) countSorted(now time.Time) (count int) {
 // countDue returns how many of the observed can have their verdicts.
 func (c *cluster) countDue(now time.Time) int {
 	first := slices.IndexFunc(c.observed, func(w *waiting) bool {
-		return c.hasAllRequests && c.reached-w.at < pauseWait && (now.Sub(w.sortedAt) < pauseWait || c.isBehind(w))
+		return c.hasAllRequests && c.reached-w.at < model.LookAhead && (now.Sub(w.sortedAt) < model.LookAhead || c.isBehind(w))
 	})
 	if first < 0 {
 		return len(c.observed)
@@ -202,7 +195,7 @@ func (f *stallFinder) observe(c *cluster, count int) {
 			f.retire(w)
 			continue
 		}
-		for c.reached = w.at; len(c.observed) > 0 && c.reached-c.observed[0].at >= pauseWait; {
+		for c.reached = w.at; len(c.observed) > 0 && c.reached-c.observed[0].at >= model.LookAhead; {
 			f.decide(c, 1)
 		}
 		o := f.engine.Observe(w.trace)
