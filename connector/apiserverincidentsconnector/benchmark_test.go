@@ -43,7 +43,7 @@ func BenchmarkFleet(b *testing.B) {
 			}
 			began, now := time.Now(), model.TimeOf(at(second+3))
 			for _, request := range requests {
-				f.add(b.Context(), itemsOfTraces(must(new(ptrace.ProtoUnmarshaler).UnmarshalTraces(request))), now)
+				f.add(b.Context(), newItemReader().ofTraces(must(new(ptrace.ProtoUnmarshaler).UnmarshalTraces(request))), now)
 			}
 			f.tick(b.Context(), now)
 			f.logs.send(b.Context())

@@ -1,6 +1,7 @@
 package apiserverincidentsconnector
 
 import (
+	"iter"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -9,6 +10,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/recent"
+	"github.com/klogtrace/klogtrace/internal/waiting"
 )
 
 const (
@@ -19,10 +21,13 @@ const (
 	forgetAfter = time.Hour
 )
 
+// patience has room for about 20,000 slow requests.
+var patience = waiting.Patience{Live: 5 * time.Second, Backlog: 30 * time.Second, Longest: time.Minute, Size: 4 << 20}
+
 // cluster drives the Timeline of one cluster.
 type cluster struct {
 	timeline *incident.Timeline
-	waiting  waitingRoom
+	waiting  *waiting.Room
 	// clock is the log's time, and 0 until an item has set it. given is what it was at the latest item.
 	clock, given model.Instant
 	// These are by the wall clock.
@@ -61,24 +66,41 @@ type reportKey struct {
 
 func newCluster(now time.Time, out *results) *cluster {
 	return &cluster{
-		timeline: incident.New(), created: now, ticked: now, trimmed: now, out: out, series: newSeries(), seen: recent.New[itemKey, struct{}](maxSeen),
+		timeline: incident.New(), waiting: waiting.NewRoom(patience, now),
+		created: now, ticked: now, trimmed: now, out: out, series: newSeries(), seen: recent.New[itemKey, struct{}](maxSeen),
 		clients: recent.New[reportKey, *model.HeavyClient](maxReports), refusals: recent.New[reportKey, struct{}](maxReports),
 	}
 }
 
-func (c *cluster) add(added *item, now time.Time) {
+func (c *cluster) add(added waiting.Item, now time.Time) {
 	c.heard = now
-	isFuture := added.at > model.InstantOf(now)+longestWait
+	age := model.InstantOf(now) - added.At
+	isFuture := -age > patience.Longest
 	if isFuture {
 		c.out.future++
 	}
 	// Neither says how far the logs have come.
-	if isFuture || added.at == 0 {
-		added.give(c)
-		c.collect(now)
+	if isFuture || added.At == 0 {
+		c.give(added.Clone(), now)
 	} else {
-		c.waiting.add(added, now)
+		c.waiting.Add(added, age, now)
 	}
+}
+
+func (c *cluster) give(it waiting.Item, now time.Time) {
+	switch {
+	case it.Trace != nil:
+		c.addTrace(it.Trace)
+	case it.Event != nil:
+		c.addEvent(it.Event)
+	case it.Pause != nil:
+		c.timeline.AddPause(*it.Pause)
+	case it.Client != nil:
+		c.addHeavyClient(*it.Client)
+	default:
+		c.addRefusals(*it.Refusals)
+	}
+	c.collect(now)
 }
 
 // isRepeat notes a repeat too, since a sender may try one batch again for hours.
@@ -131,29 +153,27 @@ func (c *cluster) tick(now time.Time) {
 		c.timeline.Trim()
 		c.seen.Trim()
 	}
-	for c.waiting.hasDue(now) {
-		c.giveEarliest(now)
-	}
+	c.giveInOrder(c.waiting.Due(now), now)
 	switch {
 	case c.clock > before:
 	case c.isAtRest():
 		// The clock stands still, so that what was held up on its way here is not late.
 	case c.clock > 0:
-		c.moveClock(min(c.clock+silence, c.waiting.earliest(), model.InstantOf(now)), now)
-	case c.waiting.isEmpty() && now.Sub(c.created) > backlogWait:
+		c.moveClock(min(c.clock+silence, c.waiting.Earliest(), model.InstantOf(now)), now)
+	case c.waiting.Size() == 0 && now.Sub(c.created) > patience.Backlog:
 		c.moveClock(model.InstantOf(now), now)
 	}
 }
 
-func (c *cluster) giveEarliest(now time.Time) {
-	first := c.waiting.takeEarliest()
-	if first.at < c.clock-model.LookAhead {
-		c.out.late++
+func (c *cluster) giveInOrder(items iter.Seq[waiting.Item], now time.Time) {
+	for it := range items {
+		if it.At < c.clock-model.LookAhead {
+			c.out.late++
+		}
+		c.moveClock(it.At, now)
+		c.given = c.clock
+		c.give(it, now)
 	}
-	c.moveClock(first.at, now)
-	c.given = c.clock
-	first.give(c)
-	c.collect(now)
 }
 
 // isAtRest reports whether time alone can change nothing. What etcd's members say leaves nothing waiting, and yet is judged later.
@@ -195,9 +215,7 @@ func (c *cluster) isForgettable(now time.Time) bool {
 
 // finish closes all incidents. Those that had opened are ongoing, since nothing has shown their end.
 func (c *cluster) finish(now time.Time) {
-	for !c.waiting.isEmpty() {
-		c.giveEarliest(now)
-	}
+	c.giveInOrder(c.waiting.Beyond(0), now)
 	wasOpen, before := map[model.TraceID]bool{}, len(c.out.updates)
 	for _, i := range c.timeline.Open() {
 		wasOpen[i.ID] = true

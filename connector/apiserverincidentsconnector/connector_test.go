@@ -227,7 +227,7 @@ func TestItsOwnOutputAndThatOfOtherProgramsIsPassedOver(t *testing.T) {
 		traces, logs := first.traces.AllTraces()[0], first.logs.AllLogs()[0]
 		traces.ResourceSpans().AppendEmpty().ScopeSpans().AppendEmpty().Spans().AppendEmpty().SetName(otlp.PauseName)
 		logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty().SetEventName(string(model.ProcessStop))
-		assert.Empty(t, slices.Concat(itemsOfTraces(traces), itemsOfLogs(logs)))
+		assert.Empty(t, slices.Concat(newItemReader().ofTraces(traces), newItemReader().ofLogs(logs)))
 	})
 }
 

@@ -75,7 +75,9 @@ func (*instance) Capabilities() consumer.Capabilities { return consumer.Capabili
 // ConsumeTraces never refuses a batch.
 func (i *instance) ConsumeTraces(ctx context.Context, batch ptrace.Traces) error {
 	if i.isFirst {
-		i.Inner.add(ctx, itemsOfTraces(batch), time.Now())
+		reader := newItemReader()
+		defer reader.release()
+		i.Inner.add(ctx, reader.ofTraces(batch), time.Now())
 	}
 	return nil
 }
@@ -83,7 +85,9 @@ func (i *instance) ConsumeTraces(ctx context.Context, batch ptrace.Traces) error
 // ConsumeLogs never refuses a batch.
 func (i *instance) ConsumeLogs(ctx context.Context, batch plog.Logs) error {
 	if i.isFirst {
-		i.Inner.add(ctx, itemsOfLogs(batch), time.Now())
+		reader := newItemReader()
+		defer reader.release()
+		i.Inner.add(ctx, reader.ofLogs(batch), time.Now())
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/notice"
 	"github.com/klogtrace/klogtrace/internal/otlp"
+	"github.com/klogtrace/klogtrace/internal/waiting"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 	// maxClusters is how many clusters one connector follows.
 	maxClusters = 5000
 	// maxWaitingSize is about how many bytes the items of all clusters may take while they wait.
-	maxWaitingSize = 128 << 20
+	maxWaitingSize = 64 << 20
 )
 
 // finder does the work of all instances of one connector.
@@ -139,12 +140,12 @@ func (f *finder) Shutdown(ctx context.Context) error {
 	return nil
 }
 
-func (f *finder) add(ctx context.Context, items []item, now time.Time) {
+func (f *finder) add(ctx context.Context, items []waiting.Item, now time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var unfollowed int64
-	for i := range items {
-		name := items[i].server.Cluster
+	for i, it := range items {
+		name := it.Server().Cluster
 		c := f.clusters[name]
 		if c == nil && len(f.clusters) >= maxClusters {
 			unfollowed++
@@ -154,9 +155,11 @@ func (f *finder) add(ctx context.Context, items []item, now time.Time) {
 			c = newCluster(now, &f.results)
 			f.clusters[name] = c
 		}
-		f.waitingSize -= c.waiting.size
-		c.add(&items[i], now)
-		f.waitingSize += c.waiting.size
+		f.waitingSize -= c.waiting.Size()
+		if c.add(it, now); i+1 == len(items) || items[i+1].Server().Cluster != name {
+			c.giveInOrder(c.waiting.Surplus(), now)
+		}
+		f.waitingSize += c.waiting.Size()
 	}
 	f.makeRoom(now)
 	f.miss(ctx, "too_many_clusters", unfollowed, "Passed over the spans and records of further clusters", zap.Int("limit", maxClusters))
@@ -165,12 +168,10 @@ func (f *finder) add(ctx context.Context, items []item, now time.Time) {
 // makeRoom hurries the cluster that takes the most, so that its backlog costs no other its order.
 func (f *finder) makeRoom(now time.Time) {
 	for f.waitingSize > maxWaitingSize {
-		largest := slices.MaxFunc(slices.Collect(maps.Values(f.clusters)), func(a, b *cluster) int { return cmp.Compare(a.waiting.size, b.waiting.size) })
-		before := largest.waiting.size
-		for largest.waiting.size > before*7/8 {
-			largest.giveEarliest(now)
-		}
-		f.waitingSize -= before - largest.waiting.size
+		largest := slices.MaxFunc(slices.Collect(maps.Values(f.clusters)), func(a, b *cluster) int { return cmp.Compare(a.waiting.Size(), b.waiting.Size()) })
+		before := largest.waiting.Size()
+		largest.giveInOrder(largest.waiting.Beyond(before*7/8), now)
+		f.waitingSize -= before - largest.waiting.Size()
 	}
 }
 
@@ -182,7 +183,7 @@ func (f *finder) tick(ctx context.Context, now time.Time) {
 		if c.tick(now); c.isForgettable(now) {
 			delete(f.clusters, name)
 		}
-		f.waitingSize += c.waiting.size
+		f.waitingSize += c.waiting.Size()
 	}
 	f.passOn(ctx)
 }

@@ -1,6 +1,7 @@
 package apiserverincidentsconnector
 
 import (
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -8,46 +9,39 @@ import (
 
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp"
+	"github.com/klogtrace/klogtrace/internal/waiting"
 )
 
-// trafficSize is about how much memory a pause, a heavy client or a run of refusals takes with its server.
-const trafficSize = 1024
-
-// item is one thing for a Timeline.
-type item struct {
-	server *model.Server
-	// at is the log's time at which the command would learn of it. It is 0 if the log shows none.
-	at   model.Instant
-	size int
-	// order names the sequence that it is part of, if that matters.
-	order sequence
-	give  func(*cluster)
-
-	// These are set when it begins to wait. due is by the wall clock.
-	due    time.Time
-	number uint64
+// itemReader gives each item of a batch the log's time at which the command would learn of it,
+// or 0 if the log shows none. The items are valid until release.
+type itemReader struct {
+	reader otlp.Reader
+	items  []waiting.Item
 }
 
-// sequence is what a log gave of one signal.
-type sequence uint8
+var itemReaders = sync.Pool{New: func() any { return new(itemReader) }}
 
-const (
-	ofTraces sequence = iota + 1
-	ofEvents
-)
+func newItemReader() *itemReader { return itemReaders.Get().(*itemReader) }
 
-func itemsOfTraces(batch ptrace.Traces) (items []item) {
-	for _, t := range otlp.ReadTraces(batch) {
-		items = append(items, item{server: t.Server, at: t.Root().End, size: t.Size(), order: ofTraces, give: func(c *cluster) { c.addTrace(t) }})
+func (r *itemReader) release() {
+	r.reader.Reset()
+	clear(r.items)
+	r.items = r.items[:0]
+	itemReaders.Put(r)
+}
+
+func (r *itemReader) ofTraces(batch ptrace.Traces) []waiting.Item {
+	for _, t := range r.reader.Read(batch) {
+		r.items = append(r.items, waiting.Item{Trace: t, At: t.Root().End})
 	}
 	found := otlp.ReadTraffic(batch)
 	for _, pause := range found.Pauses {
-		items = append(items, item{server: pause.Server, at: foundAt(pause.Interval), size: trafficSize, give: func(c *cluster) { c.timeline.AddPause(pause) }})
+		r.items = append(r.items, waiting.Item{Pause: &pause, At: foundAt(pause.Interval)})
 	}
 	for _, client := range found.HeavyClients {
-		items = append(items, item{server: client.Server, at: foundAt(client.Interval), size: trafficSize, give: func(c *cluster) { c.addHeavyClient(client) }})
+		r.items = append(r.items, waiting.Item{Client: &client, At: foundAt(client.Interval)})
 	}
-	return items
+	return r.items
 }
 
 // foundAt returns the log's time at which a pause or a heavy client is known: when all
@@ -56,12 +50,12 @@ func foundAt(during model.Interval) model.Instant {
 	return min(during.End+model.LongestRequest-model.GrowthInterval, max(during.End, model.InstantOf(time.Now())))
 }
 
-func itemsOfLogs(batch plog.Logs) (items []item) {
-	for _, e := range otlp.ReadEvents(batch) {
-		items = append(items, item{server: e.Server, at: e.At(), size: e.Size(), order: ofEvents, give: func(c *cluster) { c.addEvent(e) }})
+func (r *itemReader) ofLogs(batch plog.Logs) []waiting.Item {
+	for _, e := range r.reader.ReadEvents(batch) {
+		r.items = append(r.items, waiting.Item{Event: e, At: e.At()})
 	}
 	for _, run := range otlp.ReadRefusals(batch) {
-		items = append(items, item{server: run.Server, at: run.End, size: trafficSize, give: func(c *cluster) { c.addRefusals(run) }})
+		r.items = append(r.items, waiting.Item{Refusals: &run, At: run.End})
 	}
-	return items
+	return r.items
 }

@@ -130,5 +130,5 @@ func (f *fixture) sendAsBacklog(logs [][]message, random *rand.Rand) {
 		}
 	}
 	f.sendInTime(all)
-	time.Sleep(backlogWait + tickInterval)
+	time.Sleep(patience.Backlog + tickInterval)
 }

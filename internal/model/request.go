@@ -11,6 +11,9 @@ const (
 	SlowRequest = 500 * time.Millisecond
 	// LongestRequest is the server's own timeout, and a little for it to answer.
 	LongestRequest = 62 * time.Second
+	// LookAhead is how much of the log's time a trace waits for its verdict: until
+	// the requests beside it have ended, and a pause can be told.
+	LookAhead = LongestRequest + 8*time.Second
 )
 
 // Request is a request to the API.

@@ -23,7 +23,7 @@ func TestReadIsTheReverseOfWrite(t *testing.T) {
 	for _, name := range logtest.Names(t, "field/*", "captured/*/apiserver.log.gz", "shapes/*", "cases/*", "problems/*.log", "incidents/*/logs/*") {
 		decoded := logtest.Output(t, settings, logtest.Read(t, name))
 		for _, want := range decoded.Events {
-			read := otlp.ReadEvents(otlp.WriteEvents([]*model.Event{want}, time.Time{}))
+			read := new(otlp.Reader).ReadEvents(otlp.WriteEvents([]*model.Event{want}, time.Time{}))
 			require.Len(t, read, 1, name)
 			require.Equal(t, want.At(), read[0].At(), name)
 			// Only the report shows these.

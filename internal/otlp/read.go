@@ -13,7 +13,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
-// Reader turns spans back into traces, and reuses its memory from one batch to
+// Reader turns spans back into traces and records into events, and reuses its memory from one batch to
 // the next. The zero value is ready. It is not safe for concurrent use.
 type Reader struct {
 	forest forest
@@ -21,24 +21,16 @@ type Reader struct {
 	// roots holds the span of each trace's root.
 	roots []ptrace.Span
 
-	// arena is nil until Read is called.
-	arena *model.Arena
+	events []*model.Event
+	arena  model.Arena
 	// fields holds those of the current item.
 	fields model.Fields
 }
 
 // Read returns the traces among a batch's spans, and passes over the spans of
-// other programs. They are valid until the next call of Read or Reset.
+// other programs. They are valid until the next batch, or Reset.
 func (r *Reader) Read(batch ptrace.Traces) []*model.Trace {
 	r.Reset()
-	r.arena = cmp.Or(r.arena, &model.Arena{})
-	return r.readAll(batch)
-}
-
-// ReadTraces is Read for a caller that keeps the traces.
-func ReadTraces(batch ptrace.Traces) []*model.Trace { return new(Reader).readAll(batch) }
-
-func (r *Reader) readAll(batch ptrace.Traces) []*model.Trace {
 	for _, group := range batch.ResourceSpans().All() {
 		var server *model.Server
 		for _, scope := range group.ScopeSpans().All() {
@@ -63,10 +55,9 @@ func (r *Reader) Reset() {
 	clear(r.read)
 	clear(r.roots)
 	clear(r.fields[:cap(r.fields)])
-	r.read, r.roots = r.read[:0], r.roots[:0]
-	if r.arena != nil {
-		r.arena.Reset()
-	}
+	clear(r.events)
+	r.read, r.roots, r.events = r.read[:0], r.roots[:0], r.events[:0]
+	r.arena.Reset()
 }
 
 // WriteVerdicts gives the spans that were read what diagnosis has said about their traces.

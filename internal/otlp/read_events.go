@@ -14,14 +14,15 @@ import (
 )
 
 // ReadEvents returns the events among a batch's records, and passes over the
-// records of other programs, of incidents and of traffic.
-func ReadEvents(batch plog.Logs) (events []*model.Event) {
+// records of other programs, of incidents and of traffic. They are valid as long as the traces of Read.
+func (r *Reader) ReadEvents(batch plog.Logs) []*model.Event {
+	r.Reset()
 	for server, record := range ownRecords(batch) {
 		if name := record.EventName(); name != IncidentEvent && name != string(model.RequestsRefused) {
-			events = append(events, readEvent(server, record))
+			r.events = append(r.events, r.readEvent(server, record))
 		}
 	}
-	return events
+	return r.events
 }
 
 func ownRecords(batch plog.Logs) iter.Seq2[*model.Server, plog.LogRecord] {
@@ -42,8 +43,9 @@ func ownRecords(batch plog.Logs) iter.Seq2[*model.Server, plog.LogRecord] {
 	}
 }
 
-func readEvent(server *model.Server, record plog.LogRecord) *model.Event {
-	e := &model.Event{
+func (r *Reader) readEvent(server *model.Server, record plog.LogRecord) *model.Event {
+	e := r.arena.NewEvent()
+	*e = model.Event{
 		Server: server, Severity: model.ParseSeverity(record.SeverityText()), Message: record.Body().Str(), TraceID: model.TraceID(record.TraceID()),
 		Meaning: model.Meaning{Kind: model.EventKind(record.EventName())},
 	}
@@ -51,7 +53,7 @@ func readEvent(server *model.Server, record plog.LogRecord) *model.Event {
 		e.Time = record.Timestamp().AsTime()
 	}
 	if e.Kind == model.RequestFailure {
-		e.Request = &model.Request{}
+		e.Request = r.arena.NewRequest()
 	}
 	for key, value := range record.Attributes().All() {
 		setOnEvent(e, key, value)

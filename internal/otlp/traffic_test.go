@@ -40,13 +40,13 @@ func TestAllOfTrafficIsReadBack(t *testing.T) {
 	for _, want := range []model.Traffic{pauses, clients} {
 		spans := otlp.TrafficBatches(&want)[0].Write()
 		assert.Equal(t, want, otlp.ReadTraffic(spans))
-		assert.Empty(t, otlp.ReadTraces(spans))
+		assert.Empty(t, new(otlp.Reader).Read(spans))
 	}
 	runs := []model.Refusals{filled[model.Refusals](), filled[model.Refusals]()}
 	runs[1].Client = ""
 	records := otlp.RefusalBatches(runs, time.Time{})[0].Write()
 	assert.Equal(t, runs, otlp.ReadRefusals(records))
-	assert.Empty(t, otlp.ReadEvents(records))
+	assert.Empty(t, new(otlp.Reader).ReadEvents(records))
 
 	records.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().At(0).Attributes().Remove(attr.RefusalsClient)
 	assert.NotEmpty(t, otlp.ReadRefusals(records)[0].Client, "it is still about one client")

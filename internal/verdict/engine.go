@@ -162,10 +162,10 @@ func (e *Engine) planeOf(cluster string) *controlPlane {
 }
 
 // Tick lets the time of silent servers pass with the wall clock. Without it a stall would wait for the
-// next slow request, which may be days away. The servers of the traces that are undecided are not silent.
-func (e *Engine) Tick(now time.Time, undecided ...*model.Trace) {
-	for _, t := range undecided {
-		s := e.serverOf(t.Server)
+// next slow request, which may be days away. The servers whose traces are undecided are not silent.
+func (e *Engine) Tick(now time.Time, undecided ...*model.Server) {
+	for _, described := range undecided {
+		s := e.serverOf(described)
 		s.seen, s.process().seen = now, now
 	}
 	for _, s := range e.servers.Values() {

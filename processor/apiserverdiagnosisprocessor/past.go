@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
+	"github.com/klogtrace/klogtrace/internal/waiting"
 )
 
 const (
@@ -25,7 +26,8 @@ type past struct {
 }
 
 type judged struct {
-	*waiting
+	waiting.Item
+	size int
 	when time.Time
 }
 
@@ -38,11 +40,11 @@ type sentStall struct {
 	when     time.Time
 }
 
-func (p *past) add(w *waiting, now time.Time) {
+func (p *past) add(it waiting.Item, size int, now time.Time) {
 	if p == nil {
 		return
 	}
-	p.judged, p.size = append(p.judged, judged{w, now}), p.size+w.size
+	p.judged, p.size = append(p.judged, judged{it, size, now}), p.size+size
 	p.forget(now)
 }
 
@@ -65,7 +67,7 @@ func (p *past) forget(now time.Time) {
 	}
 	// After a restart, its requests may be judged again two waits later, and are then kept anew.
 	for _, list := range [...]*[]sentStall{&p.sent, &p.sentBefore} {
-		for len(*list) > 0 && now.Sub((*list)[0].when) > keepPast+longestWait+model.LookAhead {
+		for len(*list) > 0 && now.Sub((*list)[0].when) > keepPast+patience.Longest+model.LookAhead {
 			*list = (*list)[1:]
 		}
 	}

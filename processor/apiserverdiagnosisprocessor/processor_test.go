@@ -86,7 +86,7 @@ func TestSpansPassAtOnceAndTheStallFollows(t *testing.T) {
 
 		time.Sleep(6500 * time.Millisecond)
 		assert.Empty(t, f.result().Named(stallName), "a late block could still join")
-		time.Sleep(2*time.Second + backlogWait)
+		time.Sleep(2*time.Second + patience.Backlog)
 		assert.Len(t, f.result().Named(stallName), 1)
 
 		require.NoError(t, f.Shutdown(t.Context()))
@@ -148,7 +148,7 @@ func TestOtherSendersDoNotHoldUpAStall(t *testing.T) {
 				}
 			})
 		}
-		time.Sleep(9*time.Second + backlogWait)
+		time.Sleep(9*time.Second + patience.Backlog)
 		assert.Len(t, f.result().Named(stallName), 1)
 		senders.Wait()
 		require.NoError(t, f.Shutdown(t.Context()))

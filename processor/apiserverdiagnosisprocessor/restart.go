@@ -14,6 +14,7 @@ import (
 	"github.com/klogtrace/klogtrace/internal/model"
 	"github.com/klogtrace/klogtrace/internal/otlp"
 	"github.com/klogtrace/klogtrace/internal/statefile"
+	"github.com/klogtrace/klogtrace/internal/waiting"
 )
 
 // This file carries the latest slow requests over a restart. They are stored only at the
@@ -92,21 +93,23 @@ func (d *diagnoser) save(ctx context.Context) bool {
 }
 
 func (f *stallFinder) marshal() ([]byte, error) {
-	var all []*waiting
+	var all []waiting.Item
 	for _, j := range f.past.judged {
-		all = append(all, j.waiting)
+		all = append(all, j.Item)
 	}
 	for _, c := range f.clusters {
-		c.sort()
-		all = append(append(all, c.observed...), c.unsorted...)
+		for _, o := range c.observed {
+			all = append(all, o.Item)
+		}
+		all = slices.AppendSeq(all, c.waiting.All())
 	}
 	var traces []*model.Trace
 	var found model.Traffic
-	for _, w := range all {
-		if w.trace != nil {
-			traces = append(traces, w.trace)
+	for _, it := range all {
+		if it.Trace != nil {
+			traces = append(traces, it.Trace)
 		} else {
-			found.Pauses = append(found.Pauses, w.pause)
+			found.Pauses = append(found.Pauses, *it.Pause)
 		}
 	}
 	spans := otlp.Write(traces)

@@ -10,8 +10,9 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata/metricdatatest"
 
-	"github.com/klogtrace/klogtrace/connector/apiserverincidentsconnector/internal/metadata"
 	"go.opentelemetry.io/collector/component/componenttest"
+
+	"github.com/klogtrace/klogtrace/connector/apiserverincidentsconnector/internal/metadata"
 )
 
 func TestSetupTelemetry(t *testing.T) {
