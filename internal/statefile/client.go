@@ -59,7 +59,7 @@ func (c *Client) Read(ctx context.Context, keys ...string) (values map[string][]
 	if err = c.Close(ctx); err != nil {
 		return nil, err
 	}
-	values, err = readFile(c.path())
+	values, err = readFile(c.path(), keys...)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errEmptyFile) {
 		err = nil
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -14,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"go.etcd.io/bbolt"
 	bbolterrors "go.etcd.io/bbolt/errors"
 	"go.uber.org/zap"
@@ -35,16 +35,27 @@ func (c *Client) SetAsideIfDamaged(logger *zap.Logger, warning string) (bool, er
 	if path == "" {
 		return false, nil
 	}
-	_, damage := readFile(path)
+	damage := checkFile(path)
 	// A file that is missing, forbidden or in use is the extension's to deal with.
 	if _, isOfSystem := errors.AsType[syscall.Errno](damage); damage == nil || isOfSystem || errors.Is(damage, bbolterrors.ErrTimeout) {
 		return false, nil
 	}
+	err := c.SetAside(logger, warning, damage)
+	return err == nil, err
+}
+
+// SetAside renames the database, which must be closed, and logs the warning. The data of another extension stays.
+func (c *Client) SetAside(logger *zap.Logger, warning string, damage error) error {
+	path := c.path()
+	if path == "" {
+		logger.Warn(warning, zap.Error(damage))
+		return nil
+	}
 	if err := os.Rename(path, path+DamagedSuffix); err != nil {
-		return false, fmt.Errorf("cannot set the damaged checkpoint aside: %w", err)
+		return fmt.Errorf("cannot set the damaged checkpoint aside: %w", err)
 	}
 	logger.Warn(warning, zap.String("path", path+DamagedSuffix), zap.Error(damage))
-	return true, nil
+	return nil
 }
 
 var unsafeInFileName = regexp.MustCompile(`[^\w.-]`)
@@ -68,14 +79,14 @@ func (c *Client) path() string {
 	}))
 }
 
-// readFile reads all of a database on this goroutine, where a crash can be caught.
-func readFile(path string) (values map[string][]byte, err error) {
+// view reads a database on this goroutine, where a crash can be caught.
+func view(path string, read func(tx *bbolt.Tx, size int64) error) (err error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if info.Size() == 0 {
-		return nil, errEmptyFile
+		return errEmptyFile
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -85,25 +96,40 @@ func readFile(path string) (values map[string][]byte, err error) {
 	}()
 	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer db.Close()
-	values = map[string][]byte{}
-	return values, db.View(func(tx *bbolt.Tx) error { return readContent(tx, info, values) })
+	return db.View(func(tx *bbolt.Tx) error { return read(tx, info.Size()) })
 }
 
-func readContent(tx *bbolt.Tx, info fs.FileInfo, values map[string][]byte) error {
-	if tx.Size() > info.Size() {
-		return errors.New("the file is cut off")
-	}
-	return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
-		var previous []byte
-		return bucket.ForEach(func(key, value []byte) error {
-			if bytes.Compare(previous, key) >= 0 || int64(len(value)) > info.Size() {
-				return errors.New("its keys are out of order")
+func readFile(path string, keys ...string) (map[string][]byte, error) {
+	values := map[string][]byte{}
+	return values, view(path, func(tx *bbolt.Tx, _ int64) error {
+		return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
+			for _, key := range keys {
+				values[key] = bytes.Clone(bucket.Get([]byte(key)))
 			}
-			previous, values[string(key)] = key, bytes.Clone(value)
 			return nil
+		})
+	})
+}
+
+// checkFile reads all of a database, and keeps none of it.
+func checkFile(path string) error {
+	return view(path, func(tx *bbolt.Tx, size int64) error {
+		if tx.Size() > size {
+			return errors.New("the file is cut off")
+		}
+		return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
+			var previous []byte
+			return bucket.ForEach(func(key, value []byte) error {
+				if bytes.Compare(previous, key) >= 0 || int64(len(value)) > size {
+					return errors.New("its keys are out of order")
+				}
+				previous = key
+				_, err := xxhash.New().Write(value) // One that lies outside the file crashes here.
+				return err
+			})
 		})
 	})
 }

@@ -29,7 +29,8 @@ func TestDamageToTheStateFileIsFound(t *testing.T) {
 	}
 	use()
 	use()
-	values, err := readFile(path)
+	require.NoError(t, checkFile(path))
+	values, err := readFile(path, "notes")
 	require.NoError(t, err)
 	assert.Equal(t, "{}", string(values["notes"]))
 	whole, err := os.ReadFile(path)
@@ -46,8 +47,7 @@ func TestDamageToTheStateFileIsFound(t *testing.T) {
 	for name, content := range damaged {
 		require.NoError(t, os.Remove(path))
 		require.NoError(t, os.WriteFile(path, content, 0o600))
-		_, err = readFile(path)
-		if found[name] = err != nil; !found[name] {
+		if found[name] = checkFile(path) != nil; !found[name] {
 			use()
 		}
 	}
