@@ -40,7 +40,7 @@ func TestAnOutageThatDoesNotEndFiresOneAlertSoon(t *testing.T) {
 		"etcd-frozen-no-clients": {"07:40:03", 100 * time.Second, []string{" etcd_failure  warning apiserver", " etcd_failure  critical apiserver"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			all, began := slices.Concat(asSent(decode(t, "outages/"+name, nil))...), must(time.Parse(time.DateTime, "2026-12-31 "+want.began))
+			all, began := slices.Concat(asSent(decode(t, "outages/"+name))...), must(time.Parse(time.DateTime, "2026-12-31 "+want.began))
 			synctest.Test(t, func(t *testing.T) {
 				time.Sleep(time.Until(began.Add(-2 * time.Minute)))
 				f := start(t)

@@ -32,6 +32,8 @@ type cluster struct {
 	clock, given model.Instant
 	// These are by the wall clock.
 	created, heard, ticked, trimmed time.Time
+	// gap is set from a restart until the clock has made up for it.
+	gap *gap
 
 	seen     *recent.Map[itemKey, struct{}]
 	clients  *recent.Map[reportKey, *model.HeavyClient]

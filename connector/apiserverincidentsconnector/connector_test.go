@@ -133,7 +133,6 @@ func TestAnEffectIsInTheTraceOfItsCauseAndHasNoSeries(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := startLive(t)
 		stall, sync := slowDisk(t, 0, 15)
-		scheduler := &model.Server{Service: model.Scheduler, Instance: "c", Cluster: "prod"}
 		lost := logged(t, scheduler, 12, "F"+logtest.At(12_000).Format("0102 15:04:05.000000")+" 1 server.go:1] leaderelection lost\n")
 		f.sendInTime([]message{stall, sync, lost})
 		sleepUntil(at(120))
@@ -250,7 +249,7 @@ func TestASubjectIsNoUserPathOrUID(t *testing.T) {
 }
 
 func TestAHealthyClusterRaisesNoAlert(t *testing.T) {
-	all := slices.Concat(asSent(decode(t, "clusters/ha-healthy/logs", nil))...)
+	all := slices.Concat(asSent(decode(t, "clusters/ha-healthy/logs"))...)
 	synctest.Test(t, func(t *testing.T) {
 		sleepUntil(slices.MinFunc(all, func(a, b message) int { return cmp.Compare(a.at, b.at) }).at)
 		f := start(t)

@@ -54,7 +54,13 @@ type instance struct {
 }
 
 func newInstance[Next any](settings connector.Settings, config component.Config, input pipeline.Signal, connect connectFunc[Next], next Next) (*instance, error) {
-	f, err := finders.Get(config, func() (*finder, error) { return newFinder(settings.TelemetrySettings) })
+	f, err := finders.Get(config, func() (*finder, error) {
+		f, err := newFinder(settings.TelemetrySettings)
+		if config := config.(*Config); config.Storage != nil {
+			f.keeper = newKeeper(f, settings, config)
+		}
+		return f, err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +80,9 @@ func (*instance) Capabilities() consumer.Capabilities { return consumer.Capabili
 
 // ConsumeTraces never refuses a batch.
 func (i *instance) ConsumeTraces(ctx context.Context, batch ptrace.Traces) error {
-	if i.isFirst {
+	if i.isFirst && i.Inner.keeper != nil {
+		i.Inner.keeper.addTraces(ctx, batch, time.Now())
+	} else if i.isFirst {
 		reader := newItemReader()
 		defer reader.release()
 		i.Inner.add(ctx, reader.ofTraces(batch), time.Now())
@@ -84,7 +92,9 @@ func (i *instance) ConsumeTraces(ctx context.Context, batch ptrace.Traces) error
 
 // ConsumeLogs never refuses a batch.
 func (i *instance) ConsumeLogs(ctx context.Context, batch plog.Logs) error {
-	if i.isFirst {
+	if i.isFirst && i.Inner.keeper != nil {
+		i.Inner.keeper.addLogs(ctx, batch, time.Now())
+	} else if i.isFirst {
 		reader := newItemReader()
 		defer reader.release()
 		i.Inner.add(ctx, reader.ofLogs(batch), time.Now())

@@ -39,6 +39,8 @@ type finder struct {
 	telemetry *metadata.TelemetryBuilder
 	notices   *notice.Logger
 	inputs    map[pipeline.Signal]bool
+	// keeper is nil without the setting 'storage'.
+	keeper *keeper
 
 	// An output that no pipeline takes is nil.
 	traces  *outbox[ptrace.Traces]
@@ -112,27 +114,36 @@ func (f *finder) every(interval time.Duration, sooner <-chan struct{}, do func(c
 }
 
 // Start sets the clocks going.
-func (f *finder) Start(context.Context, component.Host) error {
+func (f *finder) Start(ctx context.Context, host component.Host) error {
+	if f.keeper != nil {
+		return f.keeper.start(ctx, host)
+	}
 	f.every(tickInterval, nil, f.tick)
 	return nil
 }
 
-// Shutdown closes all incidents, and offers what waits once more.
+// Shutdown closes all incidents, unless the next process goes on with them. It offers what waits once more.
 func (f *finder) Shutdown(ctx context.Context) error {
 	f.cancel()
 	f.background.Wait()
 	defer f.telemetry.Shutdown()
 	f.mu.Lock()
-	for _, c := range f.clusters {
-		c.finish(time.Now())
+	goesOn := f.keeper != nil && f.keeper.handOver(ctx)
+	if !goesOn {
+		for _, c := range f.clusters {
+			c.finish(time.Now())
+		}
+		f.passOn(ctx)
 	}
-	f.passOn(ctx)
 	f.mu.Unlock()
 	if f.traces != nil {
-		f.traces.close(ctx)
+		f.traces.close(ctx, goesOn)
 	}
 	if f.logs != nil {
-		f.logs.close(ctx)
+		f.logs.close(ctx, goesOn)
+	}
+	if f.keeper != nil {
+		f.keeper.close(ctx)
 	}
 	if f.metrics != nil {
 		f.sendMetrics(ctx, time.Now())
@@ -143,17 +154,27 @@ func (f *finder) Shutdown(ctx context.Context) error {
 func (f *finder) add(ctx context.Context, items []waiting.Item, now time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.addLocked(ctx, items, now)
+}
+
+// follow returns the cluster of a name, or nil if there is no room for another.
+func (f *finder) follow(name string, now time.Time) *cluster {
+	c := f.clusters[name]
+	if c == nil && len(f.clusters) < maxClusters {
+		c = newCluster(now, &f.results)
+		f.clusters[name] = c
+	}
+	return c
+}
+
+func (f *finder) addLocked(ctx context.Context, items []waiting.Item, now time.Time) {
 	var unfollowed int64
 	for i, it := range items {
 		name := it.Server().Cluster
-		c := f.clusters[name]
-		if c == nil && len(f.clusters) >= maxClusters {
+		c := f.follow(name, now)
+		if c == nil {
 			unfollowed++
 			continue
-		}
-		if c == nil {
-			c = newCluster(now, &f.results)
-			f.clusters[name] = c
 		}
 		f.waitingSize -= c.waiting.Size()
 		if c.add(it, now); i+1 == len(items) || items[i+1].Server().Cluster != name {
@@ -178,14 +199,18 @@ func (f *finder) makeRoom(now time.Time) {
 func (f *finder) tick(ctx context.Context, now time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.tickClusters(now, (*cluster).tick)
+	f.passOn(ctx)
+}
+
+func (f *finder) tickClusters(now time.Time, tick func(*cluster, time.Time)) {
 	f.waitingSize = 0
 	for name, c := range f.clusters {
-		if c.tick(now); c.isForgettable(now) {
+		if tick(c, now); c.isForgettable(now) {
 			delete(f.clusters, name)
 		}
 		f.waitingSize += c.waiting.Size()
 	}
-	f.passOn(ctx)
 }
 
 // passOn puts the results into the outboxes, and counts what went wrong. The caller holds mu.
@@ -195,10 +220,7 @@ func (f *finder) passOn(ctx context.Context) {
 	if slices.ContainsFunc(r.updates, func(u *model.IncidentUpdate) bool {
 		return !u.IsClosed && u.CausedBy == model.TraceID{} && u.Harm > model.HarmNote
 	}) {
-		select {
-		case f.hasOpened <- struct{}{}:
-		default:
-		}
+		f.sendMetricsSoon()
 	}
 	if f.traces != nil {
 		f.traces.put(ctx, otlp.IncidentTraceBatches(r.updates))
@@ -211,6 +233,13 @@ func (f *finder) passOn(ctx context.Context) {
 	f.miss(ctx, "hurried", r.hurried, "Judged spans or records early, for lack of room")
 	f.telemetry.ApiserverIncidentsClosedEarly.Add(ctx, r.closedEarly)
 	f.notices.Warn("Closed incidents early, for lack of room", r.closedEarly)
+}
+
+func (f *finder) sendMetricsSoon() {
+	select {
+	case f.hasOpened <- struct{}{}:
+	default:
+	}
 }
 
 // miss counts items that could not be judged as the command would judge them.

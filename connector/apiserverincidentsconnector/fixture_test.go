@@ -22,6 +22,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.uber.org/zap"
 
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
 	"github.com/klogtrace/klogtrace/internal/input"
@@ -38,6 +39,7 @@ type fixture struct {
 	fromLogs   []connector.Logs
 	all        []component.Component
 	telemetry  *componenttest.Telemetry
+	logger     *zap.Logger
 
 	traces consumertest.TracesSink
 	logs   consumertest.LogsSink
@@ -50,12 +52,30 @@ type fixture struct {
 	everShown map[string]bool
 }
 
-func start(tb testing.TB) *fixture {
+func newFixture(tb testing.TB) *fixture {
 	tb.Helper()
 	f := &fixture{tb: tb, telemetry: componenttest.NewTelemetry(), shown: map[string]float64{}, everShown: map[string]bool{}}
+	tb.Cleanup(f.stop)
+	return f
+}
+
+func start(tb testing.TB) *fixture {
+	tb.Helper()
+	f := newFixture(tb)
+	f.startWith(&Config{}, componenttest.NewNopHost())
+	return f
+}
+
+// startWith starts a connector in the place of any earlier one, with the same backend.
+func (f *fixture) startWith(config *Config, host component.Host) {
+	tb := f.tb
+	tb.Helper()
 	factory, ctx := NewFactory(), tb.Context()
-	settings, config := connectortest.NewNopSettings(factory.Type()), factory.CreateDefaultConfig()
-	settings.TelemetrySettings = f.telemetry.NewTelemetrySettings()
+	settings := connectortest.NewNopSettings(factory.Type())
+	settings.ID, settings.TelemetrySettings, f.all = component.NewID(factory.Type()), f.telemetry.NewTelemetrySettings(), nil
+	if f.logger != nil {
+		settings.Logger = f.logger
+	}
 	traces, logs := must(consumer.NewTraces(unlessDown(f, f.traces.ConsumeTraces))), must(consumer.NewLogs(unlessDown(f, f.logs.ConsumeLogs)))
 	metrics := must(consumer.NewMetrics(f.show))
 	f.fromTraces = []connector.Traces{
@@ -70,10 +90,8 @@ func start(tb testing.TB) *fixture {
 		f.all = append(f.all, f.fromTraces[i], f.fromLogs[i])
 	}
 	for _, c := range f.all {
-		require.NoError(tb, c.Start(ctx, componenttest.NewNopHost()))
+		require.NoError(tb, c.Start(ctx, host))
 	}
-	tb.Cleanup(f.stop)
-	return f
 }
 
 func must[T any](value T, err error) T {
@@ -178,11 +196,11 @@ func (f *fixture) sendInTime(messages []message) {
 func sleepUntil(at model.Instant) { time.Sleep(time.Until(model.TimeOf(at))) }
 
 // decode reads a file or folder under testdata as the command does.
-func decode(tb testing.TB, name string, resource map[string]string) (batches []*model.Batch) {
+func decode(tb testing.TB, name string) (batches []*model.Batch) {
 	tb.Helper()
 	files, problems := input.Find([]string{logtest.Path(tb, name)})
 	require.Empty(tb, problems)
-	reader := &input.Reader{Options: logtest.Options(tb, stream.Settings{Resource: resource}), Emit: func(batch *model.Batch) error {
+	reader := &input.Reader{Options: logtest.Options(tb, stream.Settings{}), Emit: func(batch *model.Batch) error {
 		batch.Served = slices.Clone(batch.Served)
 		batches = append(batches, batch)
 		return nil

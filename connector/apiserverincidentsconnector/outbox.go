@@ -29,6 +29,8 @@ type outbox[T any] struct {
 	mu      sync.Mutex
 	batches []*otlp.Batch[T]
 	items   int
+	// gone counts the batches that were taken or dropped.
+	gone uint64
 }
 
 func newOutbox[T any](f *finder, signal pipeline.Signal, offer func(context.Context, T) error) *outbox[T] {
@@ -47,6 +49,7 @@ func (o *outbox[T]) put(ctx context.Context, batches []otlp.Batch[T]) {
 	}
 	for o.items > maxUnsent {
 		o.drop(ctx, o.takeFirst().Items)
+		o.gone++
 	}
 }
 
@@ -71,7 +74,7 @@ func (o *outbox[T]) send(ctx context.Context) {
 			o.finder.notices.Warn("The pipeline refused the "+o.signal.String()+" of incidents; they wait until it takes them", 1, zap.Error(err))
 			return
 		}
-		if err != nil {
+		if o.gone++; err != nil {
 			o.drop(ctx, first.Items, zap.Error(err))
 		}
 	}
@@ -85,9 +88,10 @@ func (o *outbox[T]) mayRetry(err error) bool {
 }
 
 // close runs when nothing else does.
-func (o *outbox[T]) close(ctx context.Context) {
-	o.send(ctx)
-	o.drop(ctx, o.items)
+func (o *outbox[T]) close(ctx context.Context, isStored bool) {
+	if o.send(ctx); !isStored {
+		o.drop(ctx, o.items)
+	}
 }
 
 func (o *outbox[T]) drop(ctx context.Context, items int, fields ...zap.Field) {

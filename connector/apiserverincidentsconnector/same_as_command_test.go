@@ -80,7 +80,7 @@ func requireEachOpeningIsClosed(t *testing.T, result logtest.Result) {
 func TestTheSameIncidentsAsTheCommand(t *testing.T) {
 	for seed, name := range logtest.Names(t, "field/*", "cases/*", "shapes/*", "problems/*", "captured/*/apiserver.log.gz", "incidents/*/logs", "clusters/*/logs") {
 		t.Run(name, func(t *testing.T) {
-			batches := decode(t, name, nil)
+			batches := decode(t, name)
 			logs := asSent(batches)
 			want, all := byTheCommand(t, batches), slices.Concat(logs...)
 			if len(all) == 0 {
