@@ -29,7 +29,7 @@ type cluster struct {
 	timeline *incident.Timeline
 	waiting  *waiting.Room
 	// clock is the log's time, and 0 until an item has set it. given is what it was at the latest item.
-	clock, given model.Instant
+	clock, given, timelineTrimmed model.Instant
 	// These are by the wall clock.
 	created, heard, ticked, trimmed time.Time
 	// gap is set from a restart until the clock has made up for it.
@@ -102,7 +102,9 @@ func (c *cluster) give(it waiting.Item, now time.Time) {
 	default:
 		c.addRefusals(*it.Refusals)
 	}
-	c.collect(now)
+	if c.timeline.MustBeTaken() {
+		c.collect(now)
+	}
 }
 
 // isRepeat notes a repeat too, since a sender may try one batch again for hours.
@@ -152,7 +154,6 @@ func (c *cluster) tick(now time.Time) {
 	c.ticked = now
 	if now.Sub(c.trimmed) >= incident.TrimInterval {
 		c.trimmed = now
-		c.timeline.Trim()
 		c.seen.Trim()
 	}
 	c.giveInOrder(c.waiting.Due(now), now)
@@ -165,6 +166,7 @@ func (c *cluster) tick(now time.Time) {
 	case c.waiting.Size() == 0 && now.Sub(c.created) > patience.Backlog:
 		c.moveClock(model.InstantOf(now), now)
 	}
+	c.collect(now)
 }
 
 func (c *cluster) giveInOrder(items iter.Seq[waiting.Item], now time.Time) {
@@ -172,7 +174,11 @@ func (c *cluster) giveInOrder(items iter.Seq[waiting.Item], now time.Time) {
 		if it.At < c.clock-model.LookAhead {
 			c.out.late++
 		}
-		c.moveClock(it.At, now)
+		// This goes by the log's time, since a backlog goes through hours in a moment.
+		if c.moveClock(it.At, now); c.clock-c.timelineTrimmed >= incident.TrimInterval {
+			c.timelineTrimmed = c.clock
+			c.timeline.Trim()
+		}
 		c.given = c.clock
 		c.give(it, now)
 	}
@@ -191,7 +197,7 @@ func (c *cluster) moveClock(to model.Instant, now time.Time) {
 		if c.clock += time.Second; c.clock >= end || c.isAtRest() {
 			c.clock = to
 		}
-		if c.timeline.Advance(c.clock); c.timeline.HasResults() {
+		if c.timeline.Advance(c.clock); c.timeline.MustBeTaken() {
 			c.collect(now)
 		}
 	}

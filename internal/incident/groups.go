@@ -197,14 +197,21 @@ func (t *Timeline) closeEarly(needed *model.Incident) {
 
 // announce tells of the incidents whose causes and first effects are known by now.
 func (t *Timeline) announce() {
+	isDue := func(g *group) bool { return !g.isAnnounced && g.Start+aftermath < t.settled }
+	var roots []*model.Incident
 	for _, g := range t.open {
-		if !g.isAnnounced && g.Start+aftermath < t.settled {
-			t.assess(t.open)
-			break
+		if isDue(g) {
+			roots = append(roots, g.Root())
 		}
 	}
-	for _, g := range t.open {
-		if g.Start+aftermath < t.settled {
+	if roots == nil {
+		return
+	}
+	// Severities pass from effects to causes, and advice the other way.
+	related := slices.DeleteFunc(slices.Clone(t.open), func(g *group) bool { return !slices.Contains(roots, g.Root()) })
+	t.assess(related)
+	for _, g := range related {
+		if isDue(g) {
 			t.announceOne(g)
 		}
 	}

@@ -150,8 +150,10 @@ func (t *Timeline) Take() *model.Batch {
 	return out
 }
 
-// HasResults reports whether Take has a trace, an event or an incident to give.
-func (t *Timeline) HasResults() bool { return t.outSize+len(t.out.Opened)+len(t.out.Closed) > 0 }
+// MustBeTaken reports whether Take has an incident to give, or so much else that it should not wait.
+func (t *Timeline) MustBeTaken() bool {
+	return t.outSize >= batchSize || len(t.out.Opened)+len(t.out.Closed) > 0
+}
 
 // Open returns the incidents that have opened and not yet closed, as they stand now.
 func (t *Timeline) Open() (incidents []*model.Incident) {

@@ -75,9 +75,10 @@ func (c *Counts) Len() int { return len(c.names) }
 
 // Sorted returns the names, the commonest first.
 func (c *Counts) Sorted() (names []string) {
-	for _, known := range slices.SortedFunc(slices.Values(c.names), func(a, b nameCount) int {
-		return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.name, b.name))
-	}) {
+	sorted := append(make([]nameCount, 0, MaxNames), c.names...)
+	slices.SortFunc(sorted, func(a, b nameCount) int { return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.name, b.name)) })
+	names = slices.Grow(names, len(sorted))
+	for _, known := range sorted {
 		names = append(names, known.name)
 	}
 	return names

@@ -47,11 +47,13 @@ func CutProgram(name string) (program, rest string) {
 		if name == program {
 			return program, ""
 		}
+		after, begins := strings.CutPrefix(name, program)
+		before, ends := strings.CutSuffix(name, program)
 		for _, separator := range [...]string{"-", "_", "."} {
-			if rest, found := strings.CutPrefix(name, program+separator); found {
+			if rest, found := strings.CutPrefix(after, separator); begins && found {
 				return program, rest
 			}
-			if rest, found := strings.CutSuffix(name, separator+program); found {
+			if rest, found := strings.CutSuffix(before, separator); ends && found {
 				return program, rest
 			}
 		}

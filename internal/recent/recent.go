@@ -39,7 +39,7 @@ func (r *Map[K, V]) latestFor(key K) *uint64 {
 
 // Add keeps the earlier values of the key.
 func (r *Map[K, V]) Add(key K, value V) {
-	if r.added < r.size && 2*len(r.ring) >= len(r.latest) {
+	if r.added < r.size && len(r.ring) == len(r.latest) {
 		r.widen()
 	}
 	latest := r.latestFor(key)
@@ -52,9 +52,10 @@ func (r *Map[K, V]) Add(key K, value V) {
 	*latest = r.added
 }
 
-// widen makes room for more hashes. The ring is not full yet, so an entry's number is its place.
+// widen makes room for more entries and hashes. The ring is not full yet, so an entry's number is its place.
 func (r *Map[K, V]) widen() {
-	r.latest = make([]uint64, min(4*uint64(len(r.latest)), 2*r.size))
+	r.latest = make([]uint64, min(4*uint64(len(r.latest)), r.size))
+	r.ring = append(make([]entry[K, V], 0, len(r.latest)), r.ring...)
 	for i := range r.ring {
 		latest := r.latestFor(r.ring[i].key)
 		r.ring[i].earlier, *latest = *latest, uint64(i+1)

@@ -19,8 +19,8 @@ const (
 	maxServers = 10_000
 	// forgetAfter is how long a silent server is remembered.
 	forgetAfter = 10 * time.Minute
-	// maxVerdicts is how many of the latest traces are known if they come again.
-	maxVerdicts = 20_000
+	// maxTraces is how many of the latest traces are known if they come again, or if another log tells of their requests.
+	maxTraces = 20_000
 )
 
 // Engine diagnoses the traces of many servers. It is not safe for concurrent use.
@@ -51,8 +51,11 @@ type traceKey struct {
 }
 
 // New returns an Engine that knows no server.
-func New() *Engine {
-	e := &Engine{requests: recent.New[requestKey, *request](maxRequests), verdicts: recent.New[traceKey, model.Verdict](maxVerdicts)}
+func New() *Engine { return NewForFew(maxTraces) }
+
+// NewForFew returns an Engine that remembers only so many traces. Few will do if they come in order, and none comes again.
+func NewForFew(traces uint64) *Engine {
+	e := &Engine{requests: recent.New[requestKey, *request](traces), verdicts: recent.New[traceKey, model.Verdict](traces)}
 	// Only a size below 1 fails.
 	e.servers, _ = simplelru.NewLRU(maxServers, func(_ model.ServerKey, s *server) {
 		s.flush()
@@ -64,10 +67,15 @@ func New() *Engine {
 }
 
 // Diagnose gives each trace its verdict, and keeps none of them. now is the wall
-// clock, by which Tick later tells how long a server has been silent.
-func (e *Engine) Diagnose(traces []*model.Trace, now time.Time) {
+// clock, by which Tick later tells how long a server has been silent. It returns those that no earlier batch had.
+func (e *Engine) Diagnose(traces []*model.Trace, now time.Time) (fresh []*model.Trace) {
+	fresh = make([]*model.Trace, 0, len(traces))
 	for _, t := range traces {
-		e.batch = append(e.batch, e.Observe(t))
+		o := e.Observe(t)
+		if _, isRepeat := e.verdicts.Get(o.key()); !isRepeat {
+			fresh = append(fresh, t)
+		}
+		e.batch = append(e.batch, o)
 	}
 	// A block shows the most, so it is the server span even if it comes a little after the others.
 	blocks := blocksOfJoinedRequests(e.batch)
@@ -79,6 +87,7 @@ func (e *Engine) Diagnose(traces []*model.Trace, now time.Time) {
 	}
 	clear(e.batch)
 	e.batch = e.batch[:0]
+	return fresh
 }
 
 // blocksOfJoinedRequests returns the block of each request that another log tells of too.
@@ -101,6 +110,10 @@ type Observed struct {
 	server *server
 	// request is nil unless the trace is of one.
 	request *request
+}
+
+func (o Observed) key() traceKey {
+	return traceKey{o.trace.Root().ID, o.server, int32(len(o.trace.Items)), o.trace.Incomplete}
 }
 
 // Observe notes what a trace shows for the sake of others. The more traces are
@@ -128,7 +141,7 @@ func (e *Engine) decide(o Observed, now time.Time) {
 	if t.Source == model.SourceStorage {
 		return
 	}
-	key := traceKey{t.Root().ID, o.server, int32(len(t.Items)), t.Incomplete}
+	key := o.key()
 	if earlier, isRepeat := e.verdicts.Get(key); isRepeat {
 		t.Verdict = earlier
 		return

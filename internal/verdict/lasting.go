@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"slices"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -53,9 +52,7 @@ func (g *group) nextLook() model.Instant {
 // look returns the stall that the group is so far, or nil.
 func (g *group) look(unsureWaits []wait) *model.Stall {
 	g.news = noNews
-	soFar := *g
-	soFar.waits = slices.Clone(g.waits)
-	found := soFar.stall(unsureWaits)
+	found := g.stall(unsureWaits)
 	if found != nil {
 		found.IsLasting, found.Replaces, g.told = true, g.told, []*model.Stall{found}
 	}

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// maxRequests is how many of the latest audit IDs wait for another log to tell of them.
-	maxRequests = 20_000
 	// maxSharingID is how many requests with one audit ID are told apart. A client can choose the ID.
 	maxSharingID = 16
 	// joinSlack allows for clocks that are cut to the millisecond, and for a line that is stamped late.

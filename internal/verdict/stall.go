@@ -3,6 +3,7 @@ package verdict
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -23,7 +24,8 @@ func (g *group) stall(unsureWaits []wait) *model.Stall {
 	if len(g.waits) == 1 && len(unsureWaits) == 0 {
 		return nil
 	}
-	waits := distinct(g.waits)
+	g.waits = distinct(g.waits)
+	waits := slices.Clip(g.waits)
 	// With no step to show it, only long reads side by side are proof enough.
 	if !slices.ContainsFunc(waits, func(w wait) bool { return w.evidence == shown }) && !ranAtOnce(waits, len(waits)+1) {
 		return nil
@@ -64,22 +66,21 @@ func (g *group) stall(unsureWaits []wait) *model.Stall {
 func countRequests(s *model.Stall, waits []wait) {
 	s.Links = make([]model.Ref, 0, min(len(waits), MaxStallLinks))
 	var leases []leaseName
-	unlinked := map[model.Ref]bool{}
+	spans := make([]uint64, 0, len(waits))
 	for i := range waits {
 		w := &waits[i]
-		if !w.isRequest || slices.Contains(s.Links, w.ref) {
+		if !w.isRequest {
 			continue
 		}
-		if len(s.Links) < MaxStallLinks {
+		if spans = append(spans, binary.BigEndian.Uint64(w.ref.Span[:])); len(s.Links) < MaxStallLinks && !slices.Contains(s.Links, w.ref) {
 			s.Links = append(s.Links, w.ref)
-		} else {
-			unlinked[w.ref] = true
 		}
 		if w.lease.name != "" && len(leases) < MaxStallLinks && !slices.Contains(leases, w.lease) {
 			leases = append(leases, w.lease)
 		}
 	}
-	s.Requests, s.Leases = len(s.Links)+len(unlinked), nameLeases(leases)
+	slices.Sort(spans)
+	s.Requests, s.Leases = len(slices.Compact(spans)), nameLeases(leases)
 }
 
 // nameLeases gives a lease its namespace only where another has the same name.
@@ -102,13 +103,27 @@ func refsOf(waits []wait) map[model.Ref]bool {
 	return refs
 }
 
+// sortByStart is quick where only the last waits are out of order, as in a stall that is looked at again and again.
 func sortByStart(waits []wait) {
-	slices.SortFunc(waits, func(a, b wait) int {
-		if a.Start != b.Start {
-			return cmp.Compare(a.Start, b.Start)
+	sorted := 1
+	for sorted < len(waits) && compareStarts(&waits[sorted-1], &waits[sorted]) <= 0 {
+		sorted++
+	}
+	for i := sorted; i < len(waits); i++ {
+		for sorted > 0 && compareStarts(&waits[sorted-1], &waits[i]) > 0 {
+			sorted--
 		}
-		return bytes.Compare(a.ref.Span[:], b.ref.Span[:])
-	})
+	}
+	if sorted < len(waits) {
+		slices.SortFunc(waits[sorted:], func(a, b wait) int { return compareStarts(&a, &b) })
+	}
+}
+
+func compareStarts(a, b *wait) int {
+	if a.Start != b.Start {
+		return cmp.Compare(a.Start, b.Start)
+	}
+	return bytes.Compare(a.ref.Span[:], b.ref.Span[:])
 }
 
 // distinct drops the waits that are there twice: delivered again, or seen in

@@ -2,6 +2,8 @@ package waiting
 
 import (
 	"encoding/binary"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -15,6 +17,8 @@ type coder struct {
 	out       []byte
 	// in is a string, so that the texts that are read share its memory.
 	in string
+	// known holds the words so far.
+	known []string
 }
 
 func (c *coder) newItem(at model.Instant, server *model.Server, isTrace bool) Item {
@@ -38,7 +42,10 @@ func (c *coder) item(it *Item) {
 
 func (c *coder) trace(t *model.Trace, at model.Instant) {
 	c.bytes(t.ID[:])
-	c.texts(&t.AuditID, (*string)(&t.Source), &t.Name, (*string)(&t.Work), &t.Message, &t.Position.Path)
+	c.texts(&t.AuditID, &t.Name, &t.Message)
+	word(c, &t.Position.Path)
+	word(c, &t.Source)
+	word(c, &t.Work)
 	number(c, &t.Number)
 	number(c, &t.Position.Line)
 	c.flags(&t.Incomplete, &t.IsFlat, &t.IsList)
@@ -62,22 +69,28 @@ func (c *coder) span(item *model.Item, at model.Instant) {
 	number(c, &item.Printed)
 	number(c, &item.Part)
 	c.flags(&item.DiffersFromPrint, &item.IsEtcdCall, &item.IsEstimated, &item.IsExecution, &item.CoversAdmission, &item.PrecedesResponse)
-	c.texts(&item.Name, (*string)(&item.Cause))
+	c.texts(&item.Name)
+	word(c, &item.Cause)
 	c.fields(&item.Fields)
 	if isSet(c, &item.Webhook) {
 		w := item.Webhook
-		c.texts(&w.Name, &w.Configuration, (*string)(&w.Type), (*string)(&w.Outcome))
+		c.texts(&w.Name, &w.Configuration)
+		word(c, &w.Type)
+		word(c, &w.Outcome)
 	}
 	if isSet(c, &item.Failure) {
 		f := item.Failure
-		c.texts(&f.Message, (*string)(&f.Type), &f.Webhook, (*string)(&f.WebhookError))
+		c.texts(&f.Message, &f.Webhook)
+		word(c, &f.Type)
+		word(c, &f.WebhookError)
 		c.flags(&f.IsFromEtcd)
 	}
 }
 
 func (c *coder) request(r *model.Request) {
 	c.texts(&r.Verb, &r.Method, &r.Group, &r.Version, &r.Resource, &r.Subresource, &r.Scope, &r.Protocol, &r.UserAgent, &r.Program,
-		&r.User, &r.PriorityLevel, &r.FlowSchema, (*string)(&r.Lease), &r.ClientAddress, &r.Path, &r.Namespace, &r.Name)
+		&r.User, &r.PriorityLevel, &r.FlowSchema, &r.ClientAddress, &r.Path, &r.Namespace, &r.Name)
+	word(c, &r.Lease)
 	number(c, &r.Status)
 	c.flags(&r.IsMeasured, &r.IsStream, &r.IsStored, &r.IsBuiltIn, &r.IsAggregated)
 }
@@ -86,9 +99,16 @@ func (c *coder) event(e *model.Event) {
 	c.bytes(e.UID[:])
 	c.bytes(e.TraceID[:])
 	c.time(&e.Time)
-	c.texts(&e.AuditID, &e.Message, &e.Summary, &e.CodeFile, &e.LogFile, (*string)(&e.Kind), (*string)(&e.ErrorType), &e.Webhook,
-		(*string)(&e.Outcome), &e.URL, &e.LeaseOperation, &e.LeaseName, &e.LeaseWebhook, &e.Method, &e.Path, (*string)(&e.Source), &e.AggregatedAPI,
-		(*string)(&e.Problem.Kind), (*string)(&e.Problem.Reason), &e.Subject, (*string)(&e.LostBlock.Cause), &e.LostBlock.Webhook)
+	c.texts(&e.AuditID, &e.Message, &e.Summary, &e.CodeFile, &e.Webhook, &e.URL, &e.LeaseOperation, &e.LeaseName,
+		&e.LeaseWebhook, &e.Method, &e.Path, &e.AggregatedAPI, &e.Subject, &e.LostBlock.Webhook)
+	word(c, &e.LogFile)
+	word(c, &e.Kind)
+	word(c, &e.ErrorType)
+	word(c, &e.Outcome)
+	word(c, &e.Source)
+	word(c, &e.Problem.Kind)
+	word(c, &e.Problem.Reason)
+	word(c, &e.LostBlock.Cause)
 	number(c, &e.Severity)
 	number(c, &e.CodeLine)
 	number(c, &e.LogLine)
@@ -167,9 +187,27 @@ func (c *coder) texts(texts ...*string) {
 	in := c.in
 	for _, text := range texts {
 		length, size := binary.Uvarint([]byte(in))
-		*text, in = in[size:][:length], in[size:][length:]
+		// An empty part of the bytes would keep them all alive.
+		if in = in[size:]; length > 0 {
+			*text, in = in[:length], in[length:]
+		}
 	}
 	c.in = in
+}
+
+// word is for a value of a short list. Those are kept without being copied, and must not keep all the bytes alive.
+func word[T ~string](c *coder, value *T) {
+	text := string(*value)
+	place := 0
+	if !c.isReading {
+		place = slices.Index(c.known, text) + 1
+	}
+	if number(c, &place); place == 0 {
+		c.texts(&text)
+		c.known = append(c.known, strings.Clone(text))
+		place = len(c.known)
+	}
+	*value = T(c.known[place-1])
 }
 
 // isSet reports whether a pointer is to point to something, and sees to it that it does.

@@ -73,7 +73,7 @@ func (r *run) close() (spare []byte) {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	*buffer = s2.Encode((*buffer)[:cap(*buffer)], r.coder.out)
-	r.compressed, spare, r.coder.out = slices.Clone(*buffer), r.coder.out[:0], nil
+	r.compressed, spare, r.coder = slices.Clone(*buffer), r.coder.out[:0], coder{}
 	r.size = runSize + len(r.compressed)
 	return spare
 }

@@ -147,9 +147,8 @@ func (d *diagnoser) judge(batch ptrace.Traces, now time.Time) (causes map[model.
 	for _, pause := range pauses {
 		d.engine.AddPause(pause)
 	}
-	d.engine.Diagnose(traces, now)
+	d.stalls.add(d.engine.Diagnose(traces, now), pauses)
 	d.reader.WriteVerdicts()
-	d.stalls.add(traces, pauses)
 
 	causes = map[model.Cause]int64{}
 	for _, t := range traces {

@@ -18,6 +18,8 @@ const (
 	// places, and maxObservedSize while they wait for their verdicts. Past it, they are judged earlier.
 	maxWaitingSize  = 2 << 20
 	maxObservedSize = 8 << 20
+	// maxObserved is about how many traces those are.
+	maxObserved = 4096
 	// pauseSize is about how many bytes a pause takes.
 	pauseSize = 1024
 	// forgetAfter is how long a silent cluster is remembered.
@@ -59,7 +61,7 @@ type observed struct {
 }
 
 func newStallFinder() *stallFinder {
-	return &stallFinder{engine: verdict.New(), clusters: map[string]*cluster{}, now: time.Now()}
+	return &stallFinder{engine: verdict.NewForFew(maxObserved), clusters: map[string]*cluster{}, now: time.Now()}
 }
 
 func (f *stallFinder) add(traces []*model.Trace, pauses []model.Pause) {
