@@ -31,6 +31,8 @@ type clusterLogs struct {
 	storage                 map[model.ServerKey]model.Interval
 	apiServers              map[model.ServerKey]bool
 	hasKine, hasAllRequests bool
+	// plane is that of the latest update.
+	plane *model.Server
 }
 
 // Learn notes what a batch shows of the logs. It needs all that a Timeline gives, whatever a filter keeps.
@@ -87,7 +89,7 @@ func (u *Updates) Opened(i *model.Incident) *model.IncidentUpdate {
 		Storage: slices.Collect(maps.Values(logs.storage)), HasKine: logs.hasKine, HasAllRequests: logs.hasAllRequests, APIServers: len(logs.apiServers),
 	}}
 	update := &model.IncidentUpdate{
-		ID: i.ID, ControlPlane: controlPlaneOf(i.Servers), Problem: i.Problem, Harm: i.Harm, Count: i.Count,
+		ID: i.ID, ControlPlane: logs.controlPlaneOf(i.Servers), Problem: i.Problem, Harm: i.Harm, Count: i.Count,
 		Interval: model.Interval{Start: cmp.Or(i.Start, i.End), End: i.End},
 		Title:    teller.Title(i), Next: teller.Advice(i), Names: Names(i), Evidence: teller.Evidence(i),
 	}
@@ -130,12 +132,16 @@ func (u *Updates) addEffects(cause *model.Incident, added []*model.IncidentUpdat
 }
 
 // controlPlaneOf keeps what all servers have in common, such as the attribute that names their team.
-func controlPlaneOf(servers []*model.Server) *model.Server {
+func (l *clusterLogs) controlPlaneOf(servers []*model.Server) *model.Server {
 	first := servers[0]
-	plane := &model.Server{Service: ControlPlane, Cluster: first.Cluster, Cloud: first.Cloud, Other: maps.Clone(first.Other)}
+	plane := model.Server{Service: ControlPlane, Cluster: first.Cluster, Cloud: first.Cloud, Other: maps.Clone(first.Other)}
 	plane.Cloud.Zone = ""
 	for _, server := range servers[1:] {
 		maps.DeleteFunc(plane.Other, func(key string, value any) bool { return !reflect.DeepEqual(value, server.Other[key]) })
 	}
-	return plane
+	// Updates with one server share their resource in a batch.
+	if l.plane == nil || l.plane.Cloud != plane.Cloud || !reflect.DeepEqual(l.plane.Other, plane.Other) {
+		l.plane = new(plane)
+	}
+	return l.plane
 }

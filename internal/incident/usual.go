@@ -83,17 +83,22 @@ func (t *Timeline) wasRolledOut(g *group) bool {
 }
 
 func (t *Timeline) windowsFor(g *group) (windows []window) {
-	for _, c := range t.lives.since(g.Start - time.Hour) {
+	longestWarmUp := max(warmUp, g.key.problem.WarmUp, g.key.problem.Deadline)
+	isDown := t.isDown(g)
+	// A crash loop has hundreds of starts and stops, and most lie too far away.
+	from := g.Start - min(time.Hour, longestSupervisorStart+apiServerDowntime+longestWarmUp)
+	for _, c := range t.lives.since(from) {
+		if c.at < from || (c.stage != started && c.stage != stopped) {
+			continue
+		}
 		starts, stops := occasionsOf(c.server)
-		switch {
+		switch longest := longestStartOf(c.server); {
 		case isWaitingAtOwnStart(c, g):
 			windows = append(windows, window{model.Interval{Start: c.at - lead, End: c.at + g.key.problem.WarmUp}, model.APIServerStarts})
-		case starts == 0 || c.at < g.Start-time.Hour || c.at > g.End+longestStartOf(c.server):
+		case starts == 0 || c.at > g.End+longest:
 		case c.stage == stopped:
 			windows = append(windows, window{t.lives.stopWindow(c), stops})
-		case c.at+longestStartOf(c.server)+max(warmUp, g.key.problem.WarmUp, g.key.problem.Deadline) < g.Start:
-			// Its windows have ended. A crash loop has hundreds of such starts.
-		case c.stage == started && !t.isDown(g):
+		case c.at+longest+longestWarmUp >= g.Start && !isDown:
 			if during, isLate := t.lives.waitForStorage(c, g); isLate {
 				windows = append(windows, window{during, model.APIServerStarts})
 			}
@@ -130,12 +135,12 @@ func (l *lives) waitForStorage(start change, g *group) (_ model.Interval, found 
 
 func occasionsOf(server *model.Server) (starts, stops model.Occasion) {
 	switch {
+	case server.Program() == model.APIServer:
+		return model.APIServerStarts, model.APIServerStops
 	case server.IsSupervisor():
 		return model.APIServerStarts | model.EtcdStarts, model.APIServerStops | model.EtcdStops
 	case server.IsStorage():
 		return model.EtcdStarts, model.EtcdStops
-	case server.Program() == model.APIServer:
-		return model.APIServerStarts, model.APIServerStops
 	}
 	return 0, 0
 }
@@ -144,11 +149,15 @@ func occasionsOf(server *model.Server) (starts, stops model.Occasion) {
 func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsual bool) {
 	ready, hasFailed := t.lives.readyAt(start)
 	p, during := g.key.problem, model.Interval{Start: start.at - lead, End: ready + warmUp}
+	mayBeginEarlier := p.EndsProcess || problem.ProvidedBy(g.Servers[0]) == 0
+	if hasFailed || ready+max(warmUp, p.WarmUp, p.Deadline) < g.Start || (during.Start > g.End && !mayBeginEarlier) {
+		return during, false
+	}
 	// Pods come up after the API server. What needs them fails from the first moment, and for longer.
 	if ((g.Start <= during.End || p.EndsProcess) && !g.hasFailedRequests) || t.lives.isBoot(start) {
 		during.End = ready + max(warmUp, p.WarmUp)
 	}
-	if p.EndsProcess || (problem.ProvidedBy(g.Servers[0]) == 0 && t.lives.wasMeant(start)) {
+	if p.EndsProcess || (mayBeginEarlier && t.lives.wasMeant(start)) {
 		during.Start = start.at - waitForBoot
 		if own, found := t.lives.next(g.Servers[0], g.Start-waitForBoot, started); found && own.at <= g.Start+waitForBoot {
 			during.Start = start.at - longestStart
@@ -156,7 +165,7 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 	}
 	// A server that serves takes nobody's lease away, and a leader that took the server with it is the restart's cause.
 	if p.Kind == problem.LeaderElectionLost {
-		during.End, hasFailed = ready+p.Deadline, hasFailed || isOneProcess(start.server, g.Servers[0])
+		during.End, hasFailed = ready+p.Deadline, isOneProcess(start.server, g.Servers[0])
 	}
 	// If only the program itself was killed, all else ran on and is back with it in seconds. Members of etcd always are.
 	isQuick := (start.previous == serving && !start.server.IsSupervisor() && !t.lives.wasMeant(start)) ||

@@ -18,6 +18,9 @@ import (
 // IncidentEvent is the event name of the record that tells that an incident has opened or closed.
 const IncidentEvent = "apiserver.incident"
 
+// incidentAttributes is about how many attributes an incident has.
+const incidentAttributes = 18
+
 var severityOfHarm = [...]model.Severity{model.HarmNote: model.Info, model.HarmWarning: model.Warning, model.HarmCritical: model.Error}
 
 // IncidentRecordBatches splits the records of some updates, in order. observed is as for WriteEvents.
@@ -39,6 +42,7 @@ func writeIncidentRecord(u *model.IncidentUpdate, observed time.Time, record plo
 	if u.IsClosed {
 		at = u.End
 	}
+	record.Attributes().EnsureCapacity(incidentAttributes)
 	writeEvent(&model.Event{
 		UID: ids.Hash(u.ID.String() + strconv.FormatBool(u.IsClosed)), Time: model.TimeOf(at), Severity: severityOfHarm[u.Harm],
 		Message: u.Title, TraceID: u.ID, Meaning: model.Meaning{Kind: IncidentEvent},
@@ -81,6 +85,7 @@ func writeIncidentSpan(groups spanGroups, root, u *model.IncidentUpdate, prefix 
 	// Jaeger warns of a negative duration unless a span ends after it starts, and keeps microseconds.
 	during := model.Interval{Start: u.Start, End: max(u.End, u.Start+time.Microsecond)}
 	span := groups.addInternal(root.ControlPlane, ids.InIncident(root.ID, u.ID), prefix+string(u.Problem.Kind), during)
+	span.Attributes().EnsureCapacity(incidentAttributes)
 	putIncident(u, span.Attributes())
 	if u.Harm > model.HarmNote {
 		span.Status().SetCode(ptrace.StatusCodeError)
@@ -109,8 +114,10 @@ func incidentSize(u *model.IncidentUpdate) int {
 	const namesSize = 256
 	size := sizer{total: itemSize + namesSize + len(u.Title) + (len(u.Slowest)+len(u.Clues))*linkSize}
 	attr.OfIncident(u, &size)
-	for _, text := range slices.Concat(u.Names, u.Servers, u.Evidence) {
-		size.total += attributeSize + len(text)
+	for _, list := range [...][]string{u.Names, u.Servers, u.Evidence} {
+		for _, text := range list {
+			size.total += attributeSize + len(text)
+		}
 	}
 	for _, clue := range u.Clues {
 		size.total += itemSize + len(clue.Text) + logtext.MaxMessage
