@@ -2,9 +2,9 @@ package kube
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -100,7 +100,7 @@ func (p *part) place(t *model.Trace, parent int, start model.Instant) (end model
 func (a *Answer) Failure() *model.Event {
 	r := a.request
 	meaning.ExplainRequest(r, a.source, "")
-	message := fmt.Sprintf("%s %s was answered with %d: %s", cmp.Or(r.Method, r.Verb), r.Path, r.Status, a.reason())
+	message := cmp.Or(r.Method, r.Verb) + " " + r.Path + " was answered with " + strconv.Itoa(r.Status) + ": " + a.reason()
 	e := &model.Event{
 		Severity: model.Error, Message: message, Summary: message, AuditID: a.auditID, TraceID: ids.OfAuditID(a.auditID),
 		Meaning: model.Meaning{Kind: model.RequestFailure, ErrorType: a.errorType(), Request: r, Source: a.source},

@@ -2,9 +2,9 @@ package kube
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/klogtrace/klogtrace/internal/decode/format/audit"
@@ -37,14 +37,14 @@ func AnswerOfEvent(e *audit.Event) *Answer {
 	r.IsMeasured = e.Latencies["total"] > 0
 	start := model.InstantOf(e.Received)
 	a := &Answer{
-		Identity: fmt.Sprint(model.SourceAudit, " ", e.ID, " ", e.Received.UnixMicro(), " ", e.URI),
+		Identity: string(model.SourceAudit) + " " + e.ID + " " + strconv.FormatInt(e.Received.UnixMicro(), 10) + " " + e.URI,
 		source:   model.SourceAudit, auditID: validPrefix(e.ID, maxAuditIDLen), request: r,
 		during:  model.Interval{Start: start, End: max(start, model.InstantOf(e.StageTime))},
 		message: e.Status.Message, wasAdmitted: e.Status.Message != "",
 	}
 	if failedToAuthenticate(e.Stage, r.Status, r.User != "") {
 		a.first = []part{{name: meaning.PartAuthentication, length: a.during.Length()}}
-	} else {
+	} else if len(e.Latencies) > 0 {
 		a.first, a.last = partsOfEvent(e, r)
 	}
 	return a

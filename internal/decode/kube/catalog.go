@@ -15,98 +15,120 @@ import (
 type sign struct {
 	*problem.Sign
 	of *problem.Problem
-	// needed holds the pairs of Begins and Has, and anyOf those of each of Any.
-	needed bytePairs
-	anyOf  []bytePairs
+	// needed holds triples of Begins and Has, and anyOf those of each of Any.
+	needed triples
+	anyOf  []triples
 }
 
-var signs = func() (all []sign) {
-	for _, p := range problem.All {
+// catalog holds the signs of some problems, arranged so that an event meets only those that it can show.
+type catalog struct {
+	// ofTrouble holds the signs that have a beginning and are not harmless.
+	ofTrouble beginnings[sign]
+	// byEvents holds, in order, the signs for each kind of event that some sign asks for, and those for all others under "".
+	byEvents map[events][]*sign
+}
+
+type events struct {
+	kind      model.EventKind
+	isStorage bool
+}
+
+var signs = catalogOf(problem.All)
+
+func catalogOf(problems []*problem.Problem) *catalog {
+	c := &catalog{byEvents: map[events][]*sign{}}
+	var all []*sign
+	kinds := map[model.EventKind]bool{"": true}
+	for _, p := range problems {
 		for i := range p.Signs {
-			s := sign{Sign: &p.Signs[i], of: p, needed: pairsOf(p.Signs[i].Begins)}
-			for _, text := range s.Has {
-				s.needed.add(text)
-			}
+			s := &sign{Sign: &p.Signs[i], of: p, needed: append(triplesOf(p.Signs[i].Has...), triplesOf(p.Signs[i].Begins)...)}
 			for _, text := range s.Any {
-				s.anyOf = append(s.anyOf, pairsOf(text))
+				s.anyOf = append(s.anyOf, triplesOf(text))
 			}
-			all = append(all, s)
+			if s.Begins != "" && p.Kind != problem.Harmless {
+				c.ofTrouble.add(s.Begins, s)
+			}
+			all, kinds[s.Event] = append(all, s), true
 		}
 	}
-	return all
-}()
-
-// beginnings holds the beginnings of signs by their first two bytes, so that the
-// size of the catalog does not show in the cost of a line.
-var beginnings = func() (byStart [256][]string) {
-	for _, s := range signs {
-		if at := startOf(s.Begins); s.Begins != "" && s.of.Kind != problem.Harmless && !slices.Contains(byStart[at], s.Begins) {
-			byStart[at] = append(byStart[at], s.Begins)
+	for kind := range kinds {
+		for _, isStorage := range [...]bool{false, true} {
+			c.byEvents[events{kind, isStorage}] = slices.DeleteFunc(slices.Clone(all), func(s *sign) bool {
+				return (s.From != problem.Anyone && (s.From == problem.Storage) != isStorage) || (s.Event != "" && s.Event != kind)
+			})
 		}
 	}
-	return byStart
-}()
+	return c
+}
 
-func startOf[T scan.Text](message T) byte {
-	if len(message) < 2 {
-		return 0
+func (c *catalog) signsFor(kind model.EventKind, isStorage bool) []*sign {
+	if found, isAskedFor := c.byEvents[events{kind, isStorage}]; isAskedFor {
+		return found
 	}
-	return message[0]*31 + message[1]
+	return c.byEvents[events{"", isStorage}]
 }
 
 // beginsSign reports whether a message begins as some sign of trouble does. It does not allocate.
-func beginsSign[T scan.Text](message T) bool {
-	return slices.ContainsFunc(beginnings[startOf(message)], func(beginning string) bool { return scan.HasPrefix(message, beginning) })
-}
+func beginsSign[T scan.Text](message T) bool { return rowOf(&signs.ofTrouble, message) != nil }
 
 // ShowsTrouble reports whether an entry of a server must be kept whatever its severity.
 func ShowsTrouble(server *model.Server, entry *model.Event) bool {
 	if entry.Kind != "" {
 		return true
 	}
-	trial := *entry
-	trial.Server = server
-	FindProblem(&trial)
-	return trial.Problem.Kind != "" && trial.Problem.Kind != problem.Harmless
+	written := entry.Server
+	entry.Server = server
+	found := firstSignOf(entry)
+	entry.Server = written
+	return found != nil && found.of.Kind != problem.Harmless
 }
 
 // FindProblem gives an event the first problem that it shows, if any.
 func FindProblem(e *model.Event) {
-	isStorage := e.Server.IsStorage()
-	// The result must not depend on which ordinary entries a user has asked for.
-	isSearched := e.Kind != "" || e.Severity >= model.Error || (isStorage && e.Severity == model.Warning)
-	if e.Kind == model.Fragment || (!isSearched && !beginsSign(e.Summary)) {
+	s := firstSignOf(e)
+	if s == nil {
 		return
 	}
-	texts := []string{e.Summary[:min(len(e.Summary), maxErrorLen)]}
-	if isStorage {
-		// etcd says some things only in a field. The others are left out, since they hold what clients chose.
-		texts = append(texts, e.Fields.Text("alarm"), e.Fields.Text("reason"))
-	}
-	var pairs bytePairs
-	for _, text := range texts {
-		pairs.add(text)
-	}
-	for i := range signs {
-		if s := &signs[i]; pairs.hasAll(&s.needed) && (isSearched || s.Begins != "") && s.fitsMeaning(e, isStorage) && s.fitsText(texts, &pairs) {
-			e.Problem, e.Subject = s.of.ID(), s.subjectIn(e, texts[0])
-			if e.Kind == "" && s.of.Kind != problem.Harmless {
-				if errorType := classifyError(texts[0]); errorType != model.ErrOther {
-					e.ErrorType = errorType
-				}
-			}
-			return
+	text := searchedPart(e.Summary)
+	e.Problem, e.Subject = s.of.ID(), s.subjectIn(e, text)
+	if e.Kind == "" && s.of.Kind != problem.Harmless {
+		if errorType := classifyError(text); errorType != model.ErrOther {
+			e.ErrorType = errorType
 		}
 	}
 }
 
-func (s *sign) fitsMeaning(e *model.Event, isStorage bool) bool {
-	return (s.From == problem.Anyone || (s.From == problem.Storage) == isStorage) &&
-		(s.Event == "" || s.Event == e.Kind) && (s.Outcome == "" || s.Outcome == e.Outcome) &&
-		(s.Errors == nil || slices.Contains(s.Errors, e.ErrorType)) && (s.When == nil || s.When(e))
+func searchedPart(text string) string { return text[:min(len(text), maxErrorLen)] }
+
+func firstSignOf(e *model.Event) *sign {
+	isStorage := e.Server.IsStorage()
+	// The result must not depend on which ordinary entries a user has asked for.
+	isSearched := e.Kind != "" || e.Severity >= model.Error || (isStorage && e.Severity == model.Warning)
+	if e.Kind == model.Fragment || (!isSearched && !beginsSign(e.Summary)) {
+		return nil
+	}
+	texts := []string{searchedPart(e.Summary)}
+	if isStorage {
+		// etcd says some things only in a field. The others are left out, since they hold what clients chose.
+		texts = append(texts, e.Fields.Text("alarm"), e.Fields.Text("reason"))
+	}
+	var inTexts tripleSet
+	for _, text := range texts {
+		inTexts.add(text)
+	}
+	for _, s := range signs.signsFor(e.Kind, isStorage) {
+		if inTexts.hasAll(s.needed) && (isSearched || s.Begins != "") && s.fitsMeaning(e) && s.fitsText(texts, &inTexts) {
+			return s
+		}
+	}
+	return nil
 }
 
-func (s *sign) fitsText(texts []string, pairs *bytePairs) bool {
+func (s *sign) fitsMeaning(e *model.Event) bool {
+	return (s.Outcome == "" || s.Outcome == e.Outcome) && (s.Errors == nil || slices.Contains(s.Errors, e.ErrorType)) && (s.When == nil || s.When(e))
+}
+
+func (s *sign) fitsText(texts []string, inTexts *tripleSet) bool {
 	occurs := func(part string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, part) })
 	}
@@ -114,7 +136,7 @@ func (s *sign) fitsText(texts []string, pairs *bytePairs) bool {
 		return false
 	}
 	for i, part := range s.Any {
-		if pairs.hasAll(&s.anyOf[i]) && occurs(part) {
+		if inTexts.hasAll(s.anyOf[i]) && occurs(part) {
 			return true
 		}
 	}

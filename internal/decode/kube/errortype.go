@@ -98,11 +98,11 @@ var errorTexts = []struct {
 	{"not found", "", model.ErrNotFound},
 }
 
-var errorTextPairs = func() (sets []bytePairs) {
+var errorTextTriples = func() (all []triples) {
 	for _, known := range errorTexts {
-		sets = append(sets, pairsOf(known.text))
+		all = append(all, triplesOf(known.text))
 	}
-	return sets
+	return all
 }()
 
 // maxErrorLen is how much of an error is read. Its class shows early.
@@ -110,10 +110,13 @@ const maxErrorLen = 4096
 
 // classifyError returns the class of an error's text.
 func classifyError(text string) model.ErrorType {
-	text = text[:min(len(text), maxErrorLen)]
-	pairs := pairsOf(text)
-	for i := range errorTexts {
-		if !pairs.hasAll(&errorTextPairs[i]) {
+	if text = searchedPart(text); text == "" {
+		return model.ErrOther
+	}
+	var inText tripleSet
+	inText.add(text)
+	for i, needed := range errorTextTriples {
+		if !inText.hasAll(needed) {
 			continue
 		}
 		known := &errorTexts[i]

@@ -117,13 +117,8 @@ func findWording[T scan.Text](wordings []lifeWording, message T) *lifeWording {
 
 // findLifeWording is a quicker findWording for klog's many lines.
 func findLifeWording[T scan.Text](message T) *lifeWording {
-	if len(message) == 0 {
-		return nil
-	}
-	for _, wording := range lifeWordingsByLetter[message[0]] {
-		if scan.HasPrefix(message, wording.text) {
-			return wording
-		}
+	if wording := rowOf(&lifeWordingsByText, message); wording != nil {
+		return wording
 	}
 	if string(message) == bareStart.text || scan.HasPrefix(message, `Starting" version=`) {
 		return &bareStart
@@ -140,10 +135,9 @@ func MayTellOfLife(message []byte) bool {
 	return findLifeWording(message) != nil
 }
 
-var lifeWordingsByLetter = func() (byLetter [256][]*lifeWording) {
+var lifeWordingsByText = func() (byText beginnings[lifeWording]) {
 	for i := range lifeWordings {
-		letter := lifeWordings[i].text[0]
-		byLetter[letter] = append(byLetter[letter], &lifeWordings[i])
+		byText.add(lifeWordings[i].text, &lifeWordings[i])
 	}
-	return byLetter
+	return byText
 }()

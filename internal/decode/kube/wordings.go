@@ -83,23 +83,14 @@ var openings = []opening{
 }
 
 // findOpening returns the opening that message begins with, or nil.
-func findOpening[T scan.Text](message T) *opening {
-	if len(message) == 0 {
-		return nil
-	}
-	for _, i := range openingsByLetter[message[0]&0x1f] {
-		if o := &openings[i]; message[0]|0x20 == o.text[0]|0x20 && scan.HasPrefix(message[1:], o.text[1:]) {
-			return o
-		}
-	}
-	return nil
-}
+func findOpening[T scan.Text](message T) *opening { return rowOf(&openingsByText, message) }
 
-var openingsByLetter = func() (byLetter [32][]int) {
+var openingsByText = func() (byText beginnings[opening]) {
 	for i, o := range openings {
-		byLetter[o.text[0]&0x1f] = append(byLetter[o.text[0]&0x1f], i)
+		byText.add(strings.ToLower(o.text[:1])+o.text[1:], &openings[i])
+		byText.add(strings.ToUpper(o.text[:1])+o.text[1:], &openings[i])
 	}
-	return byLetter
+	return byText
 }()
 
 // MayBeEvent is the quick test before History.Meaning. It takes the first line after
