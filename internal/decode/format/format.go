@@ -67,6 +67,7 @@ func Classify(text []byte, line *Line) {
 		if block := traceblock.Classify(line.Message); block.Role == traceblock.HeaderLine {
 			line.Block = block
 		}
+	case line.classifyBlockLine(text):
 	case audit.ShapeOf(text) != 0:
 		line.Kind = Audit
 	case scan.HasPrefix(text, `{"`):
@@ -75,17 +76,19 @@ func Classify(text []byte, line *Line) {
 		line.Kind = Crash
 	case klog.IsExitError(text), isLostElectionOfK3s(text):
 		line.Kind = ExitError
+	case isForeignText(text):
+		line.Kind = Foreign
 	default:
-		line.Kind, line.Block = Plain, traceblock.Classify(text)
-		if line.Block.Role != traceblock.NotInBlock {
-			line.Kind = BlockLine
-		} else if isForeignText(text) {
-			line.Kind = Foreign
-		}
+		line.Kind = Plain
 	}
 	if line.Kind == Plain || line.Kind == Foreign {
 		classifyStorage(text, line)
 	}
+}
+
+func (l *Line) classifyBlockLine(text []byte) bool {
+	l.Kind, l.Block = BlockLine, traceblock.Classify(text)
+	return l.Block.Role != traceblock.NotInBlock
 }
 
 func classifyStorage(text []byte, line *Line) {

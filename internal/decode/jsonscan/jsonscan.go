@@ -132,6 +132,9 @@ func Iterate(data []byte) Iterator {
 	return Iterator{}
 }
 
+// Resume goes on with the members of an object, in the text that follows one of them.
+func Resume(rest []byte) Iterator { return Iterator{rest: rest, closer: '}'} }
+
 // Next advances, and returns false at the end or at damage.
 func (it *Iterator) Next() bool {
 	rest := skip(it.rest, ',')
@@ -156,21 +159,6 @@ func (it *Iterator) Next() bool {
 	}
 	it.Value, it.rest = rest[:n], rest[n:]
 	return true
-}
-
-// TakeAfter is a quicker Next for a caller that can guess the text before the next
-// value, such as `,"name":`. If the guess is wrong, it returns nil and stays where it is.
-func (it *Iterator) TakeAfter(text string) Value {
-	if len(it.rest) <= len(text) || string(it.rest[:len(text)]) != text {
-		return nil
-	}
-	rest := it.rest[len(text):]
-	n := valueLen(rest)
-	if n == 0 {
-		return nil
-	}
-	it.rest = rest[n:]
-	return rest[:n]
 }
 
 // Complete reports whether Next has reached the closing bracket.

@@ -13,13 +13,10 @@ func TestBraceInAStringEndsNoObject(t *testing.T) {
 	}
 }
 
-func TestWrongGuessLosesNoMember(t *testing.T) {
-	it := Iterate([]byte(`{"a":1,"b":"x","c":3}`))
-	assert.Equal(t, Value(`1`), it.TakeAfter(`"a":`))
-	assert.Nil(t, it.TakeAfter(`,"c":`))
+func TestResumeReadsTheRestOfAnObject(t *testing.T) {
+	it := Resume([]byte(`,"b":"x"}`))
 	require.True(t, it.Next())
 	assert.Equal(t, Value(`"x"`), it.Value)
-	assert.Equal(t, Value(`3`), it.TakeAfter(`,"c":`))
 	assert.False(t, it.Next())
 	assert.True(t, it.Complete())
 }

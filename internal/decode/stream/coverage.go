@@ -119,9 +119,10 @@ func (d *Decoder) noteFirstHeader(s *source, stamp klog.Stamp, wrapper envelope.
 
 // noteTime takes the time of a line that prints its own year, kept or not.
 func (d *Decoder) noteTime(s *source, at time.Time) {
-	isInOrderAgain := s.coverage.isFarAheadOf(at) && s.coverage.last.Sub(at) <= maxDisorder
-	if s.calendar.latest.Month == 0 && s.calendar.latestDated.Sub(at) > maxDisorder && !isInOrderAgain {
-		d.noteTimeWentBack()
+	if c := &s.calendar; c.latest.Month == 0 && c.latestDated.After(at) && c.latestDated.Sub(at) > maxDisorder {
+		if isInOrderAgain := s.coverage.isFarAheadOf(at) && s.coverage.last.Sub(at) <= maxDisorder; !isInOrderAgain {
+			d.noteTimeWentBack()
+		}
 	}
 	d.passed, s.calendar.latestDated = at, at
 	s.coverage.add(at)

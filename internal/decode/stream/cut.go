@@ -21,11 +21,15 @@ const staleAfter = 1000
 // is quick to find. A reader that saves its position only at such cuts never saves it
 // inside a block. atEOF says that data reaches the end of what is written so far.
 func Cut(data []byte, atEOF bool) int {
-	start := lastLoneEntry(data)
-	if start > 0 && !atEOF {
-		return start // The rest comes again, with the text behind it.
+	start := auditEventsLen(data)
+	if start > 0 && bytes.IndexByte(data[start:], '\n') < 0 && !atEOF {
+		return start // Its only other line is not whole.
 	}
-	start += auditEventsLen(data[start:])
+	if lone := lastLoneEntry(data); lone > 0 {
+		if start = lone; !atEOF {
+			return start // The rest comes again, with the text behind it.
+		}
+	}
 	c := &cutter{cut: start, lineEnd: start}
 	c.framer = newFramer(envelope.Origin{}, c)
 	c.framer.stats = &model.Stats{}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
+	"github.com/klogtrace/klogtrace/internal/decode/format/audit"
 	"github.com/klogtrace/klogtrace/internal/decode/format/etcd"
 	"github.com/klogtrace/klogtrace/internal/decode/format/klog"
 	"github.com/klogtrace/klogtrace/internal/decode/format/traceblock"
@@ -48,6 +49,7 @@ type Decoder struct {
 	parser       traceblock.Parser
 	entry        klog.Entry
 	storageEntry etcd.Entry
+	summary      audit.Summary
 	text         []byte
 }
 
@@ -164,5 +166,5 @@ func (d *Decoder) writeTo(out *model.Batch) {
 	d.out, d.framer.stats, d.now = out, &out.Stats, d.options.Now()
 }
 
-// stopWriting lets go of the batch, which would otherwise live as long as the Decoder.
-func (d *Decoder) stopWriting() { d.out, d.framer.stats = nil, nil }
+// stopWriting lets go of the batch and the text, which would otherwise live as long as the Decoder.
+func (d *Decoder) stopWriting() { d.out, d.framer.stats, d.summary = nil, nil, audit.Summary{} }

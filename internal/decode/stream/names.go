@@ -14,9 +14,12 @@ import (
 
 // names interns what is counted of every request, so that counting allocates nothing.
 type names struct {
-	texts   map[string]string
-	actions map[string]*model.Action
-	key     []byte
+	texts    map[string]string
+	actions  map[string]*model.Action
+	key, uri []byte
+	// Most requests are those of probes and leases, where the same client asks the same again and again.
+	asked   pairCache[asked]
+	clients pairCache[client]
 }
 
 const (
@@ -25,18 +28,50 @@ const (
 	maxNameLen = 256
 )
 
+// asked is what a request's verb and URI say. It does not point into the log's text.
+type asked struct {
+	// action and namespace are not set for a stream.
+	action                         *model.Action
+	namespace                      string
+	isWatch, isStream, isWholeList bool
+}
+
+type client struct{ user, program string }
+
+// read returns what a verb and a URI say. That is valid until the next call.
+func (n *names) read(verb, uri jsonscan.Value) *asked {
+	a, isKnown := n.asked.at(verb, uri)
+	if isKnown {
+		return a
+	}
+	n.uri = uri.AppendText(n.uri[:0])
+	glance := kube.GlanceAt(verb.Raw(), n.uri)
+	*a = asked{
+		isWatch: glance.IsWatch, isStream: glance.IsStream,
+		isWholeList: glance.IsWholeList || (glance.IsWatch && bytes.Contains(n.uri, []byte("sendInitialEvents=true"))),
+	}
+	if !a.isStream {
+		a.action = n.action(&glance.Action)
+		n.key = append(n.key[:0], glance.Namespace...)
+		a.namespace = n.intern(n.key)
+	}
+	return a
+}
+
 // fill completes a request with values that do not point into the log's text.
-func (n *names) fill(served *model.Served, glance *kube.Glance, id, user, userAgent jsonscan.Value) {
-	program, _, _ := bytes.Cut(userAgent.Raw(), []byte("/"))
-	program, _, _ = bytes.Cut(program, []byte(" "))
-	served.User, served.Program = n.intern(user.Raw()), n.intern(bytes.TrimSuffix(program, []byte(`\`)))
-	served.IsStream, served.IsWholeList = glance.IsStream, glance.IsWholeList
+func (n *names) fill(served *model.Served, a *asked, id, user, userAgent jsonscan.Value) {
+	c, isKnown := n.clients.at(user, userAgent)
+	if !isKnown {
+		program, _, _ := bytes.Cut(userAgent.Raw(), []byte("/"))
+		program, _, _ = bytes.Cut(program, []byte(" "))
+		*c = client{n.intern(user.Raw()), n.intern(bytes.TrimSuffix(program, []byte(`\`)))}
+	}
+	served.User, served.Program = c.user, c.program
+	served.IsStream, served.IsWholeList = a.isStream, a.isWholeList
 	if !served.IsComplete || served.IsStream {
 		return
 	}
-	served.Action = n.action(&glance.Action)
-	n.key = append(n.key[:0], glance.Namespace...)
-	served.Namespace = n.intern(n.key)
+	served.Action, served.Namespace = a.action, a.namespace
 	if raw := id.Raw(); len(raw) > 0 {
 		served.ID = xxhash.Sum64(raw)
 	}

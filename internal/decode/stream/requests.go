@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"bytes"
 	"cmp"
 	"net/http"
 	"time"
@@ -36,34 +35,42 @@ func (d *Decoder) auditLine(s *source, text []byte, place model.Place) {
 }
 
 func (d *Decoder) auditEvent(s *source, text []byte, place model.Place) {
-	var summary audit.Summary
-	if !audit.Peek(text, &summary) {
+	summary := &d.summary
+	if !audit.Peek(text, summary) {
 		d.out.Stats.Skip(model.AuditIncomplete, 1, place)
 		return
 	}
 	d.noteTime(s, summary.StageTime)
 	served := model.Served{
-		Source: model.SourceAudit, Status: summary.Code, IsComplete: kube.IsLastEvent(&summary),
+		Source: model.SourceAudit, Status: summary.Code, IsComplete: kube.IsLastEvent(summary),
 		Interval: model.Interval{Start: model.InstantOf(summary.Received), End: model.InstantOf(summary.StageTime)},
 	}
 	wanted := d.request(s, &served, summary.ID, summary.Verb, summary.URI, summary.User, summary.UserAgent)
-	if d.options.CountRequests && served.Status == http.StatusUnauthorized {
-		event, _ := audit.Decode([]byte(validString(text)))
-		d.out.Served[len(d.out.Served)-1].Sender = keptName(kube.SenderOf(&event))
-	}
-	if d.wantsDescription(&served) {
-		event, _ := audit.Decode([]byte(validString(text)))
-		d.describeLatest(kube.AnswerOfEvent(&event))
-	}
+	needsSender, needsDescription := d.options.CountRequests && served.Status == http.StatusUnauthorized, d.wantsDescription(&served)
 	if !wanted.any() {
 		d.out.Stats.Skipped[model.BelowDuration]++
+	}
+	if !wanted.any() && !needsSender && !needsDescription {
 		return
 	}
-	if !utf8.Valid(text) {
-		text = []byte(validString(text))
+	event := decodeEvent(text, summary)
+	if needsSender {
+		d.out.Served[len(d.out.Served)-1].Sender = keptName(kube.SenderOf(&event))
 	}
-	event, _ := audit.Decode(text)
-	d.emitAnswer(s, kube.AnswerOfEvent(&event).NoteStreaming(&event), wanted, summary.StageTime, place)
+	if needsDescription {
+		d.describeLatest(kube.AnswerOfEvent(&event))
+	}
+	if wanted.any() {
+		d.emitAnswer(s, kube.AnswerOfEvent(&event).NoteStreaming(&event), wanted, summary.StageTime, place)
+	}
+}
+
+func decodeEvent(text []byte, summary *audit.Summary) audit.Event {
+	if utf8.Valid(text) {
+		return summary.Decode(text)
+	}
+	event, _ := audit.Decode([]byte(validString(text)))
+	return event
 }
 
 // requestOutput says what a request gives.
@@ -83,13 +90,11 @@ func (d *Decoder) request(s *source, served *model.Served, id, verb, uri, user, 
 	if !wanted.trace && !d.options.CountRequests {
 		return wanted
 	}
-	d.text = uri.AppendText(d.text[:0])
-	glance := kube.GlanceAt(verb.Raw(), d.text)
-	wanted.trace = wanted.trace && !glance.IsWatch
+	asked := d.names.read(verb, uri)
+	wanted.trace = wanted.trace && !asked.isWatch
 	if d.options.CountRequests {
-		d.names.fill(served, &glance, id, user, userAgent)
+		d.names.fill(served, asked, id, user, userAgent)
 		served.Server = d.serverOf(s)
-		served.IsWholeList = served.IsWholeList || (glance.IsWatch && bytes.Contains(d.text, []byte("sendInitialEvents=true")))
 		d.out.Served = append(d.out.Served, *served)
 	}
 	return wanted

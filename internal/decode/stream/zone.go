@@ -60,9 +60,9 @@ func (d *Decoder) noteMoment(s *source, at time.Time) {
 		return
 	}
 	c := &s.calendar
-	isAfterHeader := d.clues.moment.source != s || c.beside.compared.Equal(d.clues.moment.at)
+	isAfterHeader := d.needsZone(s) && (d.clues.moment.source != s || c.beside.compared.Equal(d.clues.moment.at))
 	d.clues.moment, c.beside.printed = moment{at, written.Offset, s}, written.Offset
-	if isAfterHeader && d.needsZone(s) {
+	if isAfterHeader {
 		c.boundZone(c.latest, &d.clues.moment, false)
 	}
 }

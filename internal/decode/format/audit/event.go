@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -50,6 +51,11 @@ type Webhook struct{ Configuration, Name string }
 func Decode(event []byte) (Event, bool) {
 	var s Summary
 	ok := Peek(event, &s)
+	return s.Decode(event), ok
+}
+
+// Decode is the function of that name for an event that Peek has just read into s.
+func (s *Summary) Decode(event []byte) Event {
 	e := Event{
 		ID: s.ID.Text(), Stage: s.Stage, Verb: s.Verb.Text(), URI: s.URI.Text(),
 		User: s.User.Text(), UserAgent: s.UserAgent.Text(),
@@ -69,7 +75,7 @@ func Decode(event []byte) (Event, bool) {
 			e.addAnnotations(it.Value)
 		}
 	}
-	return e, ok
+	return e
 }
 
 func textOf(object jsonscan.Value, name string) string { return onlyString(find(object, name)).Text() }
@@ -79,14 +85,14 @@ func textOf(object jsonscan.Value, name string) string { return onlyString(find(
 func (e *Event) addAnnotations(annotations jsonscan.Value) {
 	for it := iterate(annotations); it.Next(); {
 		// Some JSON writers escape a slash as \/.
-		prefix, name, _ := strings.Cut(strings.ReplaceAll(string(it.Key), `\/`, "/"), "/")
-		switch prefix {
+		prefix, name, _ := bytes.Cut(it.Key, []byte("/"))
+		switch string(bytes.TrimSuffix(prefix, []byte(`\`))) {
 		case "apiserver.latency.k8s.io":
 			if latency, err := time.ParseDuration(it.Value.Text()); err == nil && latency > 0 {
 				if e.Latencies == nil {
 					e.Latencies = map[string]time.Duration{}
 				}
-				e.Latencies[name] = latency
+				e.Latencies[string(name)] = latency
 			}
 		case "mutation.webhook.admission.k8s.io":
 			e.MutatingWebhooks = append(e.MutatingWebhooks, Webhook{textOf(it.Value, "configuration"), textOf(it.Value, "webhook")})

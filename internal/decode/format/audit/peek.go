@@ -44,47 +44,29 @@ type Summary struct {
 	Received, StageTime time.Time
 
 	ID, Verb, URI, User, UserAgent jsonscan.Value
+
+	// minute is that of the latest time. With a Summary that is used again, few events need a date to be read.
+	minute minute
 }
 
 // Peek fills s from an event, and reports whether that has a stage and both
 // times. It stops as soon as it has everything, and allocates only for an
 // object that stands in a string.
 func Peek(event []byte, s *Summary) bool {
-	const all = 1<<(memberStageTime+1) - 1<<memberID
-	*s = Summary{}
-	seen, it := 0, jsonscan.Iterate(event)
-	for i := range serverOrder {
-		next := &serverOrder[i]
-		if value := it.TakeAfter(next.before); value != nil {
-			seen |= 1 << next.member
-			s.set(next.member, value)
-		}
-	}
-	for seen&all != all && it.Next() {
-		member := memberOf(it.Key)
-		seen |= 1 << member
-		s.set(member, it.Value)
+	if !s.readAsServerWrites(event) {
+		*s = Summary{}
+		s.readMembers(jsonscan.Iterate(event), memberID)
 	}
 	return s.Stage != 0 && !s.Received.IsZero() && !s.StageTime.IsZero()
 }
 
-// serverOrder is how the server writes an event. To expect that is faster than to read each name.
-var serverOrder = [...]struct {
-	before string
-	member member
-}{
-	{`"kind":"Event","apiVersion":"audit.k8s.io/v1","level":`, memberLevel},
-	{`,"auditID":`, memberID},
-	{`,"stage":`, memberStage},
-	{`,"requestURI":`, memberURI},
-	{`,"verb":`, memberVerb},
-	{`,"user":`, memberUser},
-	{`,"sourceIPs":`, memberSourceIPs},
-	{`,"userAgent":`, memberUserAgent},
-	{`,"objectRef":`, memberObjectRef},
-	{`,"responseStatus":`, memberStatus},
-	{`,"requestReceivedTimestamp":`, memberReceived},
-	{`,"stageTimestamp":`, memberStageTime},
+// readMembers reads members in any order, until it has all from the first wanted on.
+func (s *Summary) readMembers(it jsonscan.Iterator, firstWanted member) {
+	for wanted := 1<<(memberStageTime+1) - 1<<firstWanted; wanted != 0 && it.Next(); {
+		member := memberOf(it.Key)
+		wanted &^= 1 << member
+		s.set(member, it.Value)
+	}
 }
 
 func (s *Summary) set(member member, value jsonscan.Value) {
@@ -98,11 +80,11 @@ func (s *Summary) set(member member, value jsonscan.Value) {
 	case memberVerb:
 		s.Verb = onlyString(value)
 	case memberUser:
-		s.User = onlyString(findAfter(value, `"username":`, "username"))
+		s.User = onlyString(find(value, "username"))
 	case memberUserAgent:
 		s.UserAgent = onlyString(value)
 	case memberStatus:
-		s.Code = statusCode(findAfter(value, `"metadata":{},"code":`, "code"))
+		s.Code = statusCode(codeOf(value))
 	case memberReceived:
 		s.Received = instant(value)
 	case memberStageTime:
@@ -110,13 +92,12 @@ func (s *Summary) set(member member, value jsonscan.Value) {
 	}
 }
 
-// findAfter is find for a member before whose value the server usually writes that text.
-func findAfter(object jsonscan.Value, usual, name string) jsonscan.Value {
-	it := jsonscan.Iterate(object)
-	if value := it.TakeAfter(usual); value != nil {
-		return value
+// codeOf looks at the end of a status first, where the server writes the code.
+func codeOf(status jsonscan.Value) jsonscan.Value {
+	if end := status[max(0, len(status)-len(`,"code":200}`)):]; status.IsObject() && scan.HasPrefix(end, `,"code":`) {
+		return end[len(`,"code":`):]
 	}
-	return find(object, name)
+	return find(status, "code")
 }
 
 func statusCode(value jsonscan.Value) int {
