@@ -59,8 +59,14 @@ type second struct {
 	start    model.Instant
 	total    usage
 	byClient map[clientName]*usage
-	// heavy is set when it is judged, if one client took the most.
-	heavy *clientName
+	// usual is set when it is judged. It is all that is kept of byClient, once the next second is judged too.
+	usual []sent
+}
+
+// sent is how many requests a client sent in a second in which it was not heavy.
+type sent struct {
+	client   clientName
+	requests int
 }
 
 // heavyClientFinder finds the clients that take most of a server's time, in all
@@ -71,17 +77,6 @@ type heavyClientFinder struct {
 	seconds []*second
 	judged  []*second
 	current *heavyStretch
-}
-
-// heavyStretch is a series of seconds in which one client took the most.
-type heavyStretch struct {
-	client clientName
-	model.Interval
-	own, total usage
-	// usualRate is how many requests the client sent each second before.
-	usualRate float64
-	// found is set once it is known to be heavy.
-	found *model.HeavyClient
 }
 
 func (f *heavyClientFinder) add(served *model.Served) {
@@ -183,14 +178,26 @@ func (f *heavyClientFinder) advance(until model.Instant, found func(*model.Heavy
 			f.endStretch(found)
 		}
 		if isHeavy {
-			now.heavy = &client
 			f.extendStretch(client, now)
 			f.current.report(found)
+		}
+		now.noteUsual(client, isHeavy)
+		if last := len(f.judged) - 1; last >= 0 {
+			f.judged[last].byClient = nil
 		}
 		f.seconds, f.judged = f.seconds[1:], append(f.judged[max(0, len(f.judged)+1-usualSeconds):], now)
 	}
 	if f.current != nil && until-f.current.End > 3*time.Second {
 		f.endStretch(found)
+	}
+}
+
+func (s *second) noteUsual(heaviest clientName, isHeavy bool) {
+	s.usual = make([]sent, 0, min(len(s.byClient), s.total.requests))
+	for client, own := range s.byClient {
+		if own.requests > 0 && (!isHeavy || client != heaviest) {
+			s.usual = append(s.usual, sent{client, own.requests})
+		}
 	}
 }
 
@@ -237,8 +244,9 @@ func (f *heavyClientFinder) extendStretch(client clientName, now *second) {
 func (f *heavyClientFinder) usualRate(client clientName, now model.Instant) float64 {
 	requests := 0
 	for _, s := range f.judged {
-		if own := s.byClient[client]; own != nil && s.start < now-time.Second && now-s.start <= usualSeconds*time.Second && (s.heavy == nil || *s.heavy != client) {
-			requests += own.requests
+		i := slices.IndexFunc(s.usual, func(s sent) bool { return s.client == client })
+		if i >= 0 && s.start < now-time.Second && now-s.start <= usualSeconds*time.Second {
+			requests += s.usual[i].requests
 		}
 	}
 	if requests == 0 {
@@ -253,42 +261,4 @@ func (f *heavyClientFinder) endStretch(found func(*model.HeavyClient)) {
 		found(client)
 	}
 	f.current = nil
-}
-
-func (s *heavyStretch) report(found func(*model.HeavyClient)) {
-	if s.found == nil && !s.isHeavy() {
-		return
-	}
-	s.found = cmp.Or(s.found, &model.HeavyClient{User: s.client.user, Program: s.client.program})
-	c := s.found
-	c.Interval, c.Requests, c.WholeLists, c.Throttled = s.Interval, s.own.requests, s.own.wholeLists, s.own.throttled
-	c.Writes, c.Bystanders = s.own.writes, s.bystanders()
-	c.Share = float64(s.own.busy) / float64(max(1, s.total.busy))
-	found(c)
-}
-
-// bystanders counts the requests of other clients that were slow or turned away.
-func (s *heavyStretch) bystanders() int {
-	return s.total.slow - s.own.slow + s.total.throttled - s.own.throttled
-}
-
-// isHeavy reports whether the client did harm, and sent more than it usually does.
-// When storage is slow, a busy client's requests pile up without any change of its own.
-func (s *heavyStretch) isHeavy() bool {
-	own, seconds := &s.own, s.Length().Seconds()
-	if s.Length() < minHeavySeconds*time.Second || (own.requests < minHeavyRequests && own.wholeLists < minHeavyLists) ||
-		s.total.slow+s.total.throttled == 0 || float64(own.requests) < 2*s.usualRate*seconds {
-		return false
-	}
-	rounds := float64(own.requests) * seconds / own.busy.Seconds()
-	switch {
-	case own.throttled > 0:
-		return true
-	case 2*own.streamedLists > own.requests:
-		return rounds >= minRounds && s.bystanders() > 0
-	case 2*own.writes > own.requests:
-		// A slow webhook or KMS plugin holds up many writes too, but leaves the others alone.
-		return s.bystanders() >= minInFlight
-	}
-	return rounds >= minRounds || s.bystanders() > 0 || own.busy > manyInFlight*s.Length()
 }
