@@ -11,7 +11,7 @@ const (
 	// maxHeldText is how much text, of all files together, may be read and not yet
 	// delivered. It is held through an outage, so it must stay far below what
 	// makes memory_limiter refuse data: that refusal would never end.
-	maxHeldText = 4 << 20
+	maxHeldText = 2 << 20
 	// turnInterval is how often a waiting file looks whether the others are done.
 	turnInterval = 10 * time.Millisecond
 )
