@@ -24,8 +24,8 @@ func (t *Timeline) compareClocks() {
 	t.engine.Move(since, change.Moves)
 	for _, q := range [...]*queue{&t.traces.brief, &t.traces.slow, &t.traces.ahead} {
 		for _, item := range q.items {
-			if len(item.traces) > 0 && item.traces[0].Trace().Root().End >= since {
-				t.moveWaiting(item, change.Moves(item.traces[0].Trace().Server))
+			if len(item.Traces) > 0 && item.Traces[0].Trace().Root().End >= since {
+				t.moveWaiting(item, change.Moves(item.Traces[0].Trace().Server))
 			}
 		}
 	}
@@ -35,8 +35,8 @@ func (t *Timeline) moveWaiting(item *waitingRequest, by time.Duration) {
 	if by == 0 {
 		return
 	}
-	item.traces[0].MoveRequest(by)
-	for _, o := range item.traces {
+	item.Traces[0].MoveRequest(by)
+	for _, o := range item.Traces {
 		move(o.Trace(), by)
 		t.moved[o.Trace()] -= by
 	}

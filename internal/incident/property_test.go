@@ -130,7 +130,7 @@ func (c *chaos) run(t *testing.T) (o outcome) {
 	take()
 	assert.Empty(t, timeline.groups)
 	assert.Empty(t, timeline.signs.runs)
-	assert.Empty(t, timeline.traces.byRequest)
+	assert.Zero(t, timeline.traces.slow.size+timeline.traces.brief.size+timeline.traces.ahead.size)
 	return o
 }
 

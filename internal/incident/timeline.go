@@ -67,7 +67,7 @@ type identity struct {
 func New() *Timeline {
 	t := &Timeline{
 		engine: verdict.New(), seen: recent.New[identity, struct{}](maxSeen),
-		traces: newWaitingTraces(), signs: newSigns(), holdUps: newHoldUps(), lives: newLives(),
+		signs: newSigns(), holdUps: newHoldUps(), lives: newLives(),
 		groups: map[*model.Incident]*group{}, moved: map[*model.Trace]time.Duration{}, out: &model.Batch{},
 	}
 	t.engine.Tell(verdict.WhileLasting)

@@ -19,14 +19,39 @@ const (
 // Trace returns the trace that was observed.
 func (o Observed) Trace() *model.Trace { return o.trace }
 
-// RequestKey is equal for the traces in which several logs tell of one request.
-type RequestKey struct{ request *request }
+// Undecided holds the traces in which several logs tell of one request, with its server span first, or one trace of anything else.
+type Undecided struct {
+	// Traces is empty if another Undecided has taken them.
+	Traces []Observed
+}
 
-// Request returns the key of the trace's request. ok is false if it is of none.
-func (o Observed) Request() (_ RequestKey, ok bool) { return RequestKey{o.request}, o.request != nil }
+// Hold observes a trace, and puts it into an empty Undecided, or into that of its request.
+func (e *Engine) Hold(t *model.Trace, own *Undecided) {
+	o := e.Observe(t)
+	if own.Traces = []Observed{o}; o.request == nil {
+		return
+	}
+	switch earlier := o.request.undecided; {
+	// A log that is there twice gives each trace twice, and those stay apart.
+	case earlier == nil || slices.ContainsFunc(earlier.Traces, func(other Observed) bool { return other.trace.Source == t.Source }):
+		o.request.undecided = own
+	// A block is the server span, and keeps its place after its calls.
+	case t.Source == model.SourceBlock || (IsBrief(earlier.Traces[0].trace) && !IsBrief(t)):
+		own.Traces, earlier.Traces, o.request.undecided = append(own.Traces, earlier.Traces...), nil, own
+	default:
+		earlier.Traces, own.Traces = append(earlier.Traces, o), nil
+	}
+}
 
-// Decide gives the traces of one request one verdict. The first becomes its server span. now is as for Diagnose.
-func (e *Engine) Decide(traces []Observed, now time.Time) {
+// Decide gives the traces that are held one verdict, if there are any. now is as for Diagnose.
+func (e *Engine) Decide(held *Undecided, now time.Time) {
+	traces := held.Traces
+	if len(traces) == 0 {
+		return
+	}
+	if r := traces[0].request; r != nil && r.undecided == held {
+		r.undecided = nil
+	}
 	sharePauses(traces)
 	first, last := traces[0].trace, traces[0].trace
 	for _, o := range traces {

@@ -25,6 +25,8 @@ type request struct {
 	spans [sourceCount]model.SpanID
 	// server is the one whose trace came first.
 	server *server
+	// undecided is set while a caller of Hold has its traces.
+	undecided *Undecided
 	// serverSpan is empty until one of its traces has been judged.
 	serverSpan model.Ref
 

@@ -41,9 +41,8 @@ type stallFinder struct {
 
 type cluster struct {
 	// waiting holds what may yet be overtaken, and observed what waits for its verdict, in order.
-	waiting   *waiting.Room
-	observed  []*observed
-	byRequest map[verdict.RequestKey]*observed
+	waiting  *waiting.Room
+	observed []*observed
 	// reached is the time of the latest trace to be observed.
 	reached model.Instant
 	// hasAllRequests is set if a pause can be told: it has an audit log or request lines.
@@ -56,8 +55,7 @@ type observed struct {
 	waiting.Item
 	size  int
 	since time.Time
-	// logs holds it, with what other logs tell of its request.
-	logs []verdict.Observed
+	held  verdict.Undecided
 }
 
 func newStallFinder() *stallFinder {
@@ -92,7 +90,7 @@ func (f *stallFinder) add(traces []*model.Trace, pauses []model.Pause) {
 func (f *stallFinder) clusterOf(server *model.Server) *cluster {
 	c := f.clusters[server.Cluster]
 	if c == nil {
-		c = &cluster{waiting: waiting.NewRoom(patience, f.now), byRequest: map[verdict.RequestKey]*observed{}}
+		c = &cluster{waiting: waiting.NewRoom(patience, f.now)}
 		f.clusters[server.Cluster] = c
 	}
 	c.heard = f.now
@@ -172,37 +170,18 @@ func (f *stallFinder) observe(c *cluster, items iter.Seq[waiting.Item]) {
 		for c.reached = it.At; len(c.observed) > 0 && c.reached-c.observed[0].At >= model.LookAhead; {
 			f.decide(c, 1)
 		}
-		o := &observed{Item: it, size: it.Trace.Size(), since: f.now, logs: []verdict.Observed{f.engine.Observe(it.Trace)}}
+		o := &observed{Item: it, size: it.Trace.Size(), since: f.now}
+		f.engine.Hold(it.Trace, &o.held)
 		c.observed, f.observedSize = append(c.observed, o), f.observedSize+o.size
-		if key, isRequest := o.logs[0].Request(); isRequest {
-			c.join(key, o)
-		}
 	}
 	f.waitingSize += c.waiting.Size()
-}
-
-// join puts two logs' traces of one request together. A block comes first, and keeps its place after its calls.
-func (c *cluster) join(key verdict.RequestKey, later *observed) {
-	switch earlier := c.byRequest[key]; {
-	case earlier == nil || slices.ContainsFunc(earlier.logs, func(o verdict.Observed) bool { return o.Trace().Source == later.Trace.Source }):
-		c.byRequest[key] = later
-	case later.Trace.Source == model.SourceBlock:
-		later.logs, earlier.logs, c.byRequest[key] = append(later.logs, earlier.logs...), nil, later
-	default:
-		earlier.logs, later.logs = append(earlier.logs, later.logs...), nil
-	}
 }
 
 func (f *stallFinder) decide(c *cluster, count int) {
 	for _, o := range c.observed[:count] {
 		f.observedSize -= o.size
-		if f.past.add(o.Item, o.size, f.now); len(o.logs) == 0 {
-			continue
-		}
-		if key, _ := o.logs[0].Request(); c.byRequest[key] == o {
-			delete(c.byRequest, key)
-		}
-		f.engine.Decide(o.logs, f.now)
+		f.past.add(o.Item, o.size, f.now)
+		f.engine.Decide(&o.held, f.now)
 	}
 	clear(c.observed[:count])
 	c.observed = c.observed[count:]
