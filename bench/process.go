@@ -34,8 +34,6 @@ func peakMiB(pid int) float64 {
 	return kib / 1024
 }
 
-func cpuTime(state *os.ProcessState) time.Duration { return state.UserTime() + state.SystemTime() }
-
 // runCommand runs a program to its end, and returns what it said on standard error. stdout may be nil.
 func runCommand(ctx context.Context, stdout io.Writer, args ...string) (u usage, said string, err error) {
 	var stderr bytes.Buffer
@@ -45,13 +43,20 @@ func runCommand(ctx context.Context, stdout io.Writer, args ...string) (u usage,
 	if err = command.Start(); err != nil {
 		return u, "", err
 	}
+	u, err = await(command)
+	u.wall = time.Since(began)
+	return u, stderr.String(), err
+}
+
+// await returns what a process has taken, once it has ended.
+func await(command *exec.Cmd) (u usage, err error) {
 	done := make(chan error)
 	go func() { done <- command.Wait() }()
 	for {
 		select {
 		case err = <-done:
-			u.cpu, u.wall = cpuTime(command.ProcessState), time.Since(began)
-			return u, stderr.String(), err
+			u.cpu = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+			return u, err
 		case <-time.After(20 * time.Millisecond):
 			u.peakMiB = max(u.peakMiB, peakMiB(command.Process.Pid))
 		}
@@ -82,11 +87,13 @@ func startCollector(ctx context.Context, input string, configs ...string) (*coll
 	return c, c.command.Start()
 }
 
+// stop watches the memory to the end, since much may be judged only at the shutdown.
 func (c *collector) stop() (usage, error) {
-	u := usage{peakMiB: peakMiB(c.command.Process.Pid)}
-	err := errors.Join(c.command.Process.Signal(syscall.SIGTERM), c.command.Wait())
-	u.cpu = cpuTime(c.command.ProcessState)
-	return u, err
+	before := peakMiB(c.command.Process.Pid)
+	signalErr := c.command.Process.Signal(syscall.SIGTERM)
+	u, err := await(c.command)
+	u.peakMiB = max(u.peakMiB, before)
+	return u, errors.Join(signalErr, err)
 }
 
 // delivered is what a collector's receiver has handed on.

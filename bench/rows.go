@@ -25,6 +25,7 @@ func (b *bench) blocks(ctx context.Context) error {
 	receiver := collect(input, c.ours, "receiver")
 	return b.compare(ctx,
 		row{"Receiver, blocks", "`file_log`", lessCPU(6), receiver, collect(input, delivered{records: c.selected}, "stock-blocks")},
+		row{"With diagnosis, blocks", "Receiver", moreCPU(1.5), collect(input, c.ours, withDiagnosis...), receiver},
 		row{"With incidents, blocks", "Receiver", moreCPU(1.5), collect(input, c.ours, withIncidents...), receiver},
 	)
 }
