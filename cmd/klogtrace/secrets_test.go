@@ -16,17 +16,19 @@ import (
 
 const (
 	// planted holds a secret in each form that a program prints, and after them a word that must stay.
-	planted = `https://me:s3cr3t1@a.test/x?limit=5&access_token=s3cr3t2 password=s3cr3t3 me:s3cr3t4@tcp(db) Bearer s3cr3t5 eyJh.s3cr3t6.x stays`
+	planted = `https://me:s3cr3t1@a.test/x?limit=5&access_token=s3cr3t2 password=s3cr3t3 me:s3cr3t4@tcp(db) Bearer s3cr3t5 eyJh.s3cr3t6.x ` +
+		`https://a.test/services/T01/B01/s3cr3t https://a.test/bot1:s3cr3t/x https://a.test/token/s3cr3t password = s3cr3t me:s3cr3t@a.test:3128 ` +
+		`data[a]: Invalid value: "s3cr3t": bad ["--password","a s3cr3t"] Cookie: a=s3cr3t; b=s3cr3t stays`
 	// plantedQuery is that of an exec.
 	plantedQuery = `?command=s3cr3t7&access_token=s3cr3t8&timeout=9s`
-	plantedPath  = "/api/v1/namespaces/a/pods/b/proxy/x" + plantedQuery
+	plantedPath  = "/api/v1/namespaces/a/pods/b/proxy/token/s3cr3t" + plantedQuery
 	plantedID    = "00000000-0000-4000-8000-000000000001"
 )
 
 // logsWithSecrets returns a log of each kind, with secrets wherever it has free text.
 func logsWithSecrets() map[string]string {
 	const header = "E0310 11:00:01.000000       1 a.go:1] "
-	const webhook = `failed calling webhook "a.test": failed to call webhook: Post "https://me:s3cr3t9@a.test/x` + plantedQuery + `": ` + planted
+	const webhook = `failed calling webhook "a.test": failed to call webhook: Post "https://me:s3cr3t9@a.test/x/token/s3cr3t` + plantedQuery + `": ` + planted
 	quoted := strconv.Quote(planted)
 	etcd := func(level, rest string) string {
 		return `{"level":"` + level + `","ts":"2026-03-10T11:00:01.000Z","caller":"etcdserver/server.go:1",` + rest + "}\n"
@@ -55,6 +57,8 @@ func logsWithSecrets() map[string]string {
 		"etcd": etcd("info", `"msg":"starting an etcd server","etcd-version":"3.6.4","discovery-token":"s3cr3t","discovery-url":`+quoted) +
 			etcd("warn", `"msg":"invalid auth token","token":"s3cr3t","error":`+quoted) +
 			etcd("warn", `"msg":"apply request took too long","took":"900ms","request":`+quoted+`,"error":`+quoted),
+		"kubelet": `Mar 10 11:00:01 node kubelet[7]: E0310 11:00:01.000000       7 kuberuntime_manager.go:1] "Unhandled Error" err=` +
+			strconv.Quote(`container &Container{Name:a,Command:[],Args:[-p s3cr3t],WorkingDir:,Env:[]EnvVar{EnvVar{Name:A,Value:s3cr3t,ValueFrom:nil,},},} start failed: `+planted) + "\n",
 		"etcd text": "2026-03-10 11:00:01.000000 W | auth: invalid auth token: s3cr3t.12\n",
 		"kine":      `time="2026-03-10T11:00:01Z" level=error msg=` + strconv.Quote("Failed to ping database connection: postgres://me:s3/cr3t@db/kine "+planted) + "\n",
 	}
@@ -66,7 +70,7 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			page, outputs := filepath.Join(t.TempDir(), "page.html"), map[string]string{}
 			for _, args := range [][]string{
-				{"convert"}, {"report", "--all", "--html", page}, {"report", "--json"}, {"show", plantedID},
+				{"convert"}, {"report", "--all", "--html", page}, {"report", "--json"}, {"report", "--all", "--markdown"}, {"show", plantedID},
 			} {
 				r := runWith(t, strings.NewReader(log), nil, append(args, "--min-severity=info")...)
 				outputs[fmt.Sprint(args)] = r.stdout + r.stderr
@@ -83,7 +87,7 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 func TestMaskingKeepsWhatDiagnosisNeeds(t *testing.T) {
 	got := runWith(t, strings.NewReader(logsWithSecrets()["webhook"]), nil, "convert").result(t).Events("apiserver.webhook.failure")
 	require.Len(t, got, 1)
-	assert.Equal(t, "https://REDACTED:REDACTED@a.test/x?command=REDACTED&access_token=REDACTED&timeout=9s", got[0].Attributes["url.full"])
+	assert.Equal(t, "https://REDACTED:REDACTED@a.test/x/token/REDACTED?command=REDACTED&access_token=REDACTED&timeout=9s", got[0].Attributes["url.full"])
 	assert.True(t, strings.HasSuffix(got[0].Body, " stays"))
 }
 

@@ -86,6 +86,8 @@ func TestCredentialsAreHidden(t *testing.T) {
 		`E0410 a.go:1] dial postgres://kine:hunter2@db/k3s`:                                                      `E0410 a.go:1] dial postgres://REDACTED:REDACTED@db/k3s`,
 		`E0410 a.go:1] bad patch {"data":{"a":"aHVudGVyMg=="}}`:                                                  `E0410 a.go:1] bad patch {"data":{REDACTED}}`,
 		`a.go:1] URI="/x?token=hunter2" fl_authorization="120ms" a="b"`:                                          `a.go:1] URI="/x?token=REDACTED" fl_authorization="120ms" a="b"`,
+		`level=info msg="Slow SQL: INSERT INTO kine : [[/registry/secrets/a/b [107 56 115 0 10]]]"`:              `level=info msg="Slow SQL: INSERT INTO kine : [[/registry/secrets/a/b [REDACTED]]]"`,
+		`{"args":["--password","a b","--token=c d"],"msg":"Cookie: a=1; b=2","v":"c; d=1"}`:                      `{"args":["--password","REDACTED","--token=REDACTED"],"msg":"Cookie: REDACTED","v":"c; d=1"}`,
 		`{"msg":"a","password":"hunter2","token":7}`:                                                             `{"msg":"a","password":"REDACTED","token":"REDACTED"}`,
 		`{"env":[{"name":"X_PASSWORD","value":"hunter2"}],"v":2}`:                                                `{"env":[{"name":"X_PASSWORD","value":"REDACTED"}],"v":2}`,
 		`{"args":["--token","hunter2","-v"],"tokens":["a","b"]}`:                                                 `{"args":["--token","REDACTED","-v"],"tokens":["REDACTED","REDACTED"]}`,

@@ -12,20 +12,43 @@ var (
 
 // dump hides what follows the colon after a key, if that is an object's data, or a container's arguments or variable.
 func (m *masker) dump(before string, at int) int {
-	switch key := before[isInKey.skipBack(before, len(before)):]; key {
-	case "data", "Data", "stringData", "StringData", "binaryData", "BinaryData":
+	key := before[isInKey.skipBack(before, len(before)):]
+	if isData(key) {
 		return m.data(at, strings.HasSuffix(before[:len(before)-len(key)], `"`))
+	}
+	switch key {
 	case "Command":
 		return m.arguments(at, "Command:", "Args:")
 	case "Args":
 		return m.arguments(at, "Args:", "WorkingDir:")
 	case "value", "Value":
-		if followsName(m.text[:isQuote.skipBack(m.text, at-1)-len(key)]) {
+		before = m.text[:isQuote.skipBack(m.text, at-1)-len(key)]
+		if followsName(before) || m.precedesValueFrom(at) {
 			return m.namedValue(at, key == "Value")
 		}
-		return m.storedValue(at)
+		return max(m.fieldValue(fieldBefore(before), at), m.storedValue(at))
 	}
 	return 0
+}
+
+func isData(key string) bool {
+	switch key {
+	case "data", "Data", "stringData", "StringData", "binaryData", "BinaryData":
+		return true
+	}
+	return false
+}
+
+// precedesValueFrom reports whether the value at that place is a variable's
+// in the diff with which the API server refuses a change to a pod.
+func (m *masker) precedesValueFrom(at int) bool {
+	_, end, isQuoted := m.quoted(isBlank.skip(m.text, at))
+	if !isQuoted {
+		return false
+	}
+	const nextLines = 512
+	between, _, found := strings.Cut(m.text[end:min(len(m.text), end+nextLines)], "ValueFrom")
+	return found && !strings.Contains(between, "Name")
 }
 
 // storedValue hides what a request puts into etcd. Early releases print that, and not its size.
@@ -40,6 +63,9 @@ func (m *masker) storedValue(at int) int {
 // excerpt hides the piece of a body that an API server up to 1.22 quotes if it cannot decode it. What marks a secret may be cut off.
 func (m *masker) excerpt(start int) int {
 	const longest = 256
+	if !strings.HasSuffix(m.text[:start], "...|") {
+		return 0
+	}
 	return m.hide(start, start+max(0, strings.Index(m.text[start:min(len(m.text), start+longest)], "|...")))
 }
 

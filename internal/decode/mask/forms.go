@@ -7,10 +7,16 @@ import "strings"
 const pemBegin = "-----BEGIN "
 
 var (
-	isInToken      = setOf(letters + digits + "-._~+/=")
-	isInWebToken   = setOf(letters + digits + "-_.")
-	isLowerOrDigit = setOf(lower + digits)
-	isHex          = setOf(digits + "abcdef")
+	isInToken         = setOf(letters + digits + "-._~+/=")
+	isInWebToken      = setOf(letters + digits + "-_.")
+	isLowerOrDigit    = setOf(lower + digits)
+	isHex             = setOf(digits + "abcdef")
+	isInUUID          = setOf(digits + "abcdef-")
+	isInLowerCaseName = setOf(lower + digits + "-._")
+	isInBytes         = setOf(digits + " ")
+
+	// tokenPrefixes begin the tokens of EKS, Google, Vault, GitHub, GitLab, Docker and Slack, and one that a WebSocket's protocol carries.
+	tokenPrefixes = strings.Fields(`k8s-aws-v1. ya29. hvs. ghp_ gho_ ghs_ ghu_ github_pat_ glpat- dckr_pat_ xoxb- xoxp- bearer.authorization.k8s.io.`)
 )
 
 // schemeLength returns the length of the "Bearer " or "Basic " that a text begins with, or 0.
@@ -29,7 +35,7 @@ func (m *masker) anySchemeLength(key string, at int) int {
 		return length
 	}
 	end := isInKey.skip(m.text, at)
-	if end == at || !strings.HasPrefix(m.text[end:], " ") || isDigit[m.text[at]] {
+	if end == at || end-at > len("AWS4-HMAC-SHA256") || m.text[at:end] == Hidden || !strings.HasPrefix(m.text[end:], " ") || isDigit[m.text[at]] {
 		return 0
 	}
 	isHeader := strings.HasSuffix(key, "Authorization") && !isLowerOrDigit[m.text[at]]
@@ -68,17 +74,41 @@ func (m *masker) bootstrapToken(dot int) int {
 	return m.hide(dot+1, end)
 }
 
-// prefixedToken hides the tokens of EKS, Google and Vault, and one that a WebSocket's protocol carries.
-func (m *masker) prefixedToken(dot int) int {
-	if before := m.text[:dot]; !strings.HasSuffix(before, "k8s-aws-v1") && !strings.HasSuffix(before, "ya29") &&
-		!strings.HasSuffix(before, "hvs") && !strings.HasSuffix(before, "bearer.authorization.k8s.io") {
+// prefixedToken hides the token at that place, if one of tokenPrefixes stands before it.
+func (m *masker) prefixedToken(start int) int {
+	if !hasAnySuffix(m.text[:start], tokenPrefixes...) {
 		return 0
 	}
-	end := m.withoutPunctuation(dot+1, isInWebToken.skip(m.text, dot+1))
-	if isInName.hasAll(m.text[dot+1 : end]) {
-		return end // That is a host.
+	end := m.withoutPunctuation(start, isInWebToken.skip(m.text, start))
+	if token := m.text[start:end]; isInLowerCaseName.hasAll(token) && !isRandom(token) {
+		return end // That is a host, or the rest of a name.
 	}
-	return m.hide(dot+1, end)
+	return m.hide(start, end)
+}
+
+// afterWord hides the token after "bearer", and the quoted text after "password" or "token".
+func (m *masker) afterWord(space int) int {
+	if before, found := strings.CutSuffix(m.text[:space], "bearer"); found {
+		return m.authorization(len(before))
+	}
+	start, end, isQuoted := m.quoted(space + 1)
+	if !isQuoted || start == end || endsValue[m.text[start]] {
+		return 0
+	}
+	// Kubernetes also quotes the name of a token.
+	if key := secretEnding(m.text[:space]); key == "password" || (key == "token" && isInKey.hasAll(m.text[start:end]) && isRandom(m.text[start:end])) {
+		return m.hide(start, end)
+	}
+	return 0
+}
+
+// objectInBytes hides an object in protobuf or JSON that Go has printed as a list
+// of numbers. Up to 2024, kine printed so what a slow statement stored, Secrets too.
+func (m *masker) objectInBytes(bracket int) int {
+	if rest := m.text[bracket:]; !strings.HasPrefix(rest, "[107 56 115 ") && !strings.HasPrefix(rest, "[123 34 ") {
+		return 0
+	}
+	return m.hide(bracket+1, isInBytes.skip(m.text, bracket+1))
 }
 
 // authorization hides what follows the scheme of an Authorization header.

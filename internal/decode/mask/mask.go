@@ -3,7 +3,10 @@
 // them as it is, since diagnosis and people need it.
 package mask
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Hidden stands in for a secret. OpenTelemetry's conventions use this word in URLs.
 const Hidden = "REDACTED"
@@ -11,14 +14,9 @@ const Hidden = "REDACTED"
 // Text returns the text without its secrets. It allocates only if there is one,
 // and changes nothing in a text that it has returned.
 func Text(text string) string {
-	masked, _ := hideSecrets(text)
-	return masked
-}
-
-func hideSecrets(text string) (_ string, hasSecret bool) {
 	secrets := Secrets(text)
 	if secrets == nil {
-		return text, false
+		return text
 	}
 	var out strings.Builder
 	copied := 0
@@ -28,7 +26,7 @@ func hideSecrets(text string) (_ string, hasSecret bool) {
 		copied = secret.End
 	}
 	out.WriteString(text[copied:])
-	return out.String(), true
+	return out.String()
 }
 
 // Stretch is the bytes of a text from Start to before End.
@@ -37,8 +35,13 @@ type Stretch struct{ Start, End int }
 // Secrets returns what Text hides, in order.
 func Secrets(text string) []Stretch {
 	m := masker{text: text}
-	for at := nextSign(text, 0); at < len(text); {
-		at = nextSign(text, max(at+1, m.look(at)))
+	for w, at := atStart, 0; at < len(text); at++ {
+		if w = w.add(text[at]); w >= noSign {
+			continue
+		}
+		if end := m.look(at); end > at+1 {
+			w, at = atStart, end-1
+		}
 	}
 	return m.secrets
 }
@@ -57,25 +60,17 @@ type masker struct {
 	secrets []Stretch
 	// hiddenTo is where the latest of them ends.
 	hiddenTo int
+	// pathTo is how far the paths of URLs have been read.
+	pathTo int
 }
 
-var isSign = setOf(":=?@-.%BJ")
-
-// nextSign returns the first place from at on that is worth a look, or the end. The single dashes of names and IDs are not.
-func nextSign(text string, at int) int {
-	for at = isSign.find(text, at); at < len(text) && text[at] == '-' && !strings.HasPrefix(text[at+1:], "-"); {
-		at = isSign.find(text, at+1)
-	}
-	return min(at, len(text))
-}
-
-// look hides the secret that the sign at that place belongs to, if there is one.
+// look hides the secret that the sign which ends at that place belongs to, if there is one.
 // Like each rule, it returns how far it has dealt with the text, or 0.
 func (m *masker) look(at int) int {
 	switch rest := m.text[at:]; rest[0] {
 	case ':':
 		if strings.HasPrefix(rest, "://") {
-			return m.userInfo(at + len("://"))
+			return m.url(at)
 		}
 		if strings.HasPrefix(rest, "::") {
 			return m.k3sToken(at)
@@ -83,29 +78,43 @@ func (m *masker) look(at int) int {
 		if strings.HasPrefix(rest, ": invalid ") {
 			return max(m.pieceOfURL(at+len(": invalid ")), m.pair(at))
 		}
+		m.botPath(at)
 		return m.pair(at)
-	case '.':
-		if strings.HasPrefix(rest, "...|") {
-			return m.excerpt(at + len("...|"))
-		}
-		return max(m.prefixedToken(at), m.bootstrapToken(at))
-	case '%':
-		return m.escapedUserInfo(at)
 	case '=':
 		return m.pair(at)
 	case '?':
 		return m.query(at + 1)
 	case '@':
-		return m.mysqlUser(at)
+		return m.login(at)
+	case '%':
+		return m.escapedUserInfo(at)
+	case '/':
+		return m.pathWithoutHost(at)
+	case 'T':
+		if before, found := strings.CutSuffix(m.text[:at], "/services/"); found {
+			return m.path(len(before))
+		}
+	case '|':
+		return m.excerpt(at + 1)
+	case '[':
+		return m.objectInBytes(at)
+	case 'B':
+		return m.authorization(at)
+	case ' ':
+		return m.afterWord(at)
+	case 'J':
+		return m.webToken(at)
+	case '.':
+		return max(m.prefixedToken(at+1), m.bootstrapToken(at))
+	case '_':
+		return m.prefixedToken(at + 1)
 	case '-':
 		if strings.HasPrefix(rest, pemBegin) {
 			return m.privateKey(at)
 		}
-		return m.flag(at)
-	case 'B':
-		return m.authorization(at)
+		return max(m.prefixedToken(at+1), m.flag(at))
 	}
-	return m.webToken(at)
+	return 0
 }
 
 // hide returns the end of the stretch.
@@ -129,14 +138,16 @@ func setOf(members string) (set byteSet) {
 const (
 	digits  = "0123456789"
 	lower   = "abcdefghijklmnopqrstuvwxyz"
-	letters = lower + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	upper   = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	letters = lower + upper
 	spaces  = " \t\r\n"
 )
 
 var (
-	isBlank       = setOf(" ")
-	isQuote       = setOf(`"'\`)
-	isPunctuation = setOf(".,:;)]}>'")
+	isBlank         = setOf(" \t")
+	isLetterOrDigit = setOf(letters + digits)
+	isQuote         = setOf(`"'\`)
+	isPunctuation   = setOf(".,:;)]}>'")
 )
 
 // skip returns the first place from at on whose byte is not in the set.
@@ -164,6 +175,20 @@ func (s *byteSet) find(text string, at int) int {
 }
 
 func (s *byteSet) hasAll(text string) bool { return s.skip(text, 0) == len(text) }
+
+func hasAnyPrefix(text string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+func hasAnySuffix(text string, suffixes ...string) bool {
+	for _, suffix := range suffixes {
+		// The first byte spares nearly all of them the comparison.
+		if at := len(text) - len(suffix); at >= 0 && text[at] == suffix[0] && text[at:] == suffix {
+			return true
+		}
+	}
+	return false
+}
 
 // withoutPunctuation moves the end of a value back over what belongs to the sentence around it.
 func (m *masker) withoutPunctuation(start, end int) int {

@@ -79,6 +79,64 @@ var secretTexts = []string{
 	`request "txn:<success:<request_put:<key:\"/registry/secrets/a/b\" value:\"«k8s\\000\\\"abc»\" > > >" took too long`,
 	`illegal base64 data, error found in #10 byte of ...|«b":"abc"},"ki»|..., bigger context ...|«a":{"db":"abc"},"kind":"Secret"»|...`,
 	`refused k8s-aws-v1.«aHR0cHM6Ly9z», ya29.«c.b0Abc» and hvs.«CAESIabc».`,
+	`pulled with ghp_«16C7e42F292c6912», glpat-«aB3-x_9» and xoxb-«1234-5678-aBcD»; sent bearer «abc123», bad password "«a b»"`,
+	`values(?, ?) : [[/registry/secrets/a/b 1 0 [«107 56 115 0 10 12»] [«123 34 97 34»] []]]`,
+	"  \tName: \"A\",\n- \tValue:     \"«old»\",\n+ \tValue:     \"«new»\",\n  \tValueFrom: nil,",
+	`    \"Name\": \"A\",\n-   \"Value\": \"«old»\",\n+   \"Value\": \"«new»\",\n    \"ValueFrom\": null`,
+
+	// Paths.
+	`Post "https://hooks.slack.com/services/T0001/«B0002»/«abc»?timeout=10s": EOF`,
+	`sent to hooks.slack.com/services/T0001/«B0002»/«abc»: EOF`,
+	`https://api.telegram.org/bot123:«AA-b_c»/sendMessage and /bot45:«abc»/getMe`,
+	`https://discord.com/api/webhooks/1234567890123456789/«a-b» https://hooks.zapier.com/hooks/catch/123/«abc»/`,
+	`https://a.test/webhookb2/«0a1b2c3d-0000-4000-8000-0123456789ab@0a1b»/IncomingWebhook/«0123456789abcdef0123456789abcdef»`,
+	`https://a.test/v1/input/«kXb7Qw-ZpL2m_N9vRt4Y»/logs, https://a.test/hooks/«xq3rbo8tjfgm9pnwu1ydhkzace».`,
+	`https://«u»:«p»@a.test/token/«swordfish»/validate https://a.test/api/v1/api-key/«abc» wss://a.test/with/key/«abc»`,
+	`/token/«abc» path="/token/«abc»"`,
+	`/api/v1/namespaces/a/services/https:b:443/proxy/access_token/«abc»/x?limit=1`,
+	`https://a.test/api/v1/namespaces/token/pods/b/proxy/password/«abc»`,
+
+	// Spaces around the sign.
+	`host = db password = «abc» dbname = kine; password ='«a b»' password= «abc» user=k`,
+	"token\t=\t\"«a b»\", secret = «abc», 'password' => '«abc»', self.password == '«abc»'",
+	`{"password" : "«abc»"} password:    «abc»`,
+
+	// Validation.
+	`Secret "a" is invalid: [data[tls.key]: Invalid value: "«a\"b»": bad, stringData.x: Invalid value: «123»: bad]`,
+	`err="Pod \"a\" is invalid: spec.containers[0].env[1].value: Invalid value: \"«a b»\": bad"`,
+	`data[a]: Invalid value: «[]byte{0x61, 0x62}»: bad, data: Invalid value: «{"a":"}: b"}»: bad`,
+	`data: Invalid value: «map[string]interface {}{"a":"b"}»: bad; spec.args: Invalid value: «["-p","x"]»: bad`,
+	`spec.db.password: Invalid value: "«abc»": spec.db.password in body must be of type byte: "«abc»"`,
+	`spec.tokens[1]: Duplicate value: "«abc»", metadata.annotations[a.test/api-key]: Unsupported value: "«abc»": supported values: "a"`,
+	`spec.env.DB_URL: Invalid value: "«abc»", livenessProbe.httpGet.httpHeaders[0].value: Invalid value: "«abc»"`,
+	`.spec.containers[name="a"].env[name="B"].value: expected string, got &value.valueUnstructured{Value:«1234»}`,
+	`[{"op":"add","path":"/data/a","value":"«YQ==»"},{"path": "/spec/containers/0/env/1/value", "value": "«a»"},{"path":"/spec/a","value":"b"}]`,
+
+	// Headers.
+	`Authorization: «Kb7QwZpL2mN9vRt4Yx» was refused`,
+	`net/http: invalid header field value "«abc\n»" for key X-Key; invalid token "«kXb7QwZpL2mN9vRt4Y»"`,
+	`Cookie: «a=two words; secure; b={"c":"d"}; e=f»: refused; code=1`,
+	`Cookie: «a=1; b=2;c=3; __Host-d.e="4"; f=5» was refused`,
+	`err="sent Cookie: «a=1; b=\"2\"; c=YQ==»" code=1`,
+	"Cookie: «a=1; b=2»\r\nAccept: */*",
+	`map[Cookie:[«a=1; b=2»]] cookies=«a=1; b=2»`,
+	`Authorization: Digest «username="a", response="b"» and Authorization: AWS4-HMAC-SHA256 «Credential=a/b, Signature=c»`,
+
+	// Lists of arguments.
+	`--token=«two words»`,
+	`"args":["--password","«two words»","--token=«two words»","-password", "«-abc»","--v=2"]`,
+	`err="bad {\"args\": [\"--password\", \"«a b»\"]}" and \\\"--token\\\",\\\"«abc»\\\"`,
+	`args:[--password «abc» --v=2] ['--password', '«a b»'] []string{"--api-key", "«abc»"} ["--token" "«abc»"] [--token,«abc»]`,
+	"\"args\": [\n  \"--password\",\n  \"«abc»\"\n]\nargs:\n- --token\n- «abc»\n- --v=2",
+	`args:\n  - --token\n  - «abc»\n  - --v=2`,
+	`etcdctl --user=root:«abc» get; curl -u me:«abc» x; ["--user","root:«a b»"]`,
+
+	// A login without a scheme.
+	`proxyconnect tcp: dial tcp: address me:«abc»@a.test:3128: too many colons in address`,
+	`HTTPS_PROXY=me:«abc»@a.test invalid proxy address "me:«abc»@a.test" via me:«abc»@proxy.a.test`,
+	`me:«p@s/s»@10.0.0.1:3128 me@a.test:«abc»@[::1]:3128 me:«abc»@10.0.0.1 me:«a!c»@a.test user:«password»@host`,
+	`using proxy server me:«abc»@a.test`,
+	`sent to me:«Abc1»@a.test`,
 }
 
 var harmlessTexts = []string{
@@ -112,6 +170,24 @@ var harmlessTexts = []string{
 	`failed to fetch token: pod "a" not found; failed to fetch token: serviceaccounts is forbidden`,
 	`fl_authorization="1.2s" {"apiserver.latency.k8s.io/authorization":"85.3µs"}`,
 	`lookup hvs.vault.svc.cluster.local: no such host`,
+	`https://10.0.0.1/api/v1/namespaces/token/secrets/db-0123456789abcdef0123 https://a.test/api/v1/namespaces/a/serviceaccounts/b/token`,
+	`https://a.test/k8s/clusters/c-m-1/apis/a.test/v1/tokens/0a1b2c3d-0000-4000-8000-0123456789ab/status`,
+	`/api/v1/namespaces/proxy/secrets/a1b2c3d4e5f6a7b8c9 /registry/pods/token/a /var/run/token/a /api/v1/nodes/a/proxy/metrics/cadvisor`,
+	`https://a.svc:443/mutate-infrastructure-cluster-x-k8s-io-v1beta1-metal3machinetemplate?timeout=10s https://a.svc/validate-v1-secret`,
+	`https://a.svc/validate/fail/finegrained/route53healthchecks https://a.svc/webhooks/v1/CustomResourceConversion https://a.svc/secret/validate`,
+	`https://a.test/v1/auth/token/lookup-self https://a.test/v1/secret/data/a https://a.test/v1/auth/kubernetes/login`,
+	`https://a.test:2380/raft/stream/message/8e9e05c52164694d https://a.test/v2/a/blobs/sha256:0123456789abcdef0123456789abcdef`,
+	`https://a.test:10250/containerLogs/token/a-0123456789abcdef0123/b unix:///run/containerd/s/0123456789abcdef0123456789abcdef`,
+	`rpc error: code = Unknown desc = token expired; user=a password= dbname=b; --token= --v=2`,
+	`spec.containers[0].env[0].name: Invalid value: "1 A": bad, spec.tolerations[0].value: Invalid value: "a b", env[0].valueFrom: Invalid value: ""`,
+	`data[a/b]: Invalid value: "a/b": a valid config key, data[.dockercfg]: Invalid value: "<secret contents redacted>": bad`,
+	`spec.secretName: Invalid value: "A", metadata.labels: Invalid value: "a b", spec.automountServiceAccountToken: Invalid value: true`,
+	`["--use-token","--v=2","--token-file","/a"] the "--token" flag, --token, or --password; --user=1000:1000 --user system:admin`,
+	`User "oidc:me@a.test" and system:admin@kubernetes, serviceAccount:a@b.iam.test, https://a.test#me@b.test, git@a.test:b/c`,
+	`accept:a,name:me@a client:b,url:/apis/a/v1/users/me@a.test/status,verb:GET caller:client-go@v0.30.1/a.go:12 a.test:5000/b:1@sha256:0123`,
+	`arn:aws:sts::123:assumed-role/Admin/me@a.test; kube-proxy: User "oidc:me@a" cannot get token "default-token-a1b2c"`,
+	`the --token flag is deprecated`,
+	`highs_and_lows, invalid bearer token, "wrong password " and [107 56]`,
 }
 
 func TestText(t *testing.T) {
@@ -132,6 +208,12 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestEveryPrefixOfATokenIsASign(t *testing.T) {
+	for _, prefix := range tokenPrefixes {
+		assert.Equal(t, "sent "+prefix+Hidden, Text("sent "+prefix+"aB1"))
+	}
+}
+
 func TestPiecesOfTextsStayValid(t *testing.T) {
 	random, all := rand.New(rand.NewPCG(1, 2)), []rune(strings.Join(append(secretTexts, harmlessTexts...), " "))
 	for range 20_000 {
@@ -141,6 +223,7 @@ func TestPiecesOfTextsStayValid(t *testing.T) {
 			text += string(all[at:min(len(all), at+random.IntN(20))])
 		}
 		masked := Text(text)
+		assert.True(t, masked == text || hasSign(text), text)
 		assert.Equal(t, masked, strings.ToValidUTF8(masked, ""), text)
 	}
 }
@@ -187,7 +270,12 @@ func TestAKeyShowsAFieldToBeSecret(t *testing.T) {
 
 // The time for each byte must not grow with the length, whatever is repeated.
 func BenchmarkText(b *testing.B) {
-	for _, piece := range []string{harmlessTexts[0], "a://b:c/", "?a", "?a=b ", `"/?a=b `, "&limit=1 ", "?&", "--", "token:", "token=true ", "eyJ", "Basic ", `"data":`, "secret=a,", "Args:[", "{Name:a,Value:b}", "%3A%2F%2F", "a::", "a."} {
+	for _, piece := range []string{
+		harmlessTexts[0], "a://b:c/", "?a", "?a=b ", `"/?a=b `, "&limit=1 ", "?&", "--", "token:", "token=true ", "eyJ", "Basic ", `"data":`, "secret=a,", "Args:[", "{Name:a,Value:b}", "%3A%2F%2F", "a::", "a.",
+		"http://a/", "/pods/a/proxy", "/token", "/services/T", "/bot1:", "a:b@,", "@ ", "a@", " -", `"-token `, `"-u=`, "-u=", " = ", "cookie:a=b; ", `cookie:a="`,
+		"data: Invalid value: [", `Value:"`, "ghp_", "\\", "-u\n", "password '", "a:",
+		"cookie: a ", "token \"", "value:", "a: Invalid value: ", "[123 34 ", "token= ",
+	} {
 		text := strings.Repeat(piece, 1<<20/len(piece))
 		b.Run(piece[:min(len(piece), 10)], func(b *testing.B) {
 			b.SetBytes(int64(len(text)))

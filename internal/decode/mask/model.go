@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/klogtrace/klogtrace/internal/model"
@@ -52,11 +53,10 @@ func request(r *model.Request) {
 
 func texts(all ...*string) {
 	for _, text := range all {
-		if *text == "" {
-			continue
-		}
-		if masked, hasSecret := hideSecrets(*text); hasSecret {
-			*text = masked
+		if *text != "" && hasSign(*text) {
+			if masked := Text(*text); masked != *text {
+				*text = masked
+			}
 		}
 	}
 }
@@ -64,10 +64,8 @@ func texts(all ...*string) {
 func fields(all model.Fields) {
 	for i := range all {
 		field := &all[i]
-		texts(&field.Key)
-		if field.Text != "" {
-			field.Text = Value(field.Key, field.Text)
-		} else if secretEnding(field.Key) != "" && isSecretPair(field.Key, strconv.FormatInt(field.Number, 10)) {
+		texts(&field.Key, &field.Text)
+		if secretEnding(field.Key) != "" && isSecretPair(field.Key, cmp.Or(field.Text, strconv.FormatInt(field.Number, 10))) {
 			field.Text, field.Number = Hidden, 0
 		}
 	}

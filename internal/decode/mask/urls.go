@@ -21,6 +21,15 @@ var (
 	endsName      = setOf(spaces + `"\&=?`)
 )
 
+// url hides the secrets before the query of the URL whose scheme ends at that colon.
+func (m *masker) url(colon int) int {
+	end := m.userInfo(colon + len("://"))
+	if hasAnySuffix(m.text[:colon], "http", "https", "ws", "wss") {
+		m.path(endsAuthority.find(m.text, end))
+	}
+	return end
+}
+
 // userInfo hides the user and the password of a URL. A user alone is often a token.
 func (m *masker) userInfo(start int) int {
 	text := m.text[:min(len(m.text), start+maxUserInfo)]
@@ -30,12 +39,13 @@ func (m *masker) userInfo(start int) int {
 	}
 	// Nobody escapes the password in a database's address, so it may hold a slash.
 	if m.mayBeCutPassword(start, end) {
-		end = endsWord.find(text, end)
-		if isUnparsed(text[:start]) {
-			end += max(0, strings.IndexByte(text[end:], '"'))
+		isWithSpaces := isUnparsed(text[:start]) && strings.Contains(text[end:], `"`)
+		if next := strings.Index(text[start:], "://"); next >= 0 {
+			text = text[:start+next]
 		}
-		if next := strings.Index(text[start:end], "://"); next >= 0 {
-			end = start + next
+		if end = endsWord.find(text, min(end, len(text))); isWithSpaces {
+			quoted, _, _ := strings.Cut(text[end:], `"`)
+			end += len(quoted)
 		}
 	}
 	length := strings.LastIndexByte(text[start:end], '@')
@@ -56,9 +66,9 @@ func isUnparsed(text string) bool {
 	return quote < scheme && strings.HasSuffix(text[:quote], "parse ")
 }
 
-// pieceOfURL hides what Go quotes of a URL that it cannot parse. It takes a password with a slash for a port.
+// pieceOfURL hides what Go quotes of a URL or a header that it cannot use. It takes a password with a slash for a port.
 func (m *masker) pieceOfURL(at int) int {
-	for _, what := range []string{"port ", "URL escape "} {
+	for _, what := range []string{"port ", "URL escape ", "header field value "} {
 		if !strings.HasPrefix(m.text[at:], what) {
 			continue
 		}
@@ -90,21 +100,6 @@ func (m *masker) mayBeCutPassword(start, end int) bool {
 	isWeb := strings.HasSuffix(scheme, "http") || strings.HasSuffix(scheme, "https")
 	port, _, _ = strings.Cut(port, ",")
 	return !isWeb || !isDigit.hasAll(strings.TrimRight(port, ".;)]"))
-}
-
-// mysqlUser hides the password in USER:PASSWORD@tcp(HOST)/DATABASE, which has no scheme. The protocol and the host may be missing.
-func (m *masker) mysqlUser(at int) int {
-	if !strings.HasPrefix(m.text[at:], "@/") && !strings.HasPrefix(m.text[isLowerOrDigit.skip(m.text, at+1):], "(") {
-		return 0
-	}
-	start := at
-	for start > max(m.hiddenTo, at-maxUserInfo) && !endsWord[m.text[start-1]] {
-		start--
-	}
-	if colon := strings.IndexByte(m.text[start:at], ':'); colon >= 0 && !strings.HasPrefix(m.text[start+colon:], "://") {
-		return m.hide(start+colon+1, at)
-	}
-	return 0
 }
 
 // query hides the value of each parameter that is not known to be harmless. The
