@@ -131,10 +131,11 @@ func (l *savedLog) label(batch *model.Batch) {
 	if l.hostLabel == "" {
 		return
 	}
-	origin := l.origin()
-	instance := origin.Instance()
+	if l.instance == "" {
+		l.instance = new(l.origin()).Instance()
+	}
 	label := func(s *model.Server) {
-		if s.HostLabel == "" && s.Host == "" && s.Instance == instance {
+		if s.HostLabel == "" && s.Host == "" && s.Instance == l.instance {
 			s.HostLabel = l.hostLabel
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
@@ -23,6 +24,8 @@ type savedLog struct {
 	isPipe  bool
 	// host and hostLabel are what the paths of the other logs show.
 	host, hostLabel string
+	// instance is that of the servers which get the label.
+	instance string
 	// pipe is set once a pipe has begun to be read.
 	pipe *pipe.Pipe
 
@@ -85,6 +88,17 @@ func (l *savedLog) run(ctx context.Context, ready func(), fail func(error)) {
 	if messages != nil {
 		close(messages)
 	}
+}
+
+// size returns how many bytes its files have as stored. A pipe may never end.
+func (l *savedLog) size() (size int64) {
+	for _, file := range l.parts {
+		if l.isPipe || file.Info == nil {
+			return math.MaxInt64
+		}
+		size += file.Info.Size()
+	}
+	return size
 }
 
 func originOf(file File) (origin envelope.Origin, path string) {

@@ -10,6 +10,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -177,7 +178,8 @@ func start(ctx context.Context, logs []*savedLog, running *sync.WaitGroup, fail 
 	var starting sync.WaitGroup
 	defer starting.Wait()
 	turns := make(chan struct{}, maxStarting)
-	for _, l := range logs {
+	// A long log that started last would leave the other cores idle.
+	for _, l := range slices.SortedStableFunc(slices.Values(logs), func(a, b *savedLog) int { return cmp.Compare(b.size(), a.size()) }) {
 		if !l.isPipe {
 			turns <- struct{}{}
 		}
