@@ -113,7 +113,7 @@ func TestTimesThatStandStillFillNoMemory(t *testing.T) {
 		c.Add(event(2*i+1, "", 0, 0))
 		c.Add(line(2*i+2, 0))
 	}
-	assert.LessOrEqual(t, max(len(c.once.index), c.once.lines.len()), maxRecent)
+	assert.LessOrEqual(t, max(len(c.once.ofEvents)+len(c.once.ofLines), c.once.lines.len()), maxRecent)
 	c.Finish()
 	assert.Equal(t, 6*maxRecent, c.Total().Count)
 }

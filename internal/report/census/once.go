@@ -19,31 +19,40 @@ const (
 type once struct {
 	count func(*model.Served)
 	lines queue[model.Served]
-	// recent holds the latest requests. They are looked up only from the moment that a
-	// second log shows itself, so index is nil until then.
-	recent queue[sighting]
-	index  map[identity]sighting
+	// recent holds the latest requests. They are looked up by their IDs only from the
+	// moment that a second log shows itself, so the maps are nil until then.
+	recent            queue[sighting]
+	ofEvents, ofLines map[uint64]known
 	// audited is the end of the latest audit event.
 	audited model.Instant
 }
 
-type identity struct {
+type sighting struct {
 	id      uint64
 	isAudit bool
+	server  *model.Server
+	end     model.Instant
 }
 
-type sighting struct {
-	identity
+// known is the latest sighting of an ID.
+type known struct {
 	server *model.Server
 	end    model.Instant
 	// unpaired counts the audit events with this ID that no line has been found for. A client may reuse an ID.
 	unpaired int
 }
 
+func (o *once) indexOf(seen *sighting) map[uint64]known {
+	if seen.isAudit {
+		return o.ofEvents
+	}
+	return o.ofLines
+}
+
 func (o *once) add(request *model.Served) {
 	o.release(request.End - logsApart)
 	switch isAudit := request.Source == model.SourceAudit; {
-	case request.ID != 0 && o.isCopy(sighting{identity: identity{request.ID, isAudit}, server: request.Server, end: request.End}):
+	case request.ID != 0 && o.isCopy(sighting{request.ID, isAudit, request.Server, request.End}):
 	case isAudit:
 		o.audited = request.End
 		o.count(request)
@@ -54,28 +63,28 @@ func (o *once) add(request *model.Served) {
 
 // isCopy notes a request, and reports whether another copy of its log has had the same line.
 func (o *once) isCopy(seen sighting) bool {
-	if o.index == nil && o.recent.len() > 0 && (o.recent.first().server != seen.server || o.recent.first().isAudit != seen.isAudit) {
-		o.index = map[identity]sighting{}
+	if o.ofEvents == nil && o.recent.len() > 0 && (o.recent.first().server != seen.server || o.recent.first().isAudit != seen.isAudit) {
+		o.ofEvents, o.ofLines = map[uint64]known{}, map[uint64]known{}
 		for _, earlier := range o.recent.all() {
 			o.note(earlier)
 		}
 	}
 	for o.recent.len() > 0 && (o.recent.len() >= maxRecent || o.recent.first().end < seen.end-2*logsApart) {
-		if old := o.recent.pop(); o.index != nil && o.index[old.identity].end == old.end {
-			delete(o.index, old.identity)
+		if old := o.recent.pop(); o.indexOf(old)[old.id].end == old.end {
+			delete(o.indexOf(old), old.id)
 		}
 	}
 	o.recent.push(seen)
-	return o.index != nil && o.note(seen)
+	return o.ofEvents != nil && o.note(seen)
 }
 
 func (o *once) note(seen sighting) (isCopy bool) {
-	earlier, isKnown := o.index[seen.identity]
+	index := o.indexOf(&seen)
+	earlier, isKnown := index[seen.id]
 	if isKnown && earlier.end == seen.end && earlier.server != seen.server {
 		return true
 	}
-	seen.unpaired = earlier.unpaired + 1
-	o.index[seen.identity] = seen
+	index[seen.id] = known{seen.server, seen.end, earlier.unpaired + 1}
 	return false
 }
 
@@ -83,11 +92,11 @@ func (o *once) note(seen sighting) (isCopy bool) {
 func (o *once) release(before model.Instant) {
 	for o.lines.len() > 0 && (o.lines.len() >= maxRecent || o.lines.first().End < before) {
 		line := o.lines.pop()
-		event := o.index[identity{line.ID, true}]
+		event := o.ofEvents[line.ID]
 		switch {
 		case event.unpaired > 0:
 			event.unpaired--
-			o.index[event.identity] = event
+			o.ofEvents[line.ID] = event
 		case line.ID == 0 && (o.audited-line.End).Abs() <= 2*logsApart:
 			// The lines of old releases have no ID, so an audit log of the same time stands for them.
 		default:
