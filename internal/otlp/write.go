@@ -89,12 +89,14 @@ func writeHead(server *model.Server, resource pcommon.Resource, scope pcommon.In
 	})
 }
 
-// These are about how many attributes a span has beside its fields. A map that
-// outgrows its room copies all of them. A root has room for its verdict too.
+// These are about how many attributes a span has beside its fields. A map that outgrows its room
+// copies all of them, and these maps are a third of all garbage. A root has room for its verdict too.
 const (
-	childAttributes   = 2
-	callAttributes    = 3
-	rootAttributes    = 7
+	itemAttributes    = 2
+	etcdAttributes    = 1
+	webhookAttributes = 4
+	failureAttributes = 3
+	rootAttributes    = 6
 	requestAttributes = 14
 )
 
@@ -104,9 +106,15 @@ func writeItem(t *model.Trace, item *model.Item, span ptrace.Span) {
 	span.SetName(item.Name)
 	span.SetKind(kindOf(t, item))
 	setInterval(span, item.Interval)
-	room := childAttributes + len(item.Fields)
-	if item.Webhook != nil || item.IsEtcdCall {
-		room += callAttributes
+	room := itemAttributes + len(item.Fields)
+	if item.IsEtcdCall {
+		room += etcdAttributes
+	}
+	if item.Webhook != nil {
+		room += webhookAttributes
+	}
+	if item.DiffersFromPrint || item.IsEstimated {
+		room++
 	}
 	if item.Part == model.Root {
 		room += rootAttributes
@@ -118,6 +126,7 @@ func writeItem(t *model.Trace, item *model.Item, span ptrace.Span) {
 		span.SetParentSpanID(pcommon.SpanID(t.Items[item.Parent].ID))
 	}
 	if item.Failure != nil {
+		room += failureAttributes
 		span.Status().SetCode(ptrace.StatusCodeError)
 		span.Status().SetMessage(item.Failure.Message)
 	}

@@ -17,6 +17,9 @@ import (
 // It has room for a block at the limit, in UTF-16 or with a wrapper on each line.
 const maxTokenSize = 4 * stream.MaxBlockSize
 
+// minCut is less than the smallest buffer of the file consumer, which would otherwise grow.
+const minCut = readSize * usualOpenFiles / maxOpenFiles / 2
+
 // lookUpEncoding knows the names that file_log does. It returns nil for UTF-8,
 // which is read as it is: the decoder mends bad bytes in the lines that it keeps.
 func lookUpEncoding(name string) (encoding.Encoding, error) {
@@ -52,7 +55,8 @@ func splitAt(cut func([]byte, bool) int, newLine []byte) bufio.SplitFunc {
 	return func(data []byte, atEOF bool) (advance int, token []byte, err error) {
 		// A gzip file is read in small pieces. To look at a long entry after each of
 		// them would take quadratic time, so wait until the buffer is full.
-		if !atEOF && len(data) < cap(data) {
+		// The little that is left of a full buffer after a cut waits for more too.
+		if !atEOF && (len(data) < cap(data) || len(data) < minCut) {
 			return 0, nil, nil
 		}
 		if advance = nearCut(cut, data, atEOF); advance == 0 && len(data) >= maxTokenSize {

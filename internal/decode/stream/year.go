@@ -90,7 +90,11 @@ func (d *Decoder) noteRawLine(line []byte) {
 	}
 	// k0s and k3s stamp their lines so, also behind the journal's prefix, which has no year.
 	const maxPrefixLen = 128
-	if at := bytes.Index(line[:min(len(line), maxPrefixLen)], []byte(`: time="`)); at >= 0 {
+	head := line[:min(len(line), maxPrefixLen)]
+	if klog.LooksLikeHeader(line) && bytes.IndexByte(head, '=') < 0 {
+		return // A log without blocks never shows its year, so all its lines come here.
+	}
+	if at := bytes.Index(head, []byte(`: time="`)); at >= 0 {
 		line = line[at+len(": "):]
 	}
 	for _, before := range [...]string{`time="`, "[", `{"time":"`, "Log file created at: "} {
