@@ -106,7 +106,7 @@ func (m *masker) look(at int) int {
 		return m.webToken(at)
 	case '.':
 		return max(m.prefixedToken(at+1), m.bootstrapToken(at))
-	case '_':
+	case '_', '~':
 		return m.prefixedToken(at + 1)
 	case '-':
 		if strings.HasPrefix(rest, pemBegin) {

@@ -10,7 +10,7 @@ var secretKeys = []string{
 	"password", "passwd", "passwords", "passphrase", "pass", "pwd", "token", "tokens", "secret", "credential", "credentials", "authorization", "cookie", "cookies",
 	"apikey", "accesskey", "secretkey", "privatekey", "accountkey", "keydata", "command", "cmd", "auth", "discoveryurl",
 	"certificatekey", "encryptionkey", "variablevalue", "masterkey", "signingkey", "licensekey", "secretkeybase", "sharedaccesssignature",
-	"sessionid", "dockerconfigjson",
+	"sessionid", "sshkey", "psk", "presharedkey", "dockerconfigjson",
 }
 
 const (
