@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"runtime"
 
 	"github.com/klogtrace/klogtrace/internal/decode/envelope"
 	"github.com/klogtrace/klogtrace/internal/decode/stream"
@@ -143,6 +144,8 @@ func (l *savedLog) readFile(file File) error {
 
 // handOver takes what has been decoded. After an error, it only repeats that.
 func (l *savedLog) handOver() error {
+	// All logs wait for the merge, so it must not wait for a core. This also lets them reach it together.
+	runtime.Gosched()
 	if l.stopped == nil {
 		l.stopped = context.Cause(l.ctx)
 	}

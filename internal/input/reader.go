@@ -33,8 +33,8 @@ const (
 	maxStarting = 4
 	// batchSize is about how much memory the items of one batch take.
 	batchSize = 1 << 20
-	// pagesAhead lets a log go on decoding for as long as Emit works on a batch.
-	pagesAhead = batchSize / merge.PageSize
+	// pagesAhead lets a log go on decoding for as long as Emit works on two batches.
+	pagesAhead = 2 * batchSize / merge.PageSize
 	// longLog is how much text a log must give in order of time, before the rest is trusted
 	// to follow so. The kubelet rotates a log at 10 MiB, so a dump has less of each pod.
 	longLog = 16 << 20
