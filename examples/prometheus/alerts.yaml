@@ -7,10 +7,16 @@ groups:
       # One alert for each incident that follows from no other, with that incident's severity.
       # The value is the log's own time, so a backlog pages nobody. Ten minutes outlast the
       # connector's delay, and the kubelet's longest wait before a restart. For a program that stays down, the value goes on.
+      # While a cluster has no series, as when the gateway restarts, an alert that fires keeps its last value.
       - alert: ControlPlaneIncident
         expr: |
           time() - max by (cluster, kind, reason, severity, subject) (
             klogtrace_incident_last_seen_timestamp_seconds{severity=~"warning|critical"}
+            or (
+              last_over_time(klogtrace_incident_last_seen_timestamp_seconds[10m])
+              and on (cluster, kind, reason, severity, subject) ALERTS{alertname="ControlPlaneIncident"}
+              unless on (cluster) klogtrace_incident_last_seen_timestamp_seconds
+            )
           ) < 600
         annotations:
           summary: "{{ with $labels.cluster }}{{ . }}: {{ end }}{{ $labels.kind }}{{ with $labels.reason }} ({{ . }}){{ end }}: {{ $labels.subject }}"

@@ -29,6 +29,25 @@ tests:
       - eval_time: 13m
         alertname: ControlPlaneIncident
 
+  - name: an alert goes on while the gateway is away, and one that it had replaced does not come back
+    interval: 1m
+    input_series:
+      - series: klogtrace_incident_last_seen_timestamp_seconds{cluster="prod", kind="storage_full", severity="warning", subject="etcd-cp1"}
+        values: _ _ 30 stale
+      - series: klogtrace_incident_last_seen_timestamp_seconds{cluster="prod", kind="storage_full", severity="critical", subject="etcd-cp1"}
+        values: _x3 90 150 stale
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: ControlPlaneIncident
+        exp_alerts:
+          - exp_labels: {cluster: prod, kind: storage_full, severity: critical, subject: etcd-cp1}
+            exp_annotations:
+              summary: "prod: storage_full: etcd-cp1"
+              description: Its last sign was 5m 30s ago. Search the records named apiserver.incident, or, once it is over, the traces of the service control-plane.
+              runbook_url: https://github.com/klogtrace/klogtrace/blob/main/docs/runbook.md#storage_full
+      - eval_time: 13m
+        alertname: ControlPlaneIncident
+
   - name: a backlog and a note page nobody, and one dead member of three is not critical
     interval: 1m
     input_series:
