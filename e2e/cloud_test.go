@@ -22,10 +22,8 @@ func readFileInstead(config harness.Config, path string) {
 	receiver := map[string]any{"include": []string{path}, "start_at": "beginning", "include_file_name": false}
 	config["receivers"] = map[string]any{"file_log": receiver, "file_log/incidents": receiver}
 	// Any other extension is the cloud receiver's.
-	if config.Section("extensions")["file_storage"] == nil {
-		delete(config, "extensions")
-		delete(config.Section("service"), "extensions")
-	}
+	config["extensions"] = map[string]any{"file_storage": config.Section("extensions::file_storage")}
+	config.Section("service")["extensions"] = []string{"file_storage"}
 	config.Section("service::pipelines::logs/lines")["receivers"] = []string{"file_log"}
 	config.Section("service::pipelines::logs/lines-for-incidents")["receivers"] = []string{"file_log/incidents"}
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -211,4 +212,34 @@ func TestHelmExpectsNoGatewayThatIsOff(t *testing.T) {
 	text, _ := helm(t, "", "template", "klogtrace", chart, leastValues, "--set=prometheusRule.enabled=true,gateway.enabled=false").Run(t)
 	assert.NotContains(t, text, "KlogtraceFindsNoIncidents")
 	assert.Contains(t, text, "KlogtraceIsBlind")
+}
+
+func TestHelmPersistence(t *testing.T) {
+	type pod struct {
+		SecurityContext map[string]any `yaml:"securityContext"`
+		Volumes         []map[string]any
+	}
+	for _, c := range []struct {
+		values, claim string
+		fsGroup       any
+	}{
+		{"enabled=false", "", nil},
+		{"enabled=true,gateway.persistence.storageClass=fast", "klogtrace-gateway", 65532},
+		{"enabled=true,gateway.persistence.existingClaim=own,preset=openshift", "own", nil},
+	} {
+		release := render(t, leastValues, "--set=gateway.persistence."+c.values)
+		got, want := podOf[pod](t, release.object(t, "Deployment", "klogtrace-gateway")), map[string]any{"name": "state", "emptyDir": map[string]any{}}
+		if c.claim != "" {
+			want = map[string]any{"name": "state", "persistentVolumeClaim": map[string]any{"claimName": c.claim}}
+		}
+		assert.Contains(t, got.Volumes, want)
+		assert.Equal(t, c.fsGroup, got.SecurityContext["fsGroup"], c.values)
+		connector := harness.ParseConfig(t, []byte(release.object(t, "ConfigMap", "klogtrace-gateway").Data["gateway.yaml"])).Section("connectors::apiserver_incidents")
+		assert.Equal(t, c.claim == "", connector["close_at_shutdown"] == true, c.values)
+		if c.claim == "klogtrace-gateway" {
+			assert.Equal(t, "fast", specOf[map[string]any](t, release.object(t, "PersistentVolumeClaim", c.claim))["storageClassName"])
+		} else {
+			assert.False(t, slices.ContainsFunc(release.objects, func(o object) bool { return o.Kind == "PersistentVolumeClaim" }), c.values)
+		}
+	}
 }

@@ -21,18 +21,22 @@ import (
 type gateway struct {
 	*harness.Collector
 	otlp, metrics string
+	config        harness.Config
+	env           harness.Env
 }
 
 func startGateway(t *testing.T, backend string, withoutPipelines ...string) gateway {
 	t.Helper()
 	g, config := gateway{otlp: harness.FreeAddress(t), metrics: harness.FreeAddress(t)}, harness.LoadConfig(t, "deploy/kubernetes/gateway.yaml")
+	config.Section("extensions::file_storage")["directory"] = t.TempDir()
 	config.Section("extensions::health_check")["endpoint"] = harness.FreeAddress(t)
 	config.Section("receivers::otlp::protocols::grpc")["endpoint"] = g.otlp
 	config.Section("exporters::prometheus")["endpoint"] = g.metrics
 	for _, name := range withoutPipelines {
 		delete(config.Section("service::pipelines"), name)
 	}
-	g.Collector = harness.StartCollector(t, config, harness.Env{"OTLP_ENDPOINT": backend, "OTLP_INSECURE": "true"})
+	g.config, g.env = config, harness.Env{"OTLP_ENDPOINT": backend, "OTLP_INSECURE": "true"}
+	g.Collector = harness.StartCollector(t, g.config, g.env)
 	return g
 }
 

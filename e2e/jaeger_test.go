@@ -149,7 +149,7 @@ func (j jaeger) requireIncidents(t *testing.T) {
 func TestJaegerThroughCollector(t *testing.T) {
 	j := startJaeger(t)
 	collector := harness.StartCollector(t, harness.LoadConfig(t, "examples/jaeger.yaml"), harness.Env{
-		"APISERVER_LOG": logtest.Path(t, "field/etcd-stalls.log"), "STATE_DIR": t.TempDir(), "OTLP_ENDPOINT": j.grpc,
+		"APISERVER_LOG": logtest.Path(t, "field/etcd-stalls.log"), "STATE_DIR": t.TempDir(), "CLOSE_AT_SHUTDOWN": "true", "OTLP_ENDPOINT": j.grpc,
 	})
 	j.requireFieldLog(t)
 	collector.Stop()

@@ -69,14 +69,20 @@ func (r *faultRun) killOnAFullDisk() {
 	r.start()
 }
 
+// onAFullDisk returns a program that runs the collector, and lets it write no file.
+func onAFullDisk(t *testing.T) string {
+	t.Helper()
+	launcher := filepath.Join(t.TempDir(), "on-a-full-disk")
+	// Its output goes to a file too, so cat writes that.
+	script := fmt.Sprintf("#!/bin/bash\nexec > >(cat) 2>&1\nulimit -S -f 0\nexec '%s' \"$@\"\n", harness.Program(t, "otelcol-klogtrace"))
+	require.NoError(t, os.WriteFile(launcher, []byte(script), 0o700)) //nolint:gosec // It is a program.
+	return launcher
+}
+
 func (r *faultRun) startOnAFullDisk() {
 	r.stop()
-	launcher := filepath.Join(r.t.TempDir(), "on-a-full-disk")
-	// Its output goes to a file too, so cat writes that.
-	script := fmt.Sprintf("#!/bin/bash\nexec > >(cat) 2>&1\nulimit -S -f 0\nexec '%s' \"$@\"\n", harness.Program(r.t, "otelcol-klogtrace"))
-	require.NoError(r.t, os.WriteFile(launcher, []byte(script), 0o700)) //nolint:gosec // It is a program.
 	r.log.write(r.source.text(20))
-	r.collector = harness.StartDistribution(r.t, launcher, r.config, r.env)
+	r.collector = harness.StartDistribution(r.t, onAFullDisk(r.t), r.config, r.env)
 	r.collector.WaitForOutput("Cannot save the checkpoint")
 	r.catchUp()
 	free := r.collector.FillDisk()

@@ -4,6 +4,11 @@
 # Run only one: a cluster's lines are spread over the hub's partitions.
 # Set EVENTHUB_NAMESPACE, EVENTHUB_NAME, EVENTHUB_CONNECTION_STRING and OTLP_ENDPOINT.
 
+extensions:
+  file_storage:
+    directory: ${env:STATE_DIR:-/var/lib/klogtrace}
+    create_directory: true
+
 receivers:
   kafka: &kafka
     brokers: ["${env:EVENTHUB_NAMESPACE}.servicebus.windows.net:9093"]
@@ -38,6 +43,8 @@ receivers:
 
 connectors:
   apiserver_incidents:
+    storage: file_storage
+    close_at_shutdown: ${env:CLOSE_AT_SHUTDOWN:-false}
   klog_trace: &lines
     # Each line is a record, and a block's lines may come in different messages.
     force_flush_period: 30s
@@ -62,6 +69,7 @@ exporters:
       enabled: false
 
 service:
+  extensions: [file_storage]
   pipelines:
     logs/lines:
       receivers: [kafka]

@@ -31,6 +31,8 @@ connectors:
     wait_for_pipelines: true
   klog_trace/incidents: *lines
   apiserver_incidents:
+    storage: file_storage
+    close_at_shutdown: ${env:CLOSE_AT_SHUTDOWN:-false}
 
 processors:
   apiserver_diagnosis:

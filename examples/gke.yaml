@@ -6,6 +6,9 @@
 # subscription, whose name is that of the first with "-incidents" added.
 
 extensions:
+  file_storage:
+    directory: ${env:STATE_DIR:-/var/lib/klogtrace}
+    create_directory: true
   # Each message becomes a record with the entry's JSON as its body, which klog_trace reads.
   text_encoding:
 
@@ -25,6 +28,8 @@ connectors:
     wait_for_pipelines: true
   klog_trace/incidents: *lines
   apiserver_incidents:
+    storage: file_storage
+    close_at_shutdown: ${env:CLOSE_AT_SHUTDOWN:-false}
 
 processors:
   apiserver_diagnosis:
@@ -45,7 +50,7 @@ exporters:
       enabled: false
 
 service:
-  extensions: [text_encoding]
+  extensions: [file_storage, text_encoding]
   pipelines:
     logs/lines:
       receivers: [googlecloudpubsub]

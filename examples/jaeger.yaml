@@ -1,7 +1,7 @@
 # Sends spans to Jaeger v2. Search the service control-plane for the incidents.
 # Jaeger takes no logs, so the records only go into those.
 #
-#   APISERVER_LOG=testdata/field/etcd-stalls.log STATE_DIR=$(mktemp -d) \
+#   APISERVER_LOG=testdata/field/etcd-stalls.log STATE_DIR=$(mktemp -d) CLOSE_AT_SHUTDOWN=true \
 #     bin/otelcol-klogtrace --config examples/jaeger.yaml
 
 extensions:
@@ -26,6 +26,8 @@ processors:
 connectors:
   # It needs all logs of a cluster. With several nodes, run it in a gateway: see deploy/kubernetes.
   apiserver_incidents:
+    storage: file_storage
+    close_at_shutdown: ${env:CLOSE_AT_SHUTDOWN:-false}
 
 exporters:
   otlp_grpc:

@@ -1,6 +1,12 @@
 # Converts the lines that kafka-agent.yaml publishes. Run as many as you need:
 # they share the partitions in consumer groups.
 # Set KAFKA_BROKER and OTLP_ENDPOINT. See docs/clusters.md.
+# Give each a STATE_DIR of its own that ends with its pod, such as an emptyDir.
+
+extensions:
+  file_storage:
+    directory: ${env:STATE_DIR:-/var/lib/klogtrace}
+    create_directory: true
 
 receivers:
   kafka: &kafka
@@ -27,6 +33,9 @@ receivers:
 
 connectors:
   apiserver_incidents:
+    storage: file_storage
+    # After a shutdown, another converter gets the clusters.
+    close_at_shutdown: true
   klog_trace: &lines
     # A block can span two messages. With a backlog, the second waits its turn
     # behind other servers' lines, and the default of 3s would cut the block.
@@ -57,6 +66,7 @@ exporters:
       enabled: false
 
 service:
+  extensions: [file_storage]
   pipelines:
     logs/lines:
       receivers: [kafka]

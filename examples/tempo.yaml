@@ -24,6 +24,8 @@ processors:
 connectors:
   # It needs all logs of a cluster. With several nodes, run it in a gateway: see deploy/kubernetes.
   apiserver_incidents:
+    storage: file_storage
+    close_at_shutdown: ${env:CLOSE_AT_SHUTDOWN:-false}
 
 exporters:
   otlp_grpc:

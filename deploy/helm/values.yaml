@@ -76,6 +76,15 @@ gateway:
   enabled: true
   # Whoever can send to the gateway can raise an alert. With this, only the agents may.
   networkPolicy: true
+  # Open incidents outlast a crash in an emptyDir. With this they are in a PersistentVolumeClaim, and outlast
+  # the pod too. But a volume can keep a new pod from starting while its node, or the API server, is in trouble.
+  persistence:
+    enabled: false
+    # The default is the cluster's.
+    storageClass: ""
+    size: 1Gi
+    # A claim of your own, in place of those two.
+    existingClaim: ""
   nodeSelector: {}
   tolerations: []
   affinity: {}

@@ -67,7 +67,12 @@ spec:
               drop: [ALL]
           volumeMounts:
             - {name: config, mountPath: /etc/klogtrace, readOnly: true}
+            - {name: state, mountPath: /var/lib/klogtrace}
       volumes:
+        # It outlasts a crash, and ties the pod to no node. For incidents to outlast the pod too,
+        # name a persistentVolumeClaim of 1Gi, give the pod an fsGroup, and see gateway.yaml.
+        - name: state
+          emptyDir: {}
         - name: config
           configMap:
             name: klogtrace-gateway

@@ -4,6 +4,8 @@
 # It forwards nothing but incidents. So it refuses nothing while the backend is down, and alerts go on.
 
 extensions:
+  file_storage:
+    directory: /var/lib/klogtrace
   health_check:
     endpoint: "[${env:POD_IP}]:13133"
 
@@ -15,6 +17,9 @@ receivers:
 
 connectors:
   apiserver_incidents:
+    storage: file_storage
+    # The folder is an emptyDir, which a new pod does not get. With a volume that outlasts the pod, remove this.
+    close_at_shutdown: true
 
 exporters:
   prometheus:
@@ -31,7 +36,7 @@ exporters:
       enabled: false
 
 service:
-  extensions: [health_check]
+  extensions: [file_storage, health_check]
   pipelines:
     traces:
       receivers: [otlp]

@@ -43,5 +43,8 @@
 {{- define "klogtrace.gateway.config" -}}
 {{- $config := include "klogtrace.file" (list . "gateway.yaml") | fromYaml -}}
 {{- include "klogtrace.backend.apply" (list . $config) -}}
+{{- if (.Values.gateway.persistence | default dict).enabled -}}
+  {{- $_ := unset $config.connectors.apiserver_incidents "close_at_shutdown" -}}
+{{- end -}}
 {{- mergeOverwrite $config .Values.gateway.config | toYaml -}}
 {{- end -}}

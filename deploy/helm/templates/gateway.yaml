@@ -13,6 +13,7 @@ app.kubernetes.io/component: gateway
 {{- $name := print (include "klogtrace.name" .) "-gateway" -}}
 {{- $gateway := .Values.gateway -}}
 {{- $config := include "klogtrace.gateway.config" . -}}
+{{- $persistence := $gateway.persistence | default dict -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -58,6 +59,9 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+        {{- if and $persistence.enabled (ne (include "klogtrace.presetName" .) "openshift") }}
+        fsGroup: 65532
+        {{- end }}
       containers:
         - name: gateway
           {{- include "klogtrace.container" (list . list) | nindent 10 }}
@@ -72,8 +76,15 @@ spec:
           resources: {{- toYaml $gateway.resources | nindent 12 }}
           volumeMounts:
             - {name: config, mountPath: /etc/klogtrace, readOnly: true}
+            - {name: state, mountPath: /var/lib/klogtrace}
             {{- with include "klogtrace.backend.volumeMount" . }}{{ nindent 12 . }}{{ end }}
       volumes:
+        - name: state
+          {{- if $persistence.enabled }}
+          persistentVolumeClaim: {claimName: {{ $persistence.existingClaim | default $name | quote }}}
+          {{- else }}
+          emptyDir: {}
+          {{- end }}
         - name: config
           configMap: {name: {{ $name }}}
         {{- with include "klogtrace.backend.volume" . }}{{ nindent 8 . }}{{ end }}
@@ -88,6 +99,22 @@ spec:
   selector: {{- include "klogtrace.gateway.selector" . | nindent 4 }}
   ports:
     - {name: otlp, port: 4317, targetPort: otlp, appProtocol: grpc}
+{{- if and $persistence.enabled (not $persistence.existingClaim) }}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: {{ $name }}
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "klogtrace.labels" . | nindent 4 }}
+spec:
+  accessModes: [ReadWriteOnce]
+  {{- with $persistence.storageClass }}
+  storageClassName: {{ quote . }}
+  {{- end }}
+  resources:
+    requests: {storage: {{ $persistence.size | default "1Gi" | quote }}}
+{{- end }}
 {{- if $gateway.networkPolicy }}
 ---
 apiVersion: networking.k8s.io/v1

@@ -45,7 +45,10 @@ func NewSink(tb testing.TB) *Sink {
 
 // Env returns the variables that point an example at the sink, with a new state folder.
 func (s *Sink) Env() Env {
-	return Env{"OTLP_ENDPOINT": s.Address, "OTLP_INSECURE": "true", "STATE_DIR": s.tb.TempDir(), "CLUSTER_NAME": "test", "METRICS_ENDPOINT": FreeAddress(s.tb)}
+	return Env{
+		"OTLP_ENDPOINT": s.Address, "OTLP_INSECURE": "true", "CLUSTER_NAME": "test", "METRICS_ENDPOINT": FreeAddress(s.tb),
+		"STATE_DIR": s.tb.TempDir(), "CLOSE_AT_SHUTDOWN": "true",
+	}
 }
 
 // Up ends an outage.
