@@ -170,17 +170,16 @@ func (g *gateway) run(logs [][]message, outages []outage, delay func(outage) tim
 }
 
 // toldIn returns the records of incidents. One that was sent twice must be the same, and counts once if mayRepeat is set.
-func toldIn(result logtest.Result, mayRepeat bool, more ...string) (told []string) {
+func toldIn(result logtest.Result, mayRepeat bool) (told []string) {
 	for _, record := range result.Events(otlp.IncidentEvent) {
-		var line string
-		for _, key := range append([]string{attr.IncidentFirst, attr.IncidentKind, attr.IncidentState, attr.IncidentID, attr.IncidentCausedBy, attr.IncidentMergedInto}, more...) {
-			line += fmt.Sprint(record.Attributes[key], " ")
+		// The figures of an opening are those of the second in which it is told.
+		if a := record.Attributes; a[attr.IncidentState] == "open" {
+			told = append(told, fmt.Sprintln("open", a[attr.IncidentFirst], a[attr.IncidentKind], a[attr.IncidentID], a[attr.IncidentCausedBy]))
+		} else {
+			// Lines of one time are in the order in which they came.
+			slices.SortFunc(a[attr.IncidentServers].([]any), func(a, b any) int { return cmp.Compare(a.(string), b.(string)) })
+			told = append(told, fmt.Sprintln(a, record.Resource))
 		}
-		if record.Attributes[attr.IncidentState] == "closed" {
-			line += fmt.Sprintln(record.Attributes[attr.IncidentLast], record.Attributes[attr.IncidentReason], record.Attributes[attr.IncidentSeverity],
-				record.Attributes[attr.IncidentCount], record.Attributes[attr.IncidentNames], record.Attributes[attr.IncidentOngoing], record.Body)
-		}
-		told = append(told, line)
 	}
 	if slices.Sort(told); mayRepeat {
 		return slices.Compact(told)

@@ -19,7 +19,9 @@ import (
 	"go.opentelemetry.io/collector/consumer/consumertest"
 
 	"github.com/klogtrace/klogtrace/internal/attr"
+	"github.com/klogtrace/klogtrace/internal/incident"
 	"github.com/klogtrace/klogtrace/internal/logtest"
+	"github.com/klogtrace/klogtrace/internal/members"
 	"github.com/klogtrace/klogtrace/internal/model"
 )
 
@@ -156,4 +158,25 @@ func TestAStorageThatDoesNotExistIsAnError(t *testing.T) {
 	c := must(factory.CreateLogsToLogs(t.Context(), connectortest.NewNopSettings(factory.Type()), &Config{Storage: &diskID}, consumertest.NewNop()))
 	require.ErrorContains(t, c.Start(t.Context(), componenttest.NewNopHost()), `'storage' names "disk"`)
 	require.NoError(t, c.Shutdown(t.Context()))
+}
+
+func TestThePastTellsWhoTheMembersAre(t *testing.T) {
+	var events []*model.Event
+	for _, batch := range decode(t, "clusters/ha-faults/logs") {
+		events = append(events, batch.Events...)
+	}
+	// The other members name the one whose log is missing.
+	missing := events[slices.IndexFunc(events, func(e *model.Event) bool { return e.Server.Program() == model.Etcd })].Server
+	events = slices.DeleteFunc(events, func(e *model.Event) bool { return e.Server.Key() == missing.Key() })
+	namesBy := func(given []*model.Event) []string {
+		var known members.Cluster
+		for _, e := range given {
+			known.AddEvent(e)
+		}
+		return known.Missing()
+	}
+	past := must(unmarshalEvents(marshalEvents(incident.Lasting(events, maxPastSize))))
+	assert.Less(t, len(past), len(events)/10)
+	require.Len(t, namesBy(events), 1)
+	assert.Equal(t, namesBy(events), namesBy(past))
 }
