@@ -18,22 +18,25 @@ type Map[K comparable, V any] struct {
 	trimmed uint64
 	ring    []entry[K, V]
 	// latest holds, for each hash, the number of the latest entry with it.
-	latest []uint64
+	latest []link
 }
+
+// link is the low half of an entry's number, or 0. No entry that is held lies so far back that this could mean another.
+type link uint32
 
 type entry[K comparable, V any] struct {
 	key K
 	// earlier is the number of the entry before this one with the same hash.
-	earlier uint64
+	earlier link
 	value   V
 }
 
 // New returns a Map for that many additions. It takes its memory as it fills.
 func New[K comparable, V any](size uint64) *Map[K, V] {
-	return &Map[K, V]{size: size, seed: maphash.MakeSeed(), latest: make([]uint64, 16)}
+	return &Map[K, V]{size: size, seed: maphash.MakeSeed(), latest: make([]link, 16)}
 }
 
-func (r *Map[K, V]) latestFor(key K) *uint64 {
+func (r *Map[K, V]) latestFor(key K) *link {
 	return &r.latest[maphash.Comparable(r.seed, key)%uint64(len(r.latest))]
 }
 
@@ -49,28 +52,32 @@ func (r *Map[K, V]) Add(key K, value V) {
 		r.ring[r.added%r.size] = added
 	}
 	r.added++
-	*latest = r.added
+	*latest = link(r.added)
 }
 
 // widen makes room for more entries and hashes. The ring is not full yet, so an entry's number is its place.
 func (r *Map[K, V]) widen() {
-	r.latest = make([]uint64, min(4*uint64(len(r.latest)), r.size))
+	r.latest = make([]link, min(4*uint64(len(r.latest)), r.size))
 	r.ring = append(make([]entry[K, V], 0, len(r.latest)), r.ring...)
 	for i := range r.ring {
 		latest := r.latestFor(r.ring[i].key)
-		r.ring[i].earlier, *latest = *latest, uint64(i+1)
+		r.ring[i].earlier, *latest = *latest, link(i+1)
 	}
 }
 
 // All gives the values of a key, the latest first.
 func (r *Map[K, V]) All(key K) iter.Seq[V] {
 	return func(yield func(V) bool) {
-		for number := *r.latestFor(key); number > 0 && r.added-number < r.size; {
-			entry := &r.ring[(number-1)%r.size]
+		for next := *r.latestFor(key); next != 0; {
+			age := uint64(link(r.added) - next)
+			if age >= r.size {
+				return
+			}
+			entry := &r.ring[(r.added-age-1)%r.size]
 			if entry.key == key && !yield(entry.value) {
 				return
 			}
-			number = entry.earlier
+			next = entry.earlier
 		}
 	}
 }

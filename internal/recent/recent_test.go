@@ -2,6 +2,7 @@ package recent
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -38,4 +39,17 @@ func TestTrimKeepsWhatCameSinceTheTrimBefore(t *testing.T) {
 	require.Equal(t, []bool{false, true, true}, []bool{has(9), has(10), has(12)})
 	m.Trim()
 	require.False(t, has(12))
+}
+
+func TestLinksOutlastTheirWidth(t *testing.T) {
+	const size = 16
+	m := New[int, int](size)
+	for n := range size {
+		m.Add(-n-1, 0)
+	}
+	m.added = 1<<32 - size
+	for n := range 3 * size {
+		m.Add(n%5, n)
+	}
+	require.Equal(t, []int{45, 40, 35}, slices.Collect(m.All(0)))
 }

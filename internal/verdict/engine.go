@@ -20,7 +20,7 @@ const (
 	// forgetAfter is how long a silent server is remembered.
 	forgetAfter = 10 * time.Minute
 	// maxTraces is how many of the latest traces are known if they come again, or if another log tells of their requests.
-	maxTraces = 20_000
+	maxTraces = 16_384
 )
 
 // Engine diagnoses the traces of many servers. It is not safe for concurrent use.
@@ -33,7 +33,7 @@ type Engine struct {
 	// spareRequests is memory for the next requests.
 	spareRequests []request
 	// verdicts makes a repeat harmless: it gets the same answer, and changes nothing.
-	verdicts *recent.Map[traceKey, model.Verdict]
+	verdicts *recent.Map[traceKey, keptVerdict]
 	stalls   []*model.Stall
 	telling  Telling
 
@@ -55,7 +55,7 @@ func New() *Engine { return NewForFew(maxTraces) }
 
 // NewForFew returns an Engine that remembers only so many traces. Few will do if they come in order, and none comes again.
 func NewForFew(traces uint64) *Engine {
-	e := &Engine{requests: recent.New[requestKey, *request](traces), verdicts: recent.New[traceKey, model.Verdict](traces)}
+	e := &Engine{requests: recent.New[requestKey, *request](traces), verdicts: recent.New[traceKey, keptVerdict](traces)}
 	// Only a size below 1 fails.
 	e.servers, _ = simplelru.NewLRU(maxServers, func(_ model.ServerKey, s *server) {
 		s.flush()
@@ -142,13 +142,13 @@ func (e *Engine) decide(o Observed, now time.Time) {
 		return
 	}
 	key := o.key()
-	if earlier, isRepeat := e.verdicts.Get(key); isRepeat {
-		t.Verdict = earlier
-		return
+	kept, isRepeat := e.verdicts.Get(key)
+	if !isRepeat {
+		kept = keep(e.judge(s, t, o.request))
+		e.verdicts.Add(key, kept)
+		e.collectStalls(s)
 	}
-	t.Verdict = e.judge(s, t, o.request)
-	e.verdicts.Add(key, t.Verdict)
-	e.collectStalls(s)
+	t.Verdict = kept.verdict()
 }
 
 func (e *Engine) serverOf(described *model.Server) *server {

@@ -53,7 +53,7 @@ func (e *Engine) judge(s *server, t *model.Trace, r *request) (verdict model.Ver
 	default:
 		found = e.explainJoined(s, run, t, r, verdict.Calls)
 	}
-	verdict.Cause, verdict.Share, verdict.Detail = found.cause, share(found.length, whole.Length()), sharedCopy(found.detail)
+	verdict.Cause, verdict.Share, verdict.Detail = found.cause, share(found.length, whole.Length()), found.detail
 	return verdict
 }
 
