@@ -21,8 +21,8 @@ const (
 	forgetAfter = time.Hour
 )
 
-// patience has room for about 20,000 slow requests.
-var patience = waiting.Patience{Live: 5 * time.Second, Backlog: 30 * time.Second, Longest: time.Minute, Size: 4 << 20}
+// patience has room for about 15,000 slow requests, and lets a collector that does all the work stay under 100 MiB.
+var patience = waiting.Patience{Live: 5 * time.Second, Backlog: 30 * time.Second, Longest: time.Minute, Size: 3 << 20}
 
 // cluster drives the Timeline of one cluster.
 type cluster struct {

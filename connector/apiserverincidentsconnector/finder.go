@@ -28,6 +28,8 @@ const (
 	tickInterval = time.Second
 	// metricsInterval is how often all series are sent.
 	metricsInterval = 5 * time.Second
+	// manyUpdates do not wait for the next tick. A backlog can give thousands in a second.
+	manyUpdates = 100
 	// maxClusters is how many clusters one connector follows.
 	maxClusters = 5000
 	// maxWaitingSize is about how many bytes the items of all clusters may take while they wait.
@@ -42,7 +44,7 @@ type finder struct {
 	// keeper is nil without the setting 'storage'.
 	keeper *keeper
 
-	// An output that no pipeline takes is nil.
+	// An output that no pipeline takes is nil. The methods of an outbox allow for that.
 	traces  *outbox[ptrace.Traces]
 	logs    *outbox[plog.Logs]
 	metrics consumer.Metrics
@@ -51,7 +53,7 @@ type finder struct {
 	// hasOpened has the metrics sent before their time, so that an alert does not wait for that.
 	hasOpened chan struct{}
 
-	// mu is not held while a pipeline works.
+	// mu is not held while a pipeline works, until the shutdown.
 	mu          sync.Mutex
 	clusters    map[string]*cluster
 	waitingSize int
@@ -130,18 +132,17 @@ func (f *finder) Shutdown(ctx context.Context) error {
 	f.mu.Lock()
 	goesOn := f.keeper != nil && f.keeper.handOver(ctx)
 	if !goesOn {
+		// With a storage, an update is stored before it is sent.
+		mayDrain := f.keeper == nil
 		for _, c := range f.clusters {
+			mayDrain = mayDrain && f.drain(ctx, c)
 			c.finish(time.Now())
 		}
 		f.passOn(ctx)
 	}
 	f.mu.Unlock()
-	if f.traces != nil {
-		f.traces.close(ctx, goesOn)
-	}
-	if f.logs != nil {
-		f.logs.close(ctx, goesOn)
-	}
+	f.traces.close(ctx, goesOn)
+	f.logs.close(ctx, goesOn)
 	if f.keeper != nil {
 		f.keeper.close(ctx)
 	}
@@ -151,10 +152,26 @@ func (f *finder) Shutdown(ctx context.Context) error {
 	return nil
 }
 
+// drain judges a backlog at the shutdown, and sends its incidents in parts for as long as the pipelines take them.
+func (f *finder) drain(ctx context.Context, c *cluster) (areTaken bool) {
+	const partSize = 128 << 10
+	for c.waiting.Size() > partSize {
+		c.giveInOrder(c.waiting.Beyond(c.waiting.Size()-partSize), time.Now())
+		f.passOn(ctx)
+		f.traces.send(ctx)
+		if f.logs.send(ctx); !f.traces.isEmpty() || !f.logs.isEmpty() {
+			return false
+		}
+	}
+	return true
+}
+
 func (f *finder) add(ctx context.Context, items []waiting.Item, now time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.addLocked(ctx, items, now)
+	if f.addLocked(ctx, items, now); len(f.results.updates) >= manyUpdates {
+		f.passOn(ctx)
+	}
 }
 
 // follow returns the cluster of a name, or nil if there is no room for another.
@@ -222,12 +239,8 @@ func (f *finder) passOn(ctx context.Context) {
 	}) {
 		f.sendMetricsSoon()
 	}
-	if f.traces != nil {
-		f.traces.put(ctx, otlp.IncidentTraceBatches(r.updates))
-	}
-	if f.logs != nil {
-		f.logs.put(ctx, otlp.IncidentRecordBatches(r.updates, time.Now()))
-	}
+	f.traces.put(ctx, otlp.IncidentTraceBatches(r.updates))
+	f.logs.put(ctx, otlp.IncidentRecordBatches(r.updates, time.Now()))
 	f.miss(ctx, "late", r.late, "Spans or records came after the others of their time were judged, so an incident may lack its cause")
 	f.miss(ctx, "future", r.future, "Spans or records are dated in the future: check the servers' clocks and the 'timezone' setting")
 	f.miss(ctx, "hurried", r.hurried, "Judged spans or records early, for lack of room")
@@ -235,9 +248,11 @@ func (f *finder) passOn(ctx context.Context) {
 	f.notices.Warn("Closed incidents early, for lack of room", r.closedEarly)
 }
 
-func (f *finder) sendMetricsSoon() {
+func (f *finder) sendMetricsSoon() { wake(f.hasOpened) }
+
+func wake(sooner chan<- struct{}) {
 	select {
-	case f.hasOpened <- struct{}{}:
+	case sooner <- struct{}{}:
 	default:
 	}
 }

@@ -25,6 +25,8 @@ type outbox[T any] struct {
 	offer  func(context.Context, T) error
 	// start does its work once.
 	start func()
+	// hasMore has the batches sent before the next tick.
+	hasMore chan struct{}
 
 	mu      sync.Mutex
 	batches []*otlp.Batch[T]
@@ -34,22 +36,29 @@ type outbox[T any] struct {
 }
 
 func newOutbox[T any](f *finder, signal pipeline.Signal, offer func(context.Context, T) error) *outbox[T] {
-	o := &outbox[T]{finder: f, signal: signal, offer: offer}
+	o := &outbox[T]{finder: f, signal: signal, offer: offer, hasMore: make(chan struct{}, 1)}
 	o.start = sync.OnceFunc(func() {
-		f.every(tickInterval, nil, func(ctx context.Context, _ time.Time) { o.send(ctx) })
+		f.every(tickInterval, o.hasMore, func(ctx context.Context, _ time.Time) { o.send(ctx) })
 	})
 	return o
 }
 
 func (o *outbox[T]) put(ctx context.Context, batches []otlp.Batch[T]) {
+	if o == nil || len(batches) == 0 {
+		return
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for i := range batches {
-		o.batches, o.items = append(o.batches, &batches[i]), o.items+batches[i].Items
-	}
+	// The new ones do not count yet: a backlog can give more at once, and the pipeline has refused none of them.
 	for o.items > maxUnsent {
 		o.drop(ctx, o.takeFirst().Items)
 		o.gone++
+	}
+	if len(o.batches) == 0 {
+		wake(o.hasMore)
+	}
+	for i := range batches {
+		o.batches, o.items = append(o.batches, &batches[i]), o.items+batches[i].Items
 	}
 }
 
@@ -62,6 +71,9 @@ func (o *outbox[T]) takeFirst() *otlp.Batch[T] {
 
 // send stops at the first batch that may be taken later.
 func (o *outbox[T]) send(ctx context.Context) {
+	if o == nil {
+		return
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for len(o.batches) > 0 {
@@ -87,9 +99,11 @@ func (o *outbox[T]) mayRetry(err error) bool {
 	return refusal.Temporary(err) != nil
 }
 
-// close runs when nothing else does.
+// isEmpty and close run when nothing else does.
+func (o *outbox[T]) isEmpty() bool { return o == nil || len(o.batches) == 0 }
+
 func (o *outbox[T]) close(ctx context.Context, isStored bool) {
-	if o.send(ctx); !isStored {
+	if o.send(ctx); !isStored && !o.isEmpty() {
 		o.drop(ctx, o.items)
 	}
 }
