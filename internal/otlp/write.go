@@ -233,7 +233,9 @@ func (g recordGroups) of(server *model.Server) plog.LogRecordSlice {
 // These are about how many attributes a record has beside its fields.
 const (
 	recordAttributes  = 4
-	meaningAttributes = 4
+	meaningAttributes = 6
+	// failedRequestAttributes includes those of its meaning.
+	failedRequestAttributes = 17
 )
 
 func writeEvent(event *model.Event, observed time.Time, record plog.LogRecord) {
@@ -249,11 +251,10 @@ func writeEvent(event *model.Event, observed time.Time, record plog.LogRecord) {
 	record.SetTraceID(pcommon.TraceID(event.TraceID))
 	record.Body().SetStr(event.Message)
 	room := recordAttributes + len(event.Fields)
-	if event.Kind != "" {
-		room += meaningAttributes
-	}
 	if event.Request != nil {
-		room += requestAttributes
+		room += failedRequestAttributes
+	} else if event.Kind != "" || event.Problem.Kind != "" {
+		room += meaningAttributes
 	}
 	record.Attributes().EnsureCapacity(room)
 	attr.OfEvent(event, record.Attributes())

@@ -97,11 +97,12 @@ func (p *part) place(t *model.Trace, parent int, start model.Instant) (end model
 
 // Failure returns the event of a request that was answered with 429 or 5xx,
 // without what says where and when it was read.
-func (a *Answer) Failure() *model.Event {
+func (a *Answer) Failure(arena *model.Arena) *model.Event {
 	r := a.request
 	meaning.ExplainRequest(r, a.source, "")
 	message := cmp.Or(r.Method, r.Verb) + " " + r.Path + " was answered with " + strconv.Itoa(r.Status) + ": " + a.reason()
-	e := &model.Event{
+	e := arena.NewEvent()
+	*e = model.Event{
 		Severity: model.Error, Message: message, Summary: message, AuditID: a.auditID, TraceID: ids.OfAuditID(a.auditID),
 		Meaning: model.Meaning{Kind: model.RequestFailure, ErrorType: a.errorType(), Request: r, Source: a.source},
 	}

@@ -105,7 +105,7 @@ func (d *Decoder) emitAnswer(s *source, answer *kube.Answer, wanted requestOutpu
 		d.addTrace(s, answer.Trace(), place)
 	}
 	if wanted.failure {
-		d.addEvent(s, answer.Failure(), at, place, answer.Identity)
+		d.addEvent(s, answer.Failure(d.out.Arena), at, place, answer.Identity)
 	}
 }
 
