@@ -137,6 +137,15 @@ func (m *masker) webToken(j int) int {
 	return m.hide(j-len("ey"), end)
 }
 
+// encodedPEM hides a file of PEM in base64, as a Secret or a kubeconfig holds a key. A certificate in it would tell a reader nothing.
+func (m *masker) encodedPEM(j int) int {
+	before, found := strings.CutSuffix(m.text[:j], "LS0tLS1CRUd")
+	if !found {
+		return 0
+	}
+	return m.hide(len(before), m.withoutPunctuation(j, isInToken.skip(m.text, j)))
+}
+
 // privateKey hides what stands between the two marks of a key in PEM.
 func (m *masker) privateKey(at int) int {
 	const mark, longestTitle = "PRIVATE KEY-----", 64

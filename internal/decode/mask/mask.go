@@ -103,7 +103,7 @@ func (m *masker) look(at int) int {
 	case ' ':
 		return m.afterWord(at)
 	case 'J':
-		return m.webToken(at)
+		return max(m.webToken(at), m.encodedPEM(at))
 	case '.':
 		return max(m.prefixedToken(at+1), m.bootstrapToken(at))
 	case '_', '~':

@@ -84,8 +84,13 @@ var secretTexts = []string{
 	`values(?, ?) : [[/registry/secrets/a/b 1 0 [«107 56 115 0 10 12»] [«123 34 97 34»] []]]`,
 	"  \tName: \"A\",\n- \tValue:     \"«old»\",\n+ \tValue:     \"«new»\",\n  \tValueFrom: nil,",
 	`    \"Name\": \"A\",\n-   \"Value\": \"«old»\",\n+   \"Value\": \"«new»\",\n    \"ValueFrom\": null`,
+	`{"role_id":"a","secret_id":"«abc»"} grant_type=x&client_assertion=«abc» --vpn-auth=name=tailscale,joinKey=«abc» bindPW: «abc»`,
+	`Ocp-Apim-Subscription-Key: «abc» x-functions-key: «abc» TS_AUTHKEY=«abc» pkcs11:object=a;pin-value=«1234»`,
+	`"tls.key":"«LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtFWS0tLS0tCk1+/a==»", bad key «LS0tLS1CRUdJTiBQ».`,
+	`basic-auth=https://«u»:«p»@a.test oauth="client_secret=«abc»" bypass=password=«abc»`,
 
 	// Paths.
+	`https://a.test/«kXb7QwZpL2mN9vRt4Y» https://a.test/.well-known/openid-configuration`,
 	`Post "https://hooks.slack.com/services/T0001/«B0002»/«abc»?timeout=10s": EOF`,
 	`sent to hooks.slack.com/services/T0001/«B0002»/«abc»: EOF`,
 	`https://api.telegram.org/bot123:«AA-b_c»/sendMessage and /bot45:«abc»/getMe`,
@@ -188,6 +193,9 @@ var harmlessTexts = []string{
 	`accept:a,name:me@a client:b,url:/apis/a/v1/users/me@a.test/status,verb:GET caller:client-go@v0.30.1/a.go:12 a.test:5000/b:1@sha256:0123`,
 	`arn:aws:sts::123:assumed-role/Admin/me@a.test; kube-proxy: User "oidc:me@a" cannot get token "default-token-a1b2c"`,
 	`the --token flag is deprecated`,
+	`Get "https://a.test/0a1b2c3d-0000-4000-8000-0123456789ab/v2.0/.well-known/openid-configuration": EOF, Post "https://a.test/decrypt?api-version=7.3"`,
+	`getting credentials: exec plugin cannot support interactive mode; no credentials: EC2RoleRequestError: no role`,
+	`failed to verify token: certificate has expired; failed to get token: node "a" not found; failed authorization: webhook returned 500`,
 	`highs_and_lows, invalid bearer token, "wrong password " and [107 56]`,
 }
 

@@ -11,6 +11,7 @@ var secretKeys = []string{
 	"apikey", "accesskey", "secretkey", "privatekey", "accountkey", "keydata", "command", "cmd", "auth", "discoveryurl",
 	"certificatekey", "encryptionkey", "variablevalue", "masterkey", "signingkey", "licensekey", "secretkeybase", "sharedaccesssignature",
 	"sessionid", "sshkey", "psk", "presharedkey", "dockerconfigjson",
+	"secretid", "clientassertion", "joinkey", "authkey", "subscriptionkey", "functionskey", "bindpw", "pinvalue",
 }
 
 const (
@@ -146,10 +147,10 @@ func (m *masker) assignment(key string, at int, followsSpace bool) int {
 
 // value hides the word, quoted text or list at that place, if it is secret under that key.
 func (m *masker) value(key string, at int) int {
+	if !isSecretPair(key, "[") {
+		return 0 // No value is secret under it, but one may hold a secret.
+	}
 	if strings.HasPrefix(m.text[at:], "[") {
-		if !isSecretPair(key, "[") {
-			return 0
-		}
 		return m.list(at)
 	}
 	start, end := m.bounds(key, at)

@@ -6,6 +6,7 @@ import "strings"
 
 var (
 	isInSegment = setOf(letters + digits + "-._~:@%+!$*")
+	isInPath    = setOf(letters + digits + "-._/")
 	isInID      = setOf(upper + digits)
 	isUpper     = setOf(upper)
 
@@ -22,6 +23,9 @@ var (
 func (m *masker) path(slash int) int {
 	var previous string
 	var isHook, followsID bool
+	if m.isOfIssuer(slash) {
+		return 0
+	}
 	for slash >= m.pathTo && strings.HasPrefix(m.text[slash:], "/") && !hasAnyPrefix(m.text[slash:], namedObjects) {
 		start := slash + 1
 		slash = isInSegment.skip(m.text, start)
@@ -40,6 +44,13 @@ func (m *masker) path(slash int) int {
 		previous, isHook = segment, isHook || hookSegments[segment]
 	}
 	return 0
+}
+
+// isOfIssuer reports whether a path leads to the public settings of an OIDC issuer. The ID in it tells which one has failed.
+func (m *masker) isOfIssuer(slash int) bool {
+	const longest = 256
+	text := m.text[slash:min(len(m.text), slash+longest)]
+	return strings.HasSuffix(text[:isInPath.skip(text, 0)], "/.well-known/openid-configuration")
 }
 
 // isBot reports whether a text is the public half of Telegram's bot123:TOKEN.

@@ -15,7 +15,8 @@ var firstWordsOfErrors = wordsOf(`
 	error failed failure unable cannot can't could couldn't must too timed timeout context operation internal eof
 	get post put patch delete dial read write open stat lookup parse connection client request rpc server service resource
 	token secret key user signature issuer audiences claim jwt
-	while decoding exceeded transport stream apiserver storage admission conversion`)
+	while decoding exceeded transport stream apiserver storage admission conversion
+	exec certificate namespace node etcd webhook`)
 
 func wordsOf(text string) map[string]bool {
 	words := map[string]bool{}
@@ -48,7 +49,7 @@ func (m *masker) isPackage(at int, word string) bool {
 		return false
 	}
 	isCode := isInProse.hasAll(word) && !isInName[word[0]] && !isInName.hasAll(word[1:])
-	return isCode || isObjectName(word)
+	return isCode || isObjectName(word) || hasAnySuffix(word, "Error", "Exception")
 }
 
 // endsInType reports whether the last word of a text names a type, as Kind=ExternalSecret and *v1.Secret do.

@@ -190,5 +190,5 @@ var harmlessParameters = wordsOf(`
 	dryRun fieldManager fieldValidation force gracePeriodSeconds propagationPolicy orphanDependents
 	container stdin stdout stderr tty input output error port ports
 	follow previous sinceSeconds sinceTime timestamps tailLines limitBytes stream insecureSkipTLSVerifyBackend
-	verbose exclude serializable metricLabelSelector only_cpu_and_memory
+	verbose exclude serializable metricLabelSelector only_cpu_and_memory api-version
 	sslmode tls parseTime cache _journal _journal_mode _busy_timeout _txlock`)
