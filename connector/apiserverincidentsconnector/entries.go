@@ -2,6 +2,7 @@ package apiserverincidentsconnector
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -68,7 +69,8 @@ func (k *keeper) add(ctx context.Context, items []waiting.Item, batch []byte, is
 		if now.Sub(k.appendFailed) >= retryAfter && k.hasWorked(k.append(ctx, j, value), &k.appendFailed) {
 			k.note(j, head.entryOf(batch))
 		} else {
-			k.changed[name] = true
+			j.lostUntil, k.changed[name] = max(j.lostUntil, min(slices.Max(head.Times), head.Came)), true
+			k.markStale(true)
 		}
 	}
 	f.addLocked(ctx, items, now)

@@ -36,6 +36,8 @@ type journal struct {
 	size    int
 	// isStored is set once it has a snapshot.
 	isStored bool
+	// lostUntil is the log's time up to which it may lack input, or 0.
+	lostUntil model.Instant
 }
 
 func (j *journal) next() uint64 { return j.first + uint64(len(j.entries)) }
@@ -60,6 +62,7 @@ func (k *keeper) journalOf(name string) *journal {
 func (k *keeper) snapshotOf(j *journal, trimmed int) []*storage.Operation {
 	s := k.finder.clusters[j.name].snapshot()
 	s.Began, s.Cluster, s.Entries = k.index.Began, j.name, numbers{j.first + uint64(trimmed), j.next()}
+	s.LostUntil = j.lostUntil
 	operations := []*storage.Operation{storage.SetOperation(snapshotKey(j.slot), sealJSON(s))}
 	if !j.isStored {
 		// The slot may hold what is left of a damaged state.

@@ -51,6 +51,8 @@ type keeper struct {
 	// changed holds the clusters that need a new snapshot, and deleted the keys that have yet to go.
 	changed map[string]bool
 	deleted []string
+	// isStale is set while input is lost, and not all snapshots say so. wasStale is how the process before has left it.
+	isStale, wasStale bool
 
 	started, restsUntil time.Time
 	// These are when an entry, and all else, could last not be stored.
@@ -110,7 +112,9 @@ func (k *keeper) tick(ctx context.Context, now time.Time) {
 		}
 	}
 	mayWrite := now.Sub(k.saveFailed) >= retryAfter
-	k.save(ctx, f.results.updates, mayWrite)
+	if k.save(ctx, f.results.updates, mayWrite) && len(k.pending) == 0 {
+		k.markStale(false)
+	}
 	if f.passOn(ctx); mayWrite {
 		// Also after a failure, since it makes room.
 		k.hasWorked(k.trimAll(ctx), &k.saveFailed)
@@ -141,6 +145,13 @@ func (k *keeper) save(ctx context.Context, updates []*model.IncidentUpdate, mayW
 	}
 	clear(k.changed)
 	return true
+}
+
+func (k *keeper) markStale(isStale bool) {
+	if k.isStale != isStale {
+		k.isStale = isStale
+		k.client.MarkStale(isStale)
+	}
 }
 
 func (k *keeper) indexChange() *storage.Operation {

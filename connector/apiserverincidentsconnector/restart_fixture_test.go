@@ -25,6 +25,8 @@ import (
 
 var diskID = component.MustNewID("disk")
 
+type folder struct{ Directory string }
+
 // disk is a host, its storage extension, and that one's client.
 type disk struct {
 	component.StartFunc
@@ -33,6 +35,8 @@ type disk struct {
 
 	mu     sync.Mutex
 	values map[string][]byte
+	// cfg names a folder as file_storage does.
+	cfg *folder
 	// These make it fail.
 	readError, writeError error
 }
@@ -122,7 +126,7 @@ func (g *gateway) start() {
 // kill lets nothing reach the disk or the backend of what the connector does at its shutdown.
 func (g *gateway) kill() {
 	synctest.Wait()
-	left, wasDown := &disk{values: g.disk.copyOfValues()}, g.isDown.Swap(true)
+	left, wasDown := &disk{values: g.disk.copyOfValues(), cfg: g.disk.cfg}, g.isDown.Swap(true)
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
 	for _, c := range g.all {

@@ -25,6 +25,8 @@ func (k *keeper) load(ctx context.Context) error {
 	if _, err := k.client.SetAsideIfDamaged(k.logger, lostWarning); err != nil {
 		return err
 	}
+	k.wasStale = k.client.IsStale()
+	k.isStale = k.wasStale
 	values, err := k.client.Read(ctx, indexKey)
 	if err != nil {
 		k.logger.Warn(lostWarning, zap.Error(err))
@@ -105,9 +107,15 @@ func (k *keeper) restore(ctx context.Context, name string) {
 		k.freeSlots = append(k.freeSlots, slot)
 		return
 	}
-	j := &journal{name: name, slot: slot, first: s.Entries.First, isStored: true}
-	r := &repeat{keeper: k, journal: j, snapshot: s, ticks: k.index.Ticks.all()}
-	k.warnOfLoss(r.run(ctx))
+	j := &journal{name: name, slot: slot, first: s.Entries.First, isStored: true, lostUntil: s.LostUntil}
+	r := &repeat{keeper: k, journal: j, snapshot: s, ticks: k.index.Ticks.all(), servers: map[model.ServerKey]*model.Server{}}
+	damage := r.run(ctx)
+	if k.warnOfLoss(damage); damage != nil || k.wasStale {
+		j.lostUntil, k.changed[name] = model.InstantOf(k.started), true
+	}
+	if j.lostUntil > 0 {
+		r.assumeAllBack()
+	}
 	k.journals[name], k.finder.clusters[name] = j, r.cluster
 	k.finder.waitingSize += r.cluster.waiting.Size()
 	k.finder.makeRoom(time.Now())
@@ -123,6 +131,18 @@ type repeat struct {
 	ticks    []model.Instant
 	cluster  *cluster
 	damage   error
+	// servers holds those of the input.
+	servers map[model.ServerKey]*model.Server
+}
+
+// assumeAllBack keeps an alert from firing for weeks because the start of a program was lost.
+func (r *repeat) assumeAllBack() {
+	for _, i := range r.cluster.timeline.Open() {
+		r.servers[i.Servers[0].Key()] = i.Servers[0]
+	}
+	for _, server := range r.servers {
+		r.cluster.timeline.AssumeBack(server, r.journal.lostUntil)
+	}
 }
 
 func (r *repeat) run(ctx context.Context) error {
@@ -192,6 +212,7 @@ func (r *repeat) add(head entryHead, batch []byte) {
 	r.damage = cmp.Or(r.damage, err)
 	for _, it := range items {
 		r.cluster.add(it, model.TimeOf(head.Came))
+		r.servers[it.Server().Key()] = it.Server()
 	}
 }
 

@@ -69,6 +69,8 @@ type snapshot struct {
 	Created model.Instant `json:"created"`
 	Heard   model.Instant `json:"heard"`
 	Ticked  model.Instant `json:"ticked"`
+	// LostUntil is that of its journal.
+	LostUntil model.Instant `json:"lost_until,omitempty"`
 
 	Incidents []incident.Stored `json:"incidents"`
 	// Servers holds those of the incidents in OTLP's protobuf, each as the resource of an empty record.

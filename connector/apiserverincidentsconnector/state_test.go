@@ -139,6 +139,47 @@ func TestItCatchesUpWhenTheDiskHasRoomAgain(t *testing.T) {
 	})
 }
 
+func TestAProgramWhoseStartWasLostIsNotSaidToBeDown(t *testing.T) {
+	for name, lose := range map[string]func(g *gateway, sendStart func()){
+		"full disk, crash":    func(g *gateway, sendStart func()) { g.disk.failWrites(syscall.ENOSPC); sendStart(); g.kill() },
+		"full disk, shutdown": func(g *gateway, sendStart func()) { g.disk.failWrites(syscall.ENOSPC); sendStart(); g.stop() },
+		"room again": func(g *gateway, sendStart func()) {
+			g.disk.failWrites(syscall.ENOSPC)
+			sendStart()
+			g.disk.failWrites(nil)
+			time.Sleep(2 * retryAfter)
+			g.kill()
+		},
+		"damage": func(g *gateway, sendStart func()) { sendStart(); g.kill(); g.disk.values[entryKey(0, 1)][sealSize]++ },
+	} {
+		// At the first, the end of the program still waits.
+		for _, back := range []int{5, 210} {
+			synctest.Test(t, func(t *testing.T) {
+				sleepUntil(at(0))
+				g := newGateway(t, map[string][]byte{})
+				g.disk.cfg = &folder{t.TempDir()}
+				g.start()
+				g.sendInTime([]message{klogLine(t, scheduler, 1, "F", "leaderelection lost")})
+				sleepUntil(at(back))
+				lose(g, func() {
+					g.sendInTime([]message{klogLine(t, scheduler, back, "I", `"Starting Kubernetes Scheduler" version="v1.33.0"`)})
+				})
+				g.disk.failWrites(nil)
+				g.start()
+				time.Sleep(5 * time.Second)
+				assert.False(t, g.finder().keeper.client.IsStale(), name)
+				g.kill()
+				g.start()
+				time.Sleep(30 * time.Minute)
+				signs := slices.Collect(maps.Values(g.series(&lastSeenMetric)))
+				require.NotEmpty(t, signs, name)
+				assert.Less(t, slices.Max(signs), at(back+1).Seconds(), name)
+				assert.NotEmpty(t, g.result().Named("incident leader_election_lost"), name)
+			})
+		}
+	}
+}
+
 func TestAStateIsGivenUpInACrashLoop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGateway(t, stateInTrouble(t))

@@ -64,6 +64,12 @@ func (t *Timeline) Resume(stored []Stored, servers []*model.Server) {
 	}
 }
 
+// AssumeBack is for input that was lost up to some time. It may have held the start
+// of a program that had ended before, so that is not said to be down.
+func (t *Timeline) AssumeBack(server *model.Server, lostUntil model.Instant) {
+	t.lives.of(server).see(lostUntil)
+}
+
 // takeOver moves each wanted group into the open one that stands for it, since what waits
 // points to that. It returns the open ones that are left.
 func (t *Timeline) takeOver(wanted []*group) (rest []*group) {
