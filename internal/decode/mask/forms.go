@@ -15,8 +15,8 @@ var (
 	isInLowerCaseName = setOf(lower + digits + "-._")
 	isInBytes         = setOf(digits + " ")
 
-	// tokenPrefixes begin the tokens of EKS, OpenShift, Google, Vault, GitHub, GitLab, Docker and Slack, and one that a WebSocket's protocol carries.
-	tokenPrefixes = strings.Fields(`k8s-aws-v1. sha256~ ya29. hvs. ghp_ gho_ ghs_ ghu_ github_pat_ glpat- dckr_pat_ xoxb- xoxp- bearer.authorization.k8s.io.`)
+	// tokenPrefixes begin the tokens of EKS, OpenShift, Google, DigitalOcean, Vault, GitHub, GitLab, Docker and Slack, and one that a WebSocket's protocol carries.
+	tokenPrefixes = strings.Fields(`k8s-aws-v1. sha256~ ya29. dop_v1_ hvs. ghp_ gho_ ghs_ ghu_ github_pat_ glpat- dckr_pat_ xoxb- xoxp- bearer.authorization.k8s.io.`)
 )
 
 // schemeLength returns the length of the "Bearer " or "Basic " that a text begins with, or 0.

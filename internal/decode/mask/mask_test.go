@@ -79,7 +79,7 @@ var secretTexts = []string{
 	`request "txn:<success:<request_put:<key:\"/registry/secrets/a/b\" value:\"«k8s\\000\\\"abc»\" > > >" took too long`,
 	`illegal base64 data, error found in #10 byte of ...|«b":"abc"},"ki»|..., bigger context ...|«a":{"db":"abc"},"kind":"Secret"»|...`,
 	`refused k8s-aws-v1.«aHR0cHM6Ly9z», ya29.«c.b0Abc» and hvs.«CAESIabc».`,
-	`oc login with sha256~«Zk3_aB9-x0Qw7LmN2pRs5tUv», --ssh-key=«AAAAB3Nza» psk=«c2VjcmV0»`,
+	`oc login with sha256~«Zk3_aB9-x0Qw7LmN2pRs5tUv», --ssh-key=«AAAAB3Nza» psk=«c2VjcmV0» dop_v1_«9f8e7d6c5b4a39281706f5e4d3c2b1a0»`,
 	`pulled with ghp_«16C7e42F292c6912», glpat-«aB3-x_9» and xoxb-«1234-5678-aBcD»; sent bearer «abc123», bad password "«a b»"`,
 	`values(?, ?) : [[/registry/secrets/a/b 1 0 [«107 56 115 0 10 12»] [«123 34 97 34»] []]]`,
 	"  \tName: \"A\",\n- \tValue:     \"«old»\",\n+ \tValue:     \"«new»\",\n  \tValueFrom: nil,",
