@@ -58,6 +58,8 @@ type finder struct {
 	clusters    map[string]*cluster
 	waitingSize int
 	results     results
+	// alerted is when the metrics last had a new alert.
+	alerted time.Time
 
 	// running ends at the shutdown.
 	running    context.Context
@@ -122,48 +124,6 @@ func (f *finder) Start(ctx context.Context, host component.Host) error {
 	}
 	f.every(tickInterval, nil, f.tick)
 	return nil
-}
-
-// Shutdown closes all incidents, unless the next process goes on with them. It offers what waits once more.
-func (f *finder) Shutdown(ctx context.Context) error {
-	f.cancel()
-	f.background.Wait()
-	defer f.telemetry.Shutdown()
-	f.mu.Lock()
-	goesOn := f.keeper != nil && f.keeper.handOver(ctx)
-	if !goesOn {
-		// With a storage, an update is stored before it is sent.
-		mayDrain := f.keeper == nil
-		for _, c := range f.clusters {
-			mayDrain = mayDrain && f.drain(ctx, c)
-			c.finish(time.Now())
-		}
-		f.passOn(ctx)
-	}
-	f.mu.Unlock()
-	f.traces.close(ctx, goesOn)
-	f.logs.close(ctx, goesOn)
-	if f.keeper != nil {
-		f.keeper.close(ctx)
-	}
-	if f.metrics != nil {
-		f.sendMetrics(ctx, time.Now())
-	}
-	return nil
-}
-
-// drain judges a backlog at the shutdown, and sends its incidents in parts for as long as the pipelines take them.
-func (f *finder) drain(ctx context.Context, c *cluster) (areTaken bool) {
-	const partSize = 128 << 10
-	for c.waiting.Size() > partSize {
-		c.giveInOrder(c.waiting.Beyond(c.waiting.Size()-partSize), time.Now())
-		f.passOn(ctx)
-		f.traces.send(ctx)
-		if f.logs.send(ctx); !f.traces.isEmpty() || !f.logs.isEmpty() {
-			return false
-		}
-	}
-	return true
 }
 
 func (f *finder) add(ctx context.Context, items []waiting.Item, now time.Time) {
@@ -271,6 +231,9 @@ func (f *finder) sendMetrics(ctx context.Context, now time.Time) {
 	page := newMetricsPage(now, len(f.clusters))
 	for name, c := range f.clusters {
 		c.series.write(page, name, c.timeline)
+	}
+	if page.raisesAlert {
+		f.alerted = now
 	}
 	f.mu.Unlock()
 	for _, batch := range page.batches {

@@ -31,6 +31,8 @@ var (
 type metricsPage struct {
 	now     time.Time
 	batches []pmetric.Metrics
+	// raisesAlert is set if a series has just begun to stand for an incident.
+	raisesAlert bool
 	// These are of the last batch.
 	points map[*metricKind]pmetric.NumberDataPointSlice
 	count  int

@@ -209,6 +209,23 @@ func TestAStorageThatMayBeLostClosesAtTheShutdownAndYetGoesOn(t *testing.T) {
 	})
 }
 
+func TestALastShutdownWaitsOnlyForANewAlertToBeScraped(t *testing.T) {
+	for second, wait := range map[int]time.Duration{20: scrapeWait, 200: 0, 2000: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			sleepUntil(at(0))
+			g := newGateway(t, map[string][]byte{})
+			g.config.CloseAtShutdown = true
+			g.start()
+			stall, sync := slowDisk(t, 0, 3)
+			g.sendInTime([]message{stall, sync})
+			sleepUntil(at(second))
+			g.stop()
+			assert.Equal(t, wait, time.Since(model.TimeOf(at(second))), second)
+			assert.Contains(t, g.series(&lastSeenMetric), diskWarning+" etcd-cp2")
+		})
+	}
+}
+
 func TestClustersThatShareABatchAreKeptApart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		sleepUntil(at(0))

@@ -22,6 +22,8 @@ const (
 	// maxSigns is how many series of one cluster can have a subject of their own.
 	maxSigns     = 200
 	otherSubject = "other"
+	// alertLength is how long after a sign the shipped rule fires.
+	alertLength = 10 * time.Minute
 	// startAtZero is how long a new counter shows 0, so that a scrape sees it before it rises.
 	startAtZero = time.Minute
 )
@@ -135,6 +137,8 @@ func (s *series) write(page *metricsPage, cluster string, timeline *incident.Tim
 	}
 	for key, at := range signs {
 		page.addSign(cluster, key).SetDoubleValue(at.Seconds())
+		recently := model.InstantOf(page.now) - alertLength
+		page.raisesAlert = page.raisesAlert || (key.harm > model.HarmNote && at > recently && s.sent[key] <= recently)
 	}
 	for key := range s.sent {
 		// Else an exporter goes on showing it, and an incident that has grown graver has two alerts.
