@@ -56,7 +56,8 @@ func (s *Summary) readAsServerWrites(event []byte) bool {
 		s.Received = time.Time{}
 		s.readMembers(jsonscan.Resume(event[end:]), firstWanted)
 	}
-	return true
+	// A program that has rewritten the event may have put the times among what was jumped over.
+	return !s.Received.IsZero() && !s.StageTime.IsZero()
 }
 
 // isBalanced is false for the members of an event that was cut off and joined with another.

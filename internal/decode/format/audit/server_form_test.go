@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -70,6 +71,28 @@ func TestQuickWayChangesNoResult(t *testing.T) {
 	} {
 		peekBothWays(t, []byte(usual), &used)
 		peekBothWays(t, []byte(strings.NewReplacer(changes...).Replace(usual)), &used)
+	}
+}
+
+func TestMembersMayStandInAnyOrder(t *testing.T) {
+	var used Summary
+	received := strings.NewReplacer(`"responseStatus":{"metadata":{},"code":200},`, "", "ResponseComplete", "RequestReceived").Replace(usual)
+	for _, event := range []string{usual, received} {
+		var members []string
+		for it := jsonscan.Iterate([]byte(event)); it.Next(); {
+			members = append(members, `"`+string(it.Key)+`":`+string(it.Value))
+		}
+		members = append(members, `"requestObject":{"a":1,"userAgent":"x","responseStatus":{"code":500},"requestReceivedTimestamp":"2020-01-01T00:00:00.000000Z"}`)
+		random := rand.New(rand.NewPCG(1, 2))
+		for range 5000 {
+			moved := slices.Clone(members)
+			for range 1 + random.IntN(3) {
+				from := random.IntN(len(moved))
+				member := moved[from]
+				moved = slices.Insert(slices.Delete(moved, from, from+1), random.IntN(len(moved)), member)
+			}
+			peekBothWays(t, []byte("{"+strings.Join(moved, ",")+"}"), &used)
+		}
 	}
 }
 
