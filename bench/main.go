@@ -29,7 +29,7 @@ type bench struct {
 
 func main() {
 	megabytes := flag.Int64("mb", 100, "the usual size of an input, in MB")
-	runs := flag.Int("runs", 3, "runs of each side, of which the median counts")
+	runs := flag.Int("runs", 5, "runs of each side, of which the median counts")
 	parts := flag.String("parts", "blocks,audit,hosts,storm,large,rest", "what to measure")
 	keep := flag.String("keep", "", "leave the inputs in this `folder`, to profile with")
 	flag.Parse()
@@ -51,7 +51,7 @@ func (b *bench) run(ctx context.Context, names []string) (err error) {
 	parts := map[string]func(context.Context) error{
 		"blocks": b.blocks, "audit": b.auditLog, "hosts": b.hosts, "storm": b.storm, "large": b.large, "rest": b.rest,
 	}
-	fmt.Println("| Work | Beside | CPU seconds | Result | Must reach | Peak MiB |\n|---|---|---|---|---|---|")
+	fmt.Println("| Work | Beside | CPU seconds | Result | Goal | Peak MiB, of 100 for a collector and 150 for `report` |\n|---|---|---|---|---|---|")
 	for _, name := range names {
 		if parts[name] == nil {
 			return fmt.Errorf("there is no part %q", name)

@@ -95,7 +95,7 @@ func (b *bench) large(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| `report`, %s, tenfold | | %.2f | | <150 MiB | %.0f |\n", input.name, u.cpu.Seconds(), u.peakMiB)
+		fmt.Printf("| `report`, %s, tenfold | | %.2f | | | %.0f |\n", input.name, u.cpu.Seconds(), u.peakMiB)
 	}
 	return nil
 }
