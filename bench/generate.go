@@ -67,7 +67,8 @@ func writeFile(path string, write func(*bufio.Writer)) error {
 	}
 	out := bufio.NewWriterSize(file, 1<<20)
 	write(out)
-	return errors.Join(out.Flush(), file.Close())
+	// Else the kernel would write it out during the runs, on one of their cores.
+	return errors.Join(out.Flush(), file.Sync(), file.Close())
 }
 
 func countLine(line []byte) counts {
