@@ -21,7 +21,7 @@ const (
 	forgetAfter = time.Hour
 )
 
-// patience has room for about 15,000 slow requests, and lets a collector that does all the work stay under 100 MiB.
+// patience has room for about 15,000 slow requests. Each MiB of it costs the process about two.
 var patience = waiting.Patience{Live: 5 * time.Second, Backlog: 30 * time.Second, Longest: time.Minute, Size: 3 << 20}
 
 // cluster drives the Timeline of one cluster.

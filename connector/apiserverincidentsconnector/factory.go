@@ -80,9 +80,11 @@ func (*instance) Capabilities() consumer.Capabilities { return consumer.Capabili
 
 // ConsumeTraces never refuses a batch.
 func (i *instance) ConsumeTraces(ctx context.Context, batch ptrace.Traces) error {
-	if i.isFirst && i.Inner.keeper != nil {
+	switch {
+	case !i.isFirst:
+	case i.Inner.keeper != nil:
 		i.Inner.keeper.addTraces(ctx, batch, time.Now())
-	} else if i.isFirst {
+	default:
 		reader := newItemReader()
 		defer reader.release()
 		i.Inner.add(ctx, reader.ofTraces(batch), time.Now())
@@ -92,9 +94,11 @@ func (i *instance) ConsumeTraces(ctx context.Context, batch ptrace.Traces) error
 
 // ConsumeLogs never refuses a batch.
 func (i *instance) ConsumeLogs(ctx context.Context, batch plog.Logs) error {
-	if i.isFirst && i.Inner.keeper != nil {
+	switch {
+	case !i.isFirst:
+	case i.Inner.keeper != nil:
 		i.Inner.keeper.addLogs(ctx, batch, time.Now())
-	} else if i.isFirst {
+	default:
 		reader := newItemReader()
 		defer reader.release()
 		i.Inner.add(ctx, reader.ofLogs(batch), time.Now())

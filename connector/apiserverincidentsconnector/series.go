@@ -135,9 +135,9 @@ func (s *series) write(page *metricsPage, cluster string, timeline *incident.Tim
 		key := latest.withHarm(harm)
 		signs[key] = max(signs[key], latest.at)
 	}
+	recently := model.InstantOf(page.now) - alertLength
 	for key, at := range signs {
 		page.addSign(cluster, key).SetDoubleValue(at.Seconds())
-		recently := model.InstantOf(page.now) - alertLength
 		page.raisesAlert = page.raisesAlert || (key.harm > model.HarmNote && at > recently && s.sent[key] <= recently)
 	}
 	for key := range s.sent {

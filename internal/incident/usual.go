@@ -165,7 +165,9 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 	}
 	// A server that serves takes nobody's lease away, and a leader that took the server with it is the restart's cause.
 	if p.Kind == problem.LeaderElectionLost {
-		during.End, hasFailed = ready+p.Deadline, isOneProcess(start.server, g.Servers[0])
+		if during.End = ready + p.Deadline; isOneProcess(start.server, g.Servers[0]) {
+			return during, false
+		}
 	}
 	// If only the program itself was killed, all else ran on and is back with it in seconds. Members of etcd always are.
 	isQuick := (start.previous == serving && !start.server.IsSupervisor() && !t.lives.wasMeant(start)) ||
@@ -173,7 +175,7 @@ func (t *Timeline) startWindow(start change, g *group) (_ model.Interval, isUsua
 	isNewTrouble := isQuick && g.Start > ready+reconnecting
 	// Nothing shows that a start will end well which still lacks its storage when the logs end.
 	isStuck := g.IsOngoing && p.Kind == problem.EtcdFailure && start.server.Program() == model.APIServer && t.lives.of(start.server).stage == started
-	return during, !hasFailed && !isNewTrouble && !isStuck
+	return during, !isNewTrouble && !isStuck
 }
 
 func (l *lives) wasMeant(start change) bool {
